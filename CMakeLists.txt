@@ -1,0 +1,25 @@
+cmake_minimum_required(VERSION 3.22)
+project(cnnbench VERSION 0.1.0 LANGUAGES C CXX
+        DESCRIPTION "Benchmarks of CNN training for clusters and workstations")
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Debug, Release or RelWithDebInfo" FORCE)
+endif()
+option(CNNBENCH_TESTS "Build the tests" ON)
+option(CNNBENCH_WERROR "Treat warnings as errors" OFF)
+
+list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
+include(Dependencies)
+include(Folders)
+
+add_subdirectory(src)
+include(Packaging)
+
+if(CNNBENCH_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

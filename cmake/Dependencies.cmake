@@ -1,0 +1,41 @@
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+find_package(Threads REQUIRED)
+find_package(fmt 9 REQUIRED)
+find_package(nlohmann_json 3.10 REQUIRED)
+find_package(CLI11 2 REQUIRED)
+find_package(hwy 1 REQUIRED)
+find_package(yaml-cpp 0.7 REQUIRED)
+if(NOT TARGET yaml-cpp::yaml-cpp)
+  add_library(yaml-cpp::yaml-cpp ALIAS yaml-cpp)
+endif()
+
+# Finds a library by its files. <NAME>_ROOT or CMAKE_PREFIX_PATH says where to look first.
+function(import_library name header library)
+  set(hints ${${name}_ROOT} $ENV{${name}_ROOT})
+  find_path(${name}_INCLUDE_DIR ${header} HINTS ${hints} PATH_SUFFIXES include REQUIRED)
+  find_library(${name}_LIBRARY ${library} HINTS ${hints} PATH_SUFFIXES lib lib64 REQUIRED)
+  add_library(${name} UNKNOWN IMPORTED)
+  set_target_properties(${name} PROPERTIES
+    IMPORTED_LOCATION ${${name}_LIBRARY} INTERFACE_INCLUDE_DIRECTORIES ${${name}_INCLUDE_DIR})
+endfunction()
+
+import_library(HWLOC hwloc.h hwloc)
+
+# Not by find_package: Debian's CMake files for oneDNN insist on OpenCL, which we do not use.
+import_library(DNNL dnnl.hpp dnnl)
+file(STRINGS ${DNNL_INCLUDE_DIR}/oneapi/dnnl/dnnl_version.h line REGEX "define DNNL_VERSION_MAJOR")
+string(REGEX MATCH "[0-9]+" DNNL_MAJOR "${line}")
+if(NOT DNNL_MAJOR MATCHES "^[23]$")
+  message(FATAL_ERROR "${DNNL_LIBRARY} is oneDNN ${DNNL_MAJOR}; cnnbench needs 2.6 or 3.x")
+endif()
+file(STRINGS ${DNNL_INCLUDE_DIR}/oneapi/dnnl/dnnl_config.h line
+     REGEX "define DNNL_CPU_THREADING_RUNTIME")
+if(NOT line MATCHES "DNNL_RUNTIME_OMP")
+  message(FATAL_ERROR "${DNNL_LIBRARY} is not an OpenMP build, so its threads cannot be pinned")
+endif()
+message(STATUS "Found oneDNN ${DNNL_MAJOR}: ${DNNL_LIBRARY}")
+
+find_path(FCCP_INCLUDE_DIR csv.h PATH_SUFFIXES libfccp fast-cpp-csv-parser REQUIRED)
+add_library(fccp INTERFACE IMPORTED)
+target_include_directories(fccp INTERFACE ${FCCP_INCLUDE_DIR})
+target_compile_definitions(fccp INTERFACE CSV_IO_NO_THREAD)

@@ -1,0 +1,32 @@
+add_library(cnnbench_options INTERFACE)
+target_include_directories(cnnbench_options INTERFACE ${PROJECT_SOURCE_DIR}/src)
+target_compile_options(cnnbench_options INTERFACE -Wall -Wextra $<$<BOOL:${CNNBENCH_WERROR}>:-Werror>)
+# RUNPATH, unlike RPATH, lets a module's LD_LIBRARY_PATH swap oneDNN.
+target_link_options(cnnbench_options INTERFACE LINKER:--enable-new-dtags LINKER:--as-needed)
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+
+set(CNNBENCH_FOLDER_LIST ${PROJECT_BINARY_DIR}/folders.txt)
+file(WRITE ${CNNBENCH_FOLDER_LIST} "")
+
+# Makes the target for one folder of src/. It may include only the folders in USES, and these must
+# be defined already, so dependencies run one way. tests/layering.cmake checks the includes.
+function(add_folder folder)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "HOT" "" "SOURCES;USES;PUBLIC;PRIVATE")
+  string(REPLACE "/" "_" target cnnbench_${folder})
+  list(TRANSFORM arg_SOURCES PREPEND ${folder}/)
+  add_library(${target} STATIC ${arg_SOURCES})
+  foreach(used IN LISTS arg_USES)
+    string(REPLACE "/" "_" used_target cnnbench_${used})
+    if(NOT TARGET ${used_target})
+      message(FATAL_ERROR "src/${folder} may not use src/${used}, which comes later")
+    endif()
+    target_link_libraries(${target} PUBLIC ${used_target})
+  endforeach()
+  target_link_libraries(${target} PUBLIC cnnbench_options ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
+  # Code outside the timed steps is not worth the compiler's time.
+  if(NOT arg_HOT)
+    target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
+  endif()
+  string(JOIN " " line ${folder} ${arg_USES})
+  file(APPEND ${CNNBENCH_FOLDER_LIST} "${line}\n")
+endfunction()

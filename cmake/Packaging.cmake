@@ -1,0 +1,20 @@
+# The programs find their data from their own path, so the build folder mirrors an install.
+file(GLOB tables CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/verify/tables/*)
+foreach(table IN LISTS tables)
+  cmake_path(GET table FILENAME name)
+  configure_file(${table} share/cnnbench/models/${name} COPYONLY)
+endforeach()
+
+install(TARGETS cnnbench cnnbench-worker RUNTIME DESTINATION bin)
+install(FILES ${tables} DESTINATION share/cnnbench/models)
+install(DIRECTORY configs DESTINATION share/cnnbench)
+install(DIRECTORY docs DESTINATION share/doc/cnnbench)
+install(FILES README.md LICENSE DESTINATION share/doc/cnnbench)
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_CONTACT "The cnnbench developers")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION science)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+include(CPack)

@@ -1,0 +1,173 @@
+#include "backend/cpu/cpu_session.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <cmath>
+#include <numeric>
+
+#include "backend/cpu/isa.hpp"
+#include "backend/cpu/transfer.hpp"
+#include "base/units.hpp"
+
+namespace cnnbench::cpu {
+namespace {
+
+PlanOptions plan_options(const Recipe& recipe, const Options& options) {
+  return {.pools = static_cast<int>(options.pools.size()),
+          .element_bytes = recipe.precision == Precision::kBf16 ? 2 : 4,
+          .inspect = options.inspect};
+}
+
+std::vector<std::unique_ptr<Team>> make_teams(const std::vector<std::vector<int>>& pools) {
+  std::vector<int> all;
+  for (const auto& pool : pools) all.insert(all.end(), pool.begin(), pool.end());
+  std::vector<std::unique_ptr<Team>> teams;
+  teams.push_back(std::make_unique<Team>(all));
+  for (std::size_t i = 0; pools.size() > 1 && i < pools.size(); ++i) {
+    teams.push_back(std::make_unique<Team>(pools[i]));
+  }
+  return teams;
+}
+
+/// The most that loading holds at once: the images, the parameters, and the largest of them twice.
+std::int64_t loading_bytes(const Plan& plan) {
+  std::int64_t largest = plan.elements(plan.images);
+  for (const Parameter& parameter : plan.parameters)
+    largest = std::max(largest, 2 * parameter.size);
+  const std::int64_t floats = largest + count_trainable(plan.graph);
+  return plan.bytes(plan.images) + floats * std::int64_t{sizeof(float)};
+}
+
+}  // namespace
+
+CpuSession::CpuSession(const Graph& graph, const Recipe& recipe, const Options& options)
+    : plan_(make_plan(graph, recipe, plan_options(recipe, options))),
+      memory_limit_(options.memory_limit),
+      selection_(plan_, options.forced),
+      kernels_(plan_.operations.size()),
+      timings_(plan_.operations.size()),
+      teams_(make_teams(options.pools)) {
+  effective_isa();
+  check_memory(plan_.arena_bytes);  // before oneDNN meets sizes that overflow its arithmetic
+  teams_[0]->run([&] {
+    ParameterMap map(plan_, selection_.weight_formats());
+    check_memory(Storage::bytes_needed(plan_, map));
+    storage_ = std::make_unique<Storage>(plan_, selection_.block(), std::move(map));
+  });
+  make_kernels();
+}
+
+void CpuSession::check_memory(std::int64_t bytes) {
+  constexpr double kProgramBytes = 128 * kMebibyte;  // libraries, generated code, page tables
+  planned_bytes_ = static_cast<double>(std::max(bytes, loading_bytes(plan_))) + kProgramBytes;
+  if (planned_bytes_ > memory_limit_) {
+    throw OutOfMemoryError("{} at batch {} needs at least {}, and {} is available",
+                           plan_.graph.name, plan_.recipe.batch_size, format_bytes(planned_bytes_),
+                           format_bytes(memory_limit_));
+  }
+}
+
+/// Calls `job(lane, team)` for all lanes at once, each on the leader of its team.
+template <class Job>
+void CpuSession::for_each_lane(const Stage& stage, Job job) {
+  const int lanes = static_cast<int>(stage.lanes.size());
+  const int first = lanes == 1 ? 0 : 1;
+  const auto run_lane = [&](int lane) { job(stage.lanes[lane], first + lane); };
+  for (int lane = 0; lane < lanes; ++lane) {
+    teams_[first + lane]->start([&run_lane, lane] { run_lane(lane); });
+  }
+  std::exception_ptr failure;
+  for (int lane = 0; lane < lanes; ++lane) {
+    try {
+      teams_[first + lane]->finish();
+    } catch (...) {
+      failure = std::current_exception();
+    }
+  }
+  if (failure) std::rethrow_exception(failure);
+}
+
+void CpuSession::make_kernels() {
+  std::vector<std::int64_t> bytes(teams_.size());
+  std::mutex one_at_a_time;
+  for (const Stage& stage : plan_.stages) {
+    for_each_lane(stage, [&](const Lane& lane, int team) {
+      const std::lock_guard lock(one_at_a_time);
+      for (const int id : lane) {
+        kernels_[id] = selection_.make_kernel(*storage_, plan_.operations[id]);
+        bytes[team] = std::max(bytes[team], kernels_[id]->workspace_bytes());
+      }
+    });
+  }
+  check_memory(
+      std::reduce(bytes.begin(), bytes.end(), Storage::bytes_needed(plan_, storage_->map())));
+  for (const std::int64_t size : bytes) workspaces_.push_back(std::make_unique<Arena>(size));
+}
+
+double CpuSession::step() {
+  for (const Stage& stage : plan_.stages) {
+    for_each_lane(stage, [&](const Lane& lane, int team) {
+      for (const int id : lane) {
+        const double start = monotonic_seconds();
+        kernels_[id]->run(workspaces_[team]->at());
+        teams_[team]->pin_new_threads();
+        timings_[id] = {start, monotonic_seconds() - start, team};
+      }
+    });
+  }
+  ++storage_->steps_done;
+  return storage_->loss;
+}
+
+void CpuSession::write_batch(const Batch& batch) {
+  teams_[0]->run([&] { cpu::write_buffer(*storage_, plan_.images, batch.images); });
+  storage_->labels = batch.labels;
+}
+
+void CpuSession::write_parameter(int id, std::span<const float> values) {
+  teams_[0]->run([&] { cpu::write_parameter(*storage_, id, values); });
+}
+
+std::vector<double> CpuSession::read_parameter(int id) {
+  const Parameter& parameter = plan_.parameters.at(id);
+  float* stored = storage_->parameter(parameter.node, parameter.role);
+  std::vector<double> values;
+  teams_[0]->run([&] { values = cpu::read_parameter(*storage_, id, stored); });
+  return values;
+}
+
+std::vector<double> CpuSession::read_gradient(int id) {
+  const Parameter& parameter = plan_.parameters.at(id);
+  float* stored = storage_->gradient(parameter.node, parameter.role);
+  std::vector<double> values;
+  teams_[0]->run([&] { values = cpu::read_parameter(*storage_, id, stored); });
+  return values;
+}
+
+std::vector<double> CpuSession::read_buffer(int buffer) {
+  std::vector<double> values;
+  teams_[0]->run([&] { values = cpu::read_buffer(*storage_, buffer); });
+  return values;
+}
+
+bool CpuSession::parameters_are_finite() {
+  if (!plan_.recipe.training()) return true;  // they are as loaded, and may not be fp32
+  const std::span<float> values = storage_->all_trainable();
+  std::atomic<bool> finite = true;
+  teams_[0]->run([&] {
+    parallel_for(std::ssize(values), [&](auto i) {
+      if (!std::isfinite(values[i])) finite = false;
+    });
+  });
+  return finite;
+}
+
+std::vector<std::vector<int>> CpuSession::read_affinity() {
+  std::vector<std::vector<int>> affinity;
+  for (const auto& team : teams_) {
+    for (auto& cpus : team->read_affinity()) affinity.push_back(std::move(cpus));
+  }
+  return affinity;
+}
+
+}  // namespace cnnbench::cpu

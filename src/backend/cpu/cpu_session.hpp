@@ -1,0 +1,71 @@
+#pragma once
+
+#include <limits>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "backend/cpu/selection.hpp"
+#include "backend/cpu/team.hpp"
+#include "backend/session.hpp"
+
+namespace cnnbench::cpu {
+
+struct Options {
+  std::vector<std::vector<int>> pools;  ///< for each pool, the CPU of each thread
+  double memory_limit = std::numeric_limits<double>::infinity();
+  bool inspect = false;
+  Forced forced{};
+};
+
+/// When and where an operation ran in the last step.
+struct Timing {
+  double start = 0;
+  double seconds = 0;
+  int team = 0;  ///< 0 is all cores; pools count from 1
+};
+
+/// Runs a plan with oneDNN and our own kernels.
+class CpuSession final : public Session {
+ public:
+  /// Throws `OutOfMemoryError`, before it touches any large memory, if the step needs more than
+  /// the limit.
+  CpuSession(const Graph& graph, const Recipe& recipe, const Options& options);
+
+  const Plan& plan() const override { return plan_; }
+  void write_batch(const Batch& batch) override;
+  void write_parameter(int id, std::span<const float> values) override;
+  double step() override;
+  std::vector<double> read_parameter(int id) override;
+  std::vector<double> read_gradient(int id) override;
+  std::vector<double> read_buffer(int buffer) override;
+
+  /// A ReLU inside oneDNN can turn NaN into zero, so a finite loss does not prove this.
+  bool parameters_are_finite();
+
+  /// The CPUs that each thread may use: first the team of all cores, then each pool's.
+  std::vector<std::vector<int>> read_affinity();
+
+  int block() const { return selection_.block(); }
+  double planned_bytes() const { return planned_bytes_; }
+  const Kernel& kernel(int operation) const { return *kernels_.at(operation); }
+  const std::vector<Timing>& timings() const { return timings_; }
+
+ private:
+  template <class Job>
+  void for_each_lane(const Stage& stage, Job job);
+  void make_kernels();
+  void check_memory(std::int64_t bytes);
+
+  Plan plan_;
+  double memory_limit_;
+  double planned_bytes_ = 0;
+  Selection selection_;
+  std::unique_ptr<Storage> storage_;
+  std::vector<KernelPointer> kernels_;
+  std::vector<std::unique_ptr<Arena>> workspaces_;  ///< one for each team
+  std::vector<Timing> timings_;
+  std::vector<std::unique_ptr<Team>> teams_;
+};
+
+}  // namespace cnnbench::cpu

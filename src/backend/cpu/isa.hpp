@@ -1,0 +1,29 @@
+#pragma once
+
+#include <string>
+
+#include "plan/recipe.hpp"
+
+namespace cnnbench::cpu {
+
+/// The instructions that oneDNN uses here: the CPU's, lowered by `ONEDNN_MAX_CPU_ISA`.
+struct Isa {
+  std::string name;
+  int lanes = 0;  ///< floats in a vector register; 0 off x86
+  bool fma = false;
+  bool bf16 = false;
+  bool amx = false;
+};
+
+/// The first call also keeps our own vector kernels from going above this set.
+const Isa& effective_isa();
+
+/// The Highway target that our own kernels run.
+std::string vector_target();
+
+std::string onednn_version();
+
+/// Throws `UnavailableError` unless the CPU computes in this precision without emulation.
+void require_precision(Precision precision);
+
+}  // namespace cnnbench::cpu

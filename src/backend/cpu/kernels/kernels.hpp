@@ -1,0 +1,32 @@
+#pragma once
+
+#include "backend/cpu/kernel.hpp"
+
+// Our own kernels for everything but convolutions and dense layers.
+namespace cnnbench::cpu {
+
+KernelPointer make_norm(Storage& storage, const Operation& op);
+KernelPointer make_norm_gradient(Storage& storage, const Operation& op);
+KernelPointer make_sum(Storage& storage, const Operation& op);
+KernelPointer make_gate(Storage& storage, const Operation& op);
+KernelPointer make_dropout(Storage& storage, const Operation& op);
+KernelPointer make_pooling(Storage& storage, const Operation& op);
+KernelPointer make_channel_copy(Storage& storage, const Operation& op);
+KernelPointer make_loss(Storage& storage, const Operation& op);
+KernelPointer make_update(Storage& storage, const Operation& op);
+
+/// A kernel that is just a function and needs no workspace.
+template <class Function>
+KernelPointer kernel_from(Function function) {
+  class Simple final : public Kernel {
+   public:
+    explicit Simple(Function body) : body_(std::move(body)) {}
+    void run(std::byte* /*workspace*/) override { body_(); }
+
+   private:
+    Function body_;
+  };
+  return std::make_unique<Simple>(std::move(function));
+}
+
+}  // namespace cnnbench::cpu

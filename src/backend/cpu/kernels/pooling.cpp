@@ -1,0 +1,35 @@
+#include "backend/cpu/simd/pooling.hpp"
+
+#include "backend/cpu/kernels/kernels.hpp"
+#include "backend/cpu/team.hpp"
+
+namespace cnnbench::cpu {
+
+KernelPointer make_pooling(Storage& storage, const Operation& op) {
+  constexpr int kMostTaps = 256;  // the winner's number is one byte
+  const bool maximum = op.kind == Kind::kMaxPool || op.kind == Kind::kMaxPoolGradient;
+  const bool backward = op.kind == Kind::kMaxPoolGradient || op.kind == Kind::kAvgPoolGradient;
+  if (maximum && op.window.taps() > kMostTaps) {
+    throw UnavailableError("a max pool may cover {} pixels, not {}", kMostTaps, op.window.taps());
+  }
+  const Layout large = storage.layout(backward ? op.output : op.inputs[0]);
+  const simd::Pooling task{
+      .rows = {op.window.rows, large.shape.height},
+      .columns = {op.window.columns, large.shape.width},
+      .block = large.block,
+      .bf16 = storage.bf16(),
+      .maximum = maximum,
+      .backward = backward,
+      .source = storage.buffer(op.inputs[0]),
+      .target = storage.buffer(op.output),
+      .winners = static_cast<std::uint8_t*>(storage.buffer(backward ? op.saved_input : op.side))};
+  const std::int64_t planes = std::int64_t{large.batch} * large.groups();
+  const int height = storage.plan().shape(op.output).height;
+  return kernel_from([task, planes, height] {
+    parallel_for(planes * height, [&](std::int64_t row) {
+      simd::pool_row(task, row / height, static_cast<int>(row % height));
+    });
+  });
+}
+
+}  // namespace cnnbench::cpu

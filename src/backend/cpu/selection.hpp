@@ -1,0 +1,31 @@
+#pragma once
+
+#include <map>
+
+#include "backend/cpu/kernel.hpp"
+
+namespace cnnbench::cpu {
+
+/// Overrides of the fixed rules, so that tests can reach every candidate on any machine.
+struct Forced {
+  std::optional<int> block{};
+};
+
+/// Chooses the layout, and a kernel for each operation. The rules depend only on the plan and the
+/// instruction set, never on timing, so that runs repeat.
+class Selection {
+ public:
+  Selection(const Plan& plan, const Forced& forced);
+
+  int block() const { return block_; }
+  std::map<int, dnnl::memory::desc> weight_formats() const;
+
+  /// Call this on the leader of the team that will run the kernel.
+  KernelPointer make_kernel(Storage& storage, const Operation& op) const;
+
+ private:
+  const Plan& plan_;
+  int block_;
+};
+
+}  // namespace cnnbench::cpu

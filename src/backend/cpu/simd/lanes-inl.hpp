@@ -1,0 +1,69 @@
+// Helpers for vector code. Like all of it, this file is compiled once for each instruction set.
+#if defined(CNNBENCH_SIMD_LANES) == defined(HWY_TARGET_TOGGLE)
+#ifdef CNNBENCH_SIMD_LANES
+#undef CNNBENCH_SIMD_LANES
+#else
+#define CNNBENCH_SIMD_LANES
+#endif
+
+#include <hwy/highway.h>
+
+#include "backend/cpu/element.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace cnnbench::cpu::simd::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+template <class D>
+HWY_INLINE auto load(D d, const float* from) {
+  return hn::LoadU(d, from);
+}
+
+template <class D>
+HWY_INLINE auto load(D d, const Bf16* from) {
+  const auto halves = hn::LoadU(hn::Rebind<Bf16, D>(), from);
+  return hn::BitCast(d, hn::ShiftLeft<16>(hn::PromoteTo(hn::RebindToUnsigned<D>(), halves)));
+}
+
+template <class D>
+HWY_INLINE void store(hn::Vec<D> value, D d, float* to) {
+  hn::StoreU(value, d, to);
+}
+
+/// Rounds to nearest, ties to even; Highway's own conversion truncates.
+template <class D>
+HWY_INLINE void store(hn::Vec<D> value, D /*d*/, Bf16* to) {
+  const hn::RebindToUnsigned<D> du;
+  const hn::Rebind<Bf16, D> half;
+  const auto bits = hn::BitCast(du, value);
+  const auto odd = hn::And(hn::ShiftRight<16>(bits), hn::Set(du, 1));
+  const auto rounded = hn::ShiftRight<16>(hn::Add(hn::Add(bits, odd), hn::Set(du, 0x7FFF)));
+  hn::StoreU(hn::DemoteTo(half, hn::BitCast(hn::RebindToSigned<D>(), rounded)), half, to);
+}
+
+template <class D>
+HWY_INLINE void accumulate(hn::Vec<D> value, D d, float* total) {
+  hn::StoreU(hn::Add(hn::LoadU(d, total), value), d, total);
+}
+
+/// Lets NaN through, so that a run that has diverged shows it.
+template <class D>
+HWY_INLINE auto relu(D d, hn::Vec<D> value) {
+  return hn::IfThenZeroElse(hn::Lt(value, hn::Zero(d)), value);
+}
+
+/// Calls `body(d, i)` on whole vectors of [0, count), then on the single values left.
+template <class Body>
+HWY_INLINE void for_lanes(std::int64_t count, Body body) {
+  const hn::ScalableTag<float> d;
+  const auto lanes = static_cast<std::int64_t>(hn::Lanes(d));
+  std::int64_t i = 0;
+  for (; i + lanes <= count; i += lanes) body(d, i);
+  for (; i < count; ++i) body(hn::CappedTag<float, 1>(), i);
+}
+
+}  // namespace cnnbench::cpu::simd::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

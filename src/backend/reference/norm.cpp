@@ -1,0 +1,91 @@
+#include <cmath>
+
+#include "backend/reference/state.hpp"
+
+namespace cnnbench::reference {
+namespace {
+
+/// The mean, for each channel, of `term(element, channel)`.
+template <class Term>
+Values channel_means(std::size_t elements, std::size_t channels, Term term) {
+  Values means(channels);
+  for (std::size_t row = 0; row < elements; row += channels) {
+    for (std::size_t c = 0; c < channels; ++c) means[c] += term(row + c, c);
+  }
+  for (double& mean : means) mean *= static_cast<double>(channels) / static_cast<double>(elements);
+  return means;
+}
+
+struct Statistics {
+  Values mean;
+  Values variance;
+};
+
+Statistics statistics_of(const Values& x, std::size_t channels) {
+  const Values mean = channel_means(x.size(), channels, [&](auto i, auto /*c*/) { return x[i]; });
+  return {mean, channel_means(x.size(), channels,
+                              [&](auto i, auto c) { return (x[i] - mean[c]) * (x[i] - mean[c]); })};
+}
+
+Values scale_of(State& state, const Operation& op) {
+  const Node& node = state.node(op);
+  return node.scale ? state.parameter(op, Role::kScale) : Values(node.output.channels, 1);
+}
+
+}  // namespace
+
+void norm(State& state, const Operation& op) {
+  const Values& x = state.buffers[op.inputs[0]];
+  Values& running_mean = state.parameter(op, Role::kRunningMean);
+  Values& running_variance = state.parameter(op, Role::kRunningVariance);
+  const std::size_t channels = running_mean.size();
+  Statistics used{running_mean, running_variance};
+  if (state.plan.recipe.training()) {
+    used = statistics_of(x, channels);
+    const double count = static_cast<double>(x.size()) / static_cast<double>(channels);
+    for (std::size_t c = 0; c < channels; ++c) {
+      const double unbiased = used.variance[c] * count / std::max(1.0, count - 1);
+      running_mean[c] = std::lerp(used.mean[c], running_mean[c], kRunningAverageDecay);
+      running_variance[c] = std::lerp(unbiased, running_variance[c], kRunningAverageDecay);
+    }
+  }
+  const Values scale = scale_of(state, op);
+  const Values& shift = state.parameter(op, Role::kBias);
+  const double epsilon = state.node(op).epsilon;
+  Values& y = state.buffers[op.output];
+  for (std::size_t i = 0; i < x.size(); ++i) {
+    const std::size_t c = i % channels;
+    y[i] = scale[c] * (x[i] - used.mean[c]) / std::sqrt(used.variance[c] + epsilon) + shift[c];
+  }
+}
+
+void norm_gradient(State& state, const Operation& op) {
+  const Values& x = state.buffers[op.saved_input];
+  const Values scale = scale_of(state, op);
+  const std::size_t channels = scale.size();
+  const Statistics batch = statistics_of(x, channels);
+  Values deviation = batch.variance;
+  for (double& value : deviation) value = std::sqrt(value + state.node(op).epsilon);
+  const auto normalised = [&](auto i, auto c) { return (x[i] - batch.mean[c]) / deviation[c]; };
+
+  sum(state, {.inputs = op.inputs, .output = op.output});
+  Values& gradient = state.buffers[op.output];
+  const Values mean = channel_means(x.size(), channels, [&](auto i, auto) { return gradient[i]; });
+  const Values correlation = channel_means(
+      x.size(), channels, [&](auto i, auto c) { return gradient[i] * normalised(i, c); });
+  for (std::size_t i = 0; i < x.size(); ++i) {
+    const std::size_t c = i % channels;
+    gradient[i] =
+        scale[c] / deviation[c] * (gradient[i] - mean[c] - normalised(i, c) * correlation[c]);
+  }
+
+  const auto store_sums = [&](Role role, const Values& means) {
+    const double count = static_cast<double>(x.size()) / static_cast<double>(channels);
+    Values& sums = state.new_gradient(op, role);
+    for (std::size_t c = 0; c < channels; ++c) sums[c] = means[c] * count;
+  };
+  store_sums(Role::kBias, mean);
+  if (state.node(op).scale) store_sums(Role::kScale, correlation);
+}
+
+}  // namespace cnnbench::reference

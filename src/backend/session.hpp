@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "base/random.hpp"
+#include "data/synthetic.hpp"
+#include "plan/plan.hpp"
+
+namespace cnnbench {
+
+/// A plan with its memory and kernels on one backend. Values cross this interface in the graph's
+/// order (image, height, width, channel; weights as in `Role`), whatever the backend keeps.
+class Session {
+ public:
+  Session() = default;
+  Session(const Session&) = delete;
+  Session& operator=(const Session&) = delete;
+  virtual ~Session() = default;
+
+  virtual const Plan& plan() const = 0;
+
+  virtual void write_batch(const Batch& batch) = 0;
+  virtual void write_parameter(int id, std::span<const float> values) = 0;
+
+  /// Runs one step to its end, and returns the loss before the update, without weight decay.
+  virtual double step() = 0;
+
+  virtual std::vector<double> read_parameter(int id) = 0;
+  virtual std::vector<double> read_gradient(int id) = 0;
+
+  /// Only for a buffer that the plan says persists.
+  virtual std::vector<double> read_buffer(int buffer) = 0;
+
+  /// Writes the synthetic batch and the initial parameters of the recipe's seed.
+  void initialise();
+};
+
+/// What dropout multiplies each element by, in one step. Every backend drops the same elements.
+class DropoutMask {
+ public:
+  DropoutMask(const Plan& plan, int node, std::int64_t step);
+
+  double factor(std::int64_t element) const {
+    return uniform(0, key_ + static_cast<std::uint64_t>(element)) < threshold_ ? 0 : kept_factor_;
+  }
+
+ private:
+  std::uint64_t key_;
+  double threshold_;
+  double kept_factor_;
+};
+
+}  // namespace cnnbench

@@ -1,0 +1,74 @@
+#include "base/units.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <chrono>
+#include <cmath>
+#include <ctime>
+
+#include "base/text.hpp"
+
+namespace cnnbench {
+namespace {
+
+std::optional<double> parse_clock_time(std::string_view text) {
+  const auto fields = split(text, ':');
+  // Two fields could be hours and minutes, or minutes and seconds.
+  if (fields.size() != 3) return std::nullopt;
+  double seconds = 0;
+  for (const std::string& field : fields) {
+    const auto value = parse_integer(field);
+    if (!value || *value < 0) return std::nullopt;
+    seconds = seconds * 60 + static_cast<double>(*value);
+  }
+  return seconds;
+}
+
+}  // namespace
+
+std::string format_bytes(double bytes) {
+  constexpr std::array kUnits{"B", "KiB", "MiB", "GiB", "TiB", "PiB"};
+  std::size_t unit = 0;
+  for (; bytes >= 1024 && unit + 1 < kUnits.size(); ++unit) bytes /= 1024;
+  return fmt::format("{:.{}f} {}", bytes, unit == 0 ? 0 : 1, kUnits.at(unit));
+}
+
+std::string format_duration(double seconds) {
+  const auto whole = std::llround(seconds);
+  if (whole < 60) return fmt::format("{}s", whole);
+  if (whole < 3600) return fmt::format("{}m{:02}s", whole / 60, whole % 60);
+  return fmt::format("{}h{:02}m", whole / 3600, whole / 60 % 60);
+}
+
+std::optional<double> parse_duration(std::string_view text) {
+  if (text.find(':') != std::string_view::npos) return parse_clock_time(text);
+  if (const auto plain = parse_number(text)) return *plain >= 0 ? plain : std::nullopt;
+  constexpr std::string_view kUnits = "smhd";
+  constexpr std::array kSeconds{1.0, 60.0, 3600.0, 86400.0};
+  const std::string lower = to_lower(trim(text));
+  std::string_view rest = lower;
+  double seconds = 0;
+  do {
+    const std::size_t unit = rest.find_first_of(kUnits);
+    const auto amount = parse_number(rest.substr(0, unit));
+    if (unit == std::string_view::npos || !amount || *amount < 0) return std::nullopt;
+    seconds += *amount * kSeconds.at(kUnits.find(rest[unit]));
+    rest.remove_prefix(unit + 1);
+  } while (!rest.empty());
+  return seconds;
+}
+
+double monotonic_seconds() {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
+std::string utc_now(const char* format) {
+  const std::time_t now = std::time(nullptr);
+  std::tm fields{};
+  gmtime_r(&now, &fields);
+  std::array<char, 64> text{};
+  return {text.data(), std::strftime(text.data(), text.size(), format, &fields)};
+}
+
+}  // namespace cnnbench

@@ -1,0 +1,106 @@
+#include "cli/command.hpp"
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <iostream>
+
+#include "base/names.hpp"
+#include "base/version.hpp"
+#include "config/values.hpp"
+
+namespace cnnbench {
+namespace {
+
+using Form = Option::Form;
+
+bool is_positional(const Option& option) {
+  return option.form == Form::kPositional || option.form == Form::kPositionals;
+}
+
+/// A flag as CLI11 knows it, whichever of `-` and `_` was typed.
+std::string standard_flag(const Command& command, const std::string& word) {
+  const std::size_t equals = std::min(word.find('='), word.size());
+  const std::string name = fold_name(word.substr(2, equals - 2));
+  std::vector<std::string> known;
+  for (const Option& option : command.options) {
+    if (is_positional(option)) continue;
+    const std::string& flag = known.emplace_back("--" + option.name);
+    const bool is_switch = option.form == Form::kSwitch;
+    if (is_switch && equals == word.size() && name == "no" + fold_name(option.name))
+      return flag + "=false";
+    if (name != fold_name(option.name)) continue;
+    if (equals + 1 == word.size()) throw InputError("{} needs a value", flag);
+    return flag + word.substr(equals);
+  }
+  throw InputError("unknown flag {} for `{}`; {}", quote(word.substr(0, equals)), command.name,
+                   suggest(word.substr(0, equals), known));
+}
+
+void declare(CLI::App& parser, const Option& option) {
+  CLI::Option* declared =
+      option.form == Form::kSwitch
+          ? parser.add_flag("--" + option.name, option.help)
+          : parser.add_option((is_positional(option) ? "" : "--") + option.name, option.help);
+  declared->required(option.required);
+  if (option.form == Form::kPositionals) declared->expected(-1)->allow_extra_args();
+  if (option.form != Form::kPositional) declared->take_all();
+}
+
+}  // namespace
+
+std::vector<std::string> Arguments::all(const std::string& name) const { return values_.at(name); }
+
+std::optional<std::string> Arguments::value(const std::string& name) const {
+  const auto& given = values_.at(name);
+  return given.empty() ? std::nullopt : std::optional(given.back());
+}
+
+bool Arguments::on(const std::string& name) const {
+  return read_boolean("--" + name, value(name).value_or("false"));
+}
+
+int Arguments::integer(const std::string& name, int absent, int least, int most) const {
+  const auto text = value(name);
+  return text ? read_integer("--" + name, *text, least, most) : absent;
+}
+
+int dispatch(const std::vector<Command>& commands, std::vector<std::string> words) {
+  CLI::App parser("Benchmarks CNN training. `cnnbench COMMAND --help` lists a command's flags.",
+                  "cnnbench");
+  parser.set_version_flag("--version", "cnnbench " + version());
+  parser.require_subcommand(1);
+  std::vector<std::string> names;
+  for (const Command& command : commands) {
+    CLI::App* subcommand = parser.add_subcommand(names.emplace_back(command.name), command.summary);
+    for (const Option& option : command.options) declare(*subcommand, option);
+  }
+  if (words.empty()) {
+    std::cerr << parser.help();
+    return kExitBadInput;
+  }
+  if (!words[0].starts_with('-')) {
+    const Command& command = commands[find_name("command", words[0], names)];
+    words[0] = command.name;
+    for (auto word = words.begin(); word != words.end() && *word != "--"; ++word) {
+      if (word->starts_with("--") && *word != "--help") *word = standard_flag(command, *word);
+    }
+  }
+  try {
+    std::ranges::reverse(words);
+    parser.parse(words);
+  } catch (const CLI::Success& request) {
+    return parser.exit(request);
+  } catch (const CLI::ParseError& error) {
+    throw InputError("{} (see --help)", error.what());
+  }
+  const CLI::App& chosen = *parser.get_subcommands().at(0);
+  const Command& command = commands[find_name("command", chosen.get_name(), names)];
+  std::map<std::string, std::vector<std::string>> values;
+  for (const Option& option : command.options) {
+    values[option.name] =
+        chosen.get_option((is_positional(option) ? "" : "--") + option.name)->results();
+  }
+  return command.run(Arguments(values));
+}
+
+}  // namespace cnnbench

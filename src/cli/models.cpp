@@ -1,0 +1,82 @@
+#include <iostream>
+#include <nlohmann/json.hpp>
+
+#include "cli/command.hpp"
+#include "graph/graph_json.hpp"
+#include "graph/parameters.hpp"
+#include "models/catalogue.hpp"
+#include "report/sheet.hpp"
+
+namespace cnnbench {
+namespace {
+
+Json summaries(const std::vector<Model>& models) {
+  Json list = Json::array();
+  for (const Model& model : models) {
+    const Graph graph = model.build();
+    list.push_back({{"name", model.name},
+                    {"image_size", model.image_size},
+                    {"parameters", count_trainable(graph)},
+                    {"forward_macs", forward_macs(graph)},
+                    {"default_batch", model.default_batch}});
+  }
+  return list;
+}
+
+Sheet summary_sheet(const Json& list) {
+  Sheet sheet(1);
+  for (const auto& entry : list.at(0).items()) sheet[0].push_back(entry.key());
+  for (const Json& model : list) {
+    auto& row = sheet.emplace_back();
+    for (const Json& value : model)
+      row.push_back(value.is_string() ? value.get<std::string>() : value.dump());
+  }
+  return sheet;
+}
+
+Sheet layer_sheet(const Graph& graph) {
+  Sheet sheet{{"node", "op", "inputs", "kernel", "stride", "output", "forward_macs"}};
+  for (const Node& node : graph.nodes) {
+    const Window& window = node.window;
+    const auto pair = [&](int Axis::*size) {
+      return node.has_window() ? fmt::format("{}x{}", window.rows.*size, window.columns.*size) : "";
+    };
+    std::vector<std::string> inputs;
+    for (const int input : node.inputs) inputs.push_back(std::to_string(input));
+    sheet.push_back(
+        {std::to_string(sheet.size() - 1), name_of(node.op), join(inputs, ","), pair(&Axis::kernel),
+         pair(&Axis::stride),
+         fmt::format("{}x{}x{}", node.output.height, node.output.width, node.output.channels),
+         std::to_string(forward_macs(graph, node))});
+  }
+  return sheet;
+}
+
+int models(const Arguments& arguments) {
+  const auto name = arguments.value("MODEL");
+  const std::vector<Model> chosen = name ? std::vector{find_model(*name)} : all_models();
+  if (arguments.on("graph")) {
+    if (!name || arguments.on("json")) throw InputError("--graph needs one model, and no --json");
+    std::cout << json_document(graph_to_json(chosen[0].build()));
+  } else if (arguments.on("json")) {
+    std::cout << json_document(summaries(chosen));
+  } else {
+    if (name) std::cout << to_text(layer_sheet(chosen[0].build())) << '\n';
+    std::cout << to_text(summary_sheet(summaries(chosen)));
+  }
+  return kExitOk;
+}
+
+}  // namespace
+
+Command models_command() {
+  using enum Option::Form;
+  return {"models",
+          "List the models, or the layers of one",
+          {{"MODEL", kPositional, "A model's name"},
+           {"json", kSwitch, "Print the list as JSON"},
+           {"graph", kSwitch, "Print the model's graph as JSON, as workers get it"}},
+          models};
+}
+
+}  // namespace cnnbench

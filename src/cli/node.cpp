@@ -1,0 +1,75 @@
+#include <iostream>
+#include <nlohmann/json.hpp>
+
+#include "base/json.hpp"
+#include "base/units.hpp"
+#include "cli/command.hpp"
+#include "cli/thread_options.hpp"
+#include "machine/limits.hpp"
+#include "report/sheet.hpp"
+
+namespace cnnbench {
+namespace {
+
+Json describe(const Machine& machine, const Placement& placement, double memory_bytes) {
+  const Topology& topology = machine.topology;
+  Json gpus = Json::array();
+  for (const Gpu& gpu : topology.gpus) {
+    gpus.push_back({{"numa", gpu.numa}, {"name", gpu.name}, {"bus_id", gpu.bus_id}});
+  }
+  return {{"cpu", topology.cpu_name},
+          {"packages", topology.packages},
+          {"numa_nodes", topology.numa_nodes},
+          {"cores", topology.cores.size()},
+          {"pus", topology.pus()},
+          {"gpus", gpus},
+          {"cpu_quota", machine.quota ? Json(*machine.quota) : Json()},
+          {"usable_cores", machine.usable_cores()},
+          {"usable_memory_mb", std::llround(memory_bytes / kMebibyte)},
+          {"pools", placement.pools},
+          {"warnings", placement.warnings}};
+}
+
+Sheet describe_in_words(const Machine& machine, const Placement& placement, double memory_bytes) {
+  const Topology& topology = machine.topology;
+  Sheet sheet{
+      {"CPU", topology.cpu_name},
+      {"Packages", std::to_string(topology.packages)},
+      {"NUMA nodes", std::to_string(topology.numa_nodes)},
+      {"Cores", fmt::format("{}, with {} hardware threads", topology.cores.size(), topology.pus())},
+      {"Usable memory", format_bytes(memory_bytes)}};
+  for (int id = 0; const Gpu& gpu : topology.gpus) {
+    sheet.push_back({fmt::format("GPU {}", id++),
+                     fmt::format("{} {}, NUMA node {}", gpu.bus_id, gpu.name, gpu.numa)});
+  }
+  if (topology.gpus.empty()) sheet.push_back({"GPUs", "none that hwloc can see"});
+  for (int id = 0; const auto& pool : placement.pools) {
+    sheet.push_back({fmt::format("Pool {}", id++),
+                     fmt::format("one thread on each of CPUs {}", format_cpus(pool))});
+  }
+  for (const std::string& warning : placement.warnings) sheet.push_back({"Warning", warning});
+  return sheet;
+}
+
+int node(const Arguments& arguments) {
+  const auto xml = arguments.value("topology");
+  const Machine machine = xml ? Machine{read_topology(*xml)} : this_machine();
+  const double memory = xml ? machine.topology.memory_bytes : available_memory();
+  const Placement placement = place(read_thread_options(arguments), machine);
+  std::cout << (arguments.on("json") ? json_document(describe(machine, placement, memory))
+                                     : to_text(describe_in_words(machine, placement, memory)));
+  return kExitOk;
+}
+
+}  // namespace
+
+Command node_command() {
+  using enum Option::Form;
+  return {
+      "node", "Show the machine, and where threads would go",
+      with_thread_options({{"topology", kValue, "Read an hwloc XML file instead of this machine"},
+                           {"json", kSwitch, "Print JSON"}}),
+      node};
+}
+
+}  // namespace cnnbench

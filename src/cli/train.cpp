@@ -1,0 +1,138 @@
+#include <iostream>
+
+#include "cli/command.hpp"
+#include "cli/train_output.hpp"
+#include "config/devices.hpp"
+#include "config/settings.hpp"
+#include "launch/launch.hpp"
+#include "models/catalogue.hpp"
+
+namespace cnnbench {
+namespace {
+
+using enum Option::Form;
+
+/// Flags that set a key of the matrix.
+const std::vector<std::pair<Option, std::string>> kSettingFlags{
+    {{"model", kValue, "Default: trivial"}, "models"},
+    {{"num_batches", kValue, "Timed steps (default: 100)"}, "num_batches"},
+    {{"num_warmup_batches", kValue, "Steps before those (default: 5)"}, "num_warmup_batches"},
+    {{"precision", kValue, "fp32 (default), tf32, bf16 or fp16"}, "precision"},
+    {{"kernels", kValue, "tuned (default) or library"}, "kernels"},
+    {{"optimizer", kValue, "sgd (default), momentum, rmsprop or adam"}, "optimizer"},
+    {{"init_learning_rate", kValue, "Constant (default: 1e-4)"}, "learning_rate"},
+    {{"weight_decay", kValue, "Default: 4e-5"}, "weight_decay"},
+    {{"momentum", kValue, "Default: 0.9"}, "momentum"},
+    {{"tf_random_seed", kValue, "Default: 0"}, "seed"}};
+
+/// Flags of tf_cnn_benchmarks that change nothing here, with the reason as their help.
+const std::vector<Option> kIdleFlags{
+    {"data_format", kValue, "the engine chooses the layout for the device"},
+    {"variable_update", kValue, "one device holds all parameters"},
+    {"local_parameter_device", kValue, "one device holds all parameters"},
+    {"all_reduce_spec", kValue, "one device holds all parameters"},
+    {"kmp_affinity", kValue, "cnnbench pins the threads"},
+    {"kmp_blocktime", kValue, "cnnbench manages the threads"},
+    {"kmp_settings", kValue, "cnnbench manages the threads"},
+    {"mkl", kSwitch, "oneDNN is always used on a CPU"},
+    {"xla", kSwitch, "the engine has its own compiler"},
+    {"xla_compile", kSwitch, "the engine has its own compiler"},
+    {"distortions", kSwitch, "the images are synthetic"},
+    {"allow_growth", kSwitch, "memory is planned in advance"}};
+
+void apply_switches(const Arguments& arguments, Recipe& recipe) {
+  if (arguments.on("forward_only")) recipe.mode = Mode::kForward;
+  if (arguments.on("use_fp16")) {
+    if (arguments.value("precision") && recipe.precision != Precision::kFp16) {
+      throw InputError("--use_fp16 contradicts --precision={}", name_of(recipe.precision));
+    }
+    recipe.precision = Precision::kFp16;
+  }
+}
+
+// TensorFlow's pools share cores, so its users often ask for more threads than there are cores.
+ThreadRequest choose_threads(const Arguments& arguments, const Machine& machine) {
+  const int cores = machine.usable_cores();
+  const ThreadRequest asked =
+      complete({0, arguments.integer("num_intra_threads", 0, 0, kMostThreads),
+                arguments.integer("num_inter_threads", 0, 0, kMostThreads)},
+               machine);
+  if (asked.intra_threads * asked.inter_threads <= cores) return asked;
+  const ThreadRequest fitted = complete({0, 0, std::min(asked.inter_threads, cores)}, machine);
+  std::cerr << fmt::format(
+      "{} intra and {} inter threads exceed the {} cores of this job: using {} intra and {} "
+      "inter\n",
+      asked.intra_threads, asked.inter_threads, cores, fitted.intra_threads, fitted.inter_threads);
+  return fitted;
+}
+
+DeviceChoice choose_device(const Arguments& arguments, const Machine& machine) {
+  const auto named = arguments.value("device");
+  const int gpus = arguments.integer("num_gpus", 1, 0, kMostThreads);
+  const Device device = parse_name<Device>(named.value_or("cpu"));
+  if (device == Device::kGpu) return {device, {}, gpus};
+  if (!named) {
+    std::cerr << (machine.topology.gpus.empty()
+                      ? "No --device given and no GPU found: using the CPU\n"
+                      : "This build has no GPU engine: using the CPU\n");
+  }
+  if (arguments.value("num_gpus")) std::cerr << "--num_gpus has no effect: the device is the CPU\n";
+  return {device, choose_threads(arguments, machine)};
+}
+
+Cell read_cell(const Arguments& arguments, const Machine& machine) {
+  Cell cell{.model = "trivial"};
+  for (const auto& [option, key] : kSettingFlags) {
+    if (const auto text = arguments.value(option.name)) find_setting(key).set(cell, *text);
+  }
+  const std::string batch = arguments.value("batch_size").value_or("0");
+  find_setting("batch_size")
+      .set(cell, parse_integer(batch) == 0 ? std::to_string(find_model(cell.model).default_batch)
+                                           : batch);
+  find_name("data set", arguments.value("data_name").value_or("imagenet"), {"imagenet"});
+  apply_switches(arguments, cell.recipe);
+  cell.device = choose_device(arguments, machine);
+  return cell;
+}
+
+int train(const Arguments& arguments) {
+  const Machine machine = this_machine();
+  const Cell cell = read_cell(arguments, machine);
+  TrainOutput output(cell, arguments.integer("display_every", 10, 1, 100'000'000), std::cout);
+  for (const Option& option : kIdleFlags) {
+    if (arguments.value(option.name))
+      std::cerr << fmt::format("--{} has no effect: {}\n", option.name, option.help);
+  }
+  catch_stop_signals();
+  const TemporaryFolder folder;
+  const Run run = run_cell(cell, machine, Task::kBenchmark, folder.path(), 1,
+                           {.on_event = [&](const Json& event) { output.on_event(event); }});
+  for (const std::string& warning : run.warnings) std::cerr << "warning: " << warning << '\n';
+  if (run.status != Status::kOk) throw Error("{}: {}", name_of(run.status), run.reason);
+  output.print_total();
+  return kExitOk;
+}
+
+}  // namespace
+
+Command train_command() {
+  std::vector<Option> options{
+      {"batch_size", kValue, "Default, or 0: the model's usual size"},
+      {"device", kValue, "cpu or gpu"},
+      {"num_gpus", kValue, "Default: 1"},
+      {"num_intra_threads", kValue, "Threads in each pool (default: all cores)"},
+      {"num_inter_threads", kValue, "Pools (default: 1)"},
+      {"use_fp16", kSwitch, "The same as --precision=fp16"},
+      {"forward_only", kSwitch, "Inference: no gradients and no update"},
+      {"display_every", kValue, "Steps between lines (default: 10)"},
+      {"data_name", kValue, "Only imagenet, with synthetic images"}};
+  for (const auto& entry : kSettingFlags) options.push_back(entry.first);
+  for (Option option : kIdleFlags) {
+    option.help = "No effect: " + option.help;
+    options.push_back(option);
+  }
+  return {"train", "Run one benchmark, with the flags and output of tf_cnn_benchmarks", options,
+          train};
+}
+
+}  // namespace cnnbench

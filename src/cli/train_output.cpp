@@ -1,0 +1,72 @@
+#include "cli/train_output.hpp"
+
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "base/version.hpp"
+#include "measure/statistics.hpp"
+#include "protocol/events.hpp"
+
+namespace cnnbench {
+
+TrainOutput::TrainOutput(const Cell& cell, int display_every, std::ostream& out)
+    : cell_(cell), display_every_(display_every), out_(out) {}
+
+void TrainOutput::on_event(const Json& event) {
+  if (event["event"] == "ready") print_header(event.at("engine"));
+  if (event["event"] == "timed_begin") out_ << "Done warm up\nStep\tImg/sec\ttotal_loss\n";
+  if (event["event"] == "step") {
+    step_seconds_.push_back(event.at("seconds"));
+    const double loss = number_or_nan(event.at("loss"));
+    const bool shown = step_seconds_.size() == 1 || step_seconds_.size() % display_every_ == 0;
+    if (shown && std::isfinite(loss)) print_step(loss);
+  }
+  out_.flush();
+}
+
+void TrainOutput::print_header(const Json& engine) {
+  constexpr double kImageNetSize = 1'281'167;
+  const Recipe& recipe = cell_.recipe;
+  const auto line = [&](std::string_view name, const std::string& value) {
+    out_ << fmt::format("{:<12} {}\n", name, value);
+  };
+  line("cnnbench:", version());
+  line("Model:", cell_.model);
+  line("Dataset:", "imagenet (synthetic)");
+  line("Mode:", recipe.training() ? "training" : "forward only");
+  line("SingleSess:", "False");
+  line("Batch size:", fmt::format("{} global", recipe.batch_size));
+  line("", fmt::format("{} per device", recipe.batch_size));
+  line("Num batches:", std::to_string(cell_.num_batches));
+  line("Num epochs:",
+       fmt::format("{:.2f}", 1.0 * cell_.num_batches * recipe.batch_size / kImageNetSize));
+  line("Devices:", fmt::format("['/{}:0']", name_of(cell_.device.device)));
+  line("Data format:", engine.value("layout", ""));
+  line("Precision:", name_of(recipe.precision));
+  line("Optimizer:", name_of(recipe.optimizer));
+  line("Variables:", "independent");
+  out_ << "==========\nRunning warm up\n";
+}
+
+// The uncertainty and jitter are tf_cnn_benchmarks' own: they treat steps as independent.
+void TrainOutput::print_step(double loss) {
+  constexpr double kDeviationPerMad = 1.4826;
+  const double batch = cell_.recipe.batch_size;
+  std::vector<double> rates;
+  for (const double seconds : step_seconds_) rates.push_back(batch / seconds);
+  const auto n = static_cast<double>(rates.size());
+  const double uncertainty = std::sqrt(variance(rates) * (n - 1)) / n;
+  const double middle = median(rates);
+  for (double& rate : rates) rate = std::abs(rate - middle);
+  out_ << fmt::format("{}\timages/sec: {:.1f} +/- {:.1f} (jitter = {:.1f})\t{:.3f}\n", rates.size(),
+                      batch / mean(step_seconds_), uncertainty, kDeviationPerMad * median(rates),
+                      loss);
+}
+
+void TrainOutput::print_total() {
+  const std::string rule(64, '-');
+  out_ << fmt::format("{}\ntotal images/sec: {:.2f}\n{}\n", rule,
+                      cell_.recipe.batch_size / mean(step_seconds_), rule);
+}
+
+}  // namespace cnnbench

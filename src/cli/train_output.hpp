@@ -1,0 +1,31 @@
+#pragma once
+
+#include <ostream>
+#include <vector>
+
+#include "base/json.hpp"
+#include "config/cell.hpp"
+
+namespace cnnbench {
+
+/// Prints a benchmark in the lines of tf_cnn_benchmarks, which other people's scripts parse.
+class TrainOutput {
+ public:
+  TrainOutput(const Cell& cell, int display_every, std::ostream& out);
+
+  void on_event(const Json& event);
+
+  /// Only for a run that is `ok`.
+  void print_total();
+
+ private:
+  void print_header(const Json& engine);
+  void print_step(double loss);
+
+  const Cell& cell_;
+  std::size_t display_every_;
+  std::ostream& out_;
+  std::vector<double> step_seconds_;
+};
+
+}  // namespace cnnbench

@@ -1,0 +1,142 @@
+#include <iostream>
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "base/process.hpp"
+#include "cli/command.hpp"
+#include "cli/thread_options.hpp"
+#include "config/matrix.hpp"
+#include "config/settings.hpp"
+#include "driver/progress.hpp"
+#include "driver/verification.hpp"
+#include "models/catalogue.hpp"
+#include "report/sheet.hpp"
+
+namespace cnnbench {
+namespace {
+
+std::vector<Cell> cells_from_matrix(const Arguments& arguments, const fs::path& path,
+                                    const Machine& machine) {
+  if (read_thread_options(arguments) != ThreadRequest{}) {
+    throw InputError("with --matrix, threads come from the matrix's devices");
+  }
+  Overrides overrides;
+  if (const auto models = arguments.all("MODEL"); !models.empty()) {
+    overrides.set.push_back("models=" + join(models, ","));
+  }
+  if (const auto device = arguments.value("device")) overrides.only.push_back("device=" + *device);
+  return read_matrix(path, overrides, machine);
+}
+
+std::vector<Cell> cells_from_flags(const Arguments& arguments, const Machine& machine) {
+  const Device device = parse_name<Device>(arguments.value("device").value_or("cpu"));
+  Cell cell{.device = {device, complete(read_thread_options(arguments), machine), 1}};
+  cell.device.label =
+      fmt::format("{}x{}", device == Device::kCpu ? "CPU" : "GPU", cell.device.count());
+  std::vector<Model> models;
+  for (const std::string& name : arguments.all("MODEL")) models.push_back(find_model(name));
+  std::vector<Cell> cells;
+  for (const Model& model : models.empty() ? all_models() : models) {
+    cells.emplace_back(cell).model = model.name;
+  }
+  return cells;
+}
+
+/// One for each combination that changes the reference step.
+std::vector<Cell> cells_to_verify(const Arguments& arguments, const Machine& machine) {
+  const auto matrix = arguments.value("matrix");
+  std::vector<Cell> cells;
+  std::set<std::tuple<std::string, std::string, std::string, Precision, Kernels>> seen;
+  for (Cell& cell : matrix ? cells_from_matrix(arguments, *matrix, machine)
+                           : cells_from_flags(arguments, machine)) {
+    cell.recipe.batch_size = kTableBatchSize;
+    for (const char* key : {"batch_size", "precision", "kernels"}) {
+      if (const auto text = arguments.value(key)) find_setting(key).set(cell, *text);
+    }
+    if (seen.emplace(cell.model, cell.device.label, cell.toolchain.name, cell.recipe.precision,
+                     cell.recipe.kernels)
+            .second) {
+      cells.push_back(cell);
+    }
+  }
+  return cells;
+}
+
+Json to_json(const Cell& cell, const Verification& result) {
+  Json json{{"model", cell.model},
+            {"ok", result.ok},
+            {"toolchain", cell.toolchain.name},
+            {"label", cell.device.label},
+            {"precision", name_of(cell.recipe.precision)},
+            {"kernels", name_of(cell.recipe.kernels)},
+            {"batch_size", cell.recipe.batch_size},
+            {"reason", result.reason},
+            {"loss", result.values ? Json(result.values->loss) : Json()},
+            {"gradient_norms", result.values.value_or(StepValues{}).gradient_norms}};
+  if (const auto& errors = result.errors) {
+    json["errors"] = {{"loss", errors->loss},
+                      {"median_norm", errors->median_norm},
+                      {"worst_norm", errors->worst_norm}};
+  }
+  return json;
+}
+
+std::vector<std::string> to_row(const Cell& cell, const Verification& result) {
+  const auto error = [&](double Errors::*member) {
+    return result.errors ? fmt::format("{:.1e}", *result.errors.*member) : "-";
+  };
+  return {cell.model,
+          cell.toolchain.name,
+          cell.device.label,
+          name_of(cell.recipe.precision),
+          result.values ? fmt::format("{:.6f}", result.values->loss) : "-",
+          error(&Errors::loss),
+          error(&Errors::median_norm),
+          error(&Errors::worst_norm),
+          result.ok ? "ok" : "FAILED: " + result.reason};
+}
+
+int verify(const Arguments& arguments) {
+  const Machine machine = this_machine();
+  const std::vector<Cell> cells = cells_to_verify(arguments, machine);
+  const bool as_json = arguments.on("json");
+  catch_stop_signals();
+  Json list = Json::array();
+  Sheet sheet{{"model", "toolchain", "device", "precision", "loss", "loss error",
+               "median norm error", "worst norm error", "verdict"}};
+  bool all_ok = true;
+  {
+    Progress progress(static_cast<double>(cells.size()));
+    for (const Cell& cell : cells) {
+      if (stop_signal() != 0) throw Error("stopped by {}", describe_signal(stop_signal()));
+      progress.begin(
+          fmt::format("[{}/{}] verifying {}", list.size() + 1, cells.size(), cell.model));
+      const Verification result = verify_cell(cell, machine);
+      progress.advance(1);
+      if (!result.ok) progress.say(fmt::format("{}: {}", cell.model, result.reason));
+      all_ok = all_ok && result.ok;
+      list.push_back(to_json(cell, result));
+      sheet.push_back(to_row(cell, result));
+    }
+  }
+  std::cout << (as_json ? json_document(list) : to_text(sheet));
+  return all_ok ? kExitOk : kExitNotOk;
+}
+
+}  // namespace
+
+Command verify_command() {
+  using enum Option::Form;
+  return {"verify", "Check the loss and gradients of one step against reference values",
+          with_thread_options(
+              {{"MODEL", kPositionals, "Models to check (default: all, or the matrix's)"},
+               {"device", kValue, "cpu (default) or gpu"},
+               {"precision", kValue, "fp32 (default) or bf16"},
+               {"kernels", kValue, "tuned (default) or library"},
+               {"batch_size", kValue, "Any but 4 is held to the slow reference backend"},
+               {"matrix", kValue, "Check a matrix's toolchains, devices and precisions"},
+               {"json", kSwitch, "Print JSON"}}),
+          verify};
+}
+
+}  // namespace cnnbench

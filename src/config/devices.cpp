@@ -1,0 +1,132 @@
+#include "config/devices.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "config/values.hpp"
+
+namespace cnnbench {
+namespace {
+
+constexpr int kMostGpus = 1024;
+constexpr std::size_t kMostDevices = 10'000;
+
+/// The distinct numbers under `key`, or just 0 if it is absent.
+std::vector<int> numbers(const Yaml& entry, const char* key, int least, int most) {
+  const Yaml* listed = entry.find(key);
+  if (listed == nullptr) return {0};
+  std::vector<int> values;
+  for (const Yaml& item : listed->list(key)) {
+    const int value =
+        item.convert(key, [&](auto text) { return read_integer(key, text, least, most); });
+    if (std::ranges::count(values, value) > 0)
+      item.fail(fmt::format("{} lists {} twice", key, value));
+    values.push_back(value);
+  }
+  return values;
+}
+
+std::vector<DeviceChoice> read_cpus(const Yaml& entry, const Machine& machine) {
+  entry.allow_only({"device", "label", "cores", "intra_threads", "inter_threads"}, "key of a CPU");
+  const auto intras = numbers(entry, "intra_threads", 1, kMostThreads);
+  const auto inters = numbers(entry, "inter_threads", 1, kMostThreads);
+  std::vector<DeviceChoice> choices;
+  for (const int cores : numbers(entry, "cores", 1, kMostThreads)) {
+    for (const int intra : intras) {
+      for (const int inter : inters) {
+        choices.push_back({Device::kCpu, complete({cores, intra, inter}, machine)});
+        if (choices.size() > kMostDevices) entry.fail(fmt::format("over {} devices", kMostDevices));
+      }
+    }
+  }
+  return choices;
+}
+
+std::vector<DeviceChoice> read_gpus(const Yaml& entry, const Machine& machine) {
+  entry.allow_only({"device", "label", "count", "ids", "each"}, "key of a GPU");
+  const Yaml* each = entry.find("each");
+  const bool alone = each != nullptr &&
+                     each->convert("each", [](auto text) { return read_boolean("each", text); });
+  const bool has_ids = entry.find("ids") != nullptr;
+  if (entry.find("count") != nullptr && (alone || has_ids)) {
+    entry.fail("count cannot be given together with ids or each");
+  }
+  const int present = std::max(1, static_cast<int>(machine.topology.gpus.size()));
+  std::vector<int> ids = numbers(entry, "ids", 0, kMostGpus - 1);
+  for (int id = 1; !has_ids && id < present; ++id) ids.push_back(id);
+
+  std::vector<DeviceChoice> choices;
+  if (alone) {
+    for (const int id : ids) choices.push_back({Device::kGpu, {}, 1, {id}});
+  } else if (has_ids) {
+    choices.push_back({Device::kGpu, {}, static_cast<int>(ids.size()), ids});
+  } else {
+    for (const int count : numbers(entry, "count", 1, kMostGpus)) {
+      choices.push_back({Device::kGpu, {}, count > 0 ? count : present});
+    }
+  }
+  return choices;
+}
+
+std::vector<DeviceChoice> read_entry(const Yaml& entry, const Machine& machine) {
+  const Yaml* kind = entry.type == Yaml::Type::kMap ? entry.find("device") : &entry;
+  if (kind == nullptr) entry.fail("this entry needs `device: cpu` or `device: gpu`");
+  const bool cpu = kind->convert("device", parse_name<Device>) == Device::kCpu;
+  std::vector<DeviceChoice> choices = cpu ? read_cpus(entry, machine) : read_gpus(entry, machine);
+  if (const Yaml* label = entry.find("label")) {
+    const std::string text =
+        label->convert("label", [](auto name) { return read_name("label", name); });
+    if (choices.size() > 1)
+      label->fail(fmt::format("the label {} would name several devices", quote(text)));
+    choices[0].label = text;
+  }
+  return choices;
+}
+
+/// A label with more detail at each level.
+std::string label_at(const DeviceChoice& choice, int level) {
+  const bool cpu = choice.device == Device::kCpu;
+  std::string label = fmt::format("{}x{}", cpu ? "CPU" : "GPU", choice.count());
+  if (level >= 1 && cpu) {
+    label +=
+        fmt::format(" intra{} inter{}", choice.threads.intra_threads, choice.threads.inter_threads);
+  } else if (level >= 1 && !choice.gpu_ids.empty()) {
+    label += " id" + format_cpus(choice.gpu_ids);
+  }
+  return level >= 2 ? fmt::format("{} #{}", label, choice.position + 1) : label;
+}
+
+void add_labels(std::vector<DeviceChoice>& choices) {
+  for (int level = 0; level <= 2; ++level) {
+    std::map<std::string, int> uses;
+    for (const DeviceChoice& choice : choices) {
+      ++uses[choice.label.empty() ? label_at(choice, level) : choice.label];
+    }
+    for (DeviceChoice& choice : choices) {
+      const std::string label = label_at(choice, level);
+      if (choice.label.empty() && (uses[label] == 1 || level == 2)) choice.label = label;
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<DeviceChoice> read_devices(const Yaml* listed, const Machine& machine) {
+  const Yaml standard = parse_yaml(machine.topology.gpus.empty() ? "cpu" : "[cpu, gpu]", "devices");
+  std::vector<DeviceChoice> choices;
+  for (const Yaml& entry : (listed != nullptr ? *listed : standard).list("devices")) {
+    for (DeviceChoice& choice : read_entry(entry, machine)) {
+      if (!choice.label.empty() &&
+          std::ranges::count(choices, choice.label, &DeviceChoice::label) > 0) {
+        entry.fail(fmt::format("the label {} appears twice", quote(choice.label)));
+      }
+      choice.position = static_cast<int>(choices.size());
+      choices.push_back(choice);
+    }
+    if (choices.size() > kMostDevices) entry.fail(fmt::format("over {} devices", kMostDevices));
+  }
+  add_labels(choices);
+  return choices;
+}
+
+}  // namespace cnnbench

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <vector>
+
+#include "config/cell.hpp"
+#include "config/yaml.hpp"
+
+namespace cnnbench {
+
+constexpr int kMostThreads = 8192;
+
+/// The devices of a matrix, with thread counts completed for this machine and unique labels.
+/// `listed` is null if the matrix names none.
+std::vector<DeviceChoice> read_devices(const Yaml* listed, const Machine& machine);
+
+}  // namespace cnnbench

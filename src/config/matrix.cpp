@@ -1,0 +1,207 @@
+#include "config/matrix.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "base/process.hpp"
+#include "base/units.hpp"
+#include "config/devices.hpp"
+#include "config/filter.hpp"
+#include "config/settings.hpp"
+#include "config/toolchains.hpp"
+#include "config/values.hpp"
+
+namespace cnnbench {
+namespace {
+
+struct Sweep {
+  const Setting* setting;
+  std::vector<std::string> values;
+};
+
+/// The two sides of `KEY=VALUE`. The value is YAML, but a list needs no brackets.
+std::pair<Yaml, Yaml> read_assignment(const std::string& flag, const std::string& text) {
+  const std::string where = flag + " " + quote(text);
+  const std::size_t equals = text.find('=');
+  if (equals == std::string::npos) throw InputError("{}: expected KEY=VALUE", where);
+  Yaml value = parse_yaml(text.substr(equals + 1), where, false);
+  if (value.type == Yaml::Type::kScalar && value.text == trim(text.substr(equals + 1)) &&
+      value.text.find(',') != std::string::npos) {
+    value = parse_yaml("[" + value.text + "]", where, false);
+  }
+  return {{Yaml::Type::kScalar, where, text.substr(0, equals)}, value};
+}
+
+void apply_settings(Yaml& matrix, const std::vector<std::string>& assignments) {
+  for (const std::string& assignment : assignments) {
+    auto [key, value] = read_assignment("--set", assignment);
+    if (fold_name(key.text) == "model") key.text = "models";
+    if (const Yaml* old = matrix.find(key.text)) {
+      matrix.items[old - matrix.items.data()] = value;
+    } else {
+      matrix.keys.push_back(key);
+      matrix.items.push_back(value);
+    }
+  }
+}
+
+void check_keys(const Yaml& matrix) {
+  std::vector<std::string> keys{"system",  "timeout",    "watchdog",
+                                "devices", "toolchains", "exclude"};
+  for (const Setting& setting : all_settings()) keys.push_back(setting.key);
+  matrix.allow_only(keys, "key");
+  if (matrix.find("models") == nullptr) {
+    matrix.fail("the matrix needs `models`, such as `models: [resnet50]`");
+  }
+}
+
+double read_seconds(const char* key, const std::string& text) {
+  const auto seconds = parse_duration(text);
+  if (!seconds || *seconds <= 0) {
+    throw InputError("{} must be a time such as 90s, 15m or 2h, not {}", key, quote(text));
+  }
+  return *seconds;
+}
+
+/// A cell with the values that the whole matrix shares.
+Cell read_common(const Yaml& matrix) {
+  Cell cell{.system = default_system_name()};
+  if (const Yaml* system = matrix.find("system")) {
+    cell.system = system->convert("system", [](auto text) { return read_name("system", text); });
+  }
+  const auto read_limit = [&](const char* key, double& seconds) {
+    if (const Yaml* limit = matrix.find(key)) {
+      seconds = limit->convert(key, [&](auto text) { return read_seconds(key, text); });
+    }
+  };
+  read_limit("timeout", cell.timeout_seconds);
+  read_limit("watchdog", cell.watchdog_seconds);
+  return cell;
+}
+
+std::vector<Sweep> read_sweeps(const Yaml& matrix) {
+  std::vector<Sweep> sweeps;
+  for (const Setting& setting : all_settings()) {
+    const Yaml* listed = matrix.find(setting.key);
+    if (listed == nullptr) continue;
+    Sweep& sweep = sweeps.emplace_back(Sweep{&setting, {}});
+    std::set<std::string> seen;
+    for (const Yaml& item : listed->list(setting.key)) {
+      sweep.values.push_back(
+          item.convert(setting.key, [&](auto text) { return setting.standardise(text); }));
+      if (!seen.insert(sweep.values.back()).second) {
+        item.fail(fmt::format("{} lists {} twice", setting.key, quote(item.text)));
+      }
+    }
+  }
+  return sweeps;
+}
+
+std::vector<Cell> expand(const std::vector<Cell>& cells, const Sweep& sweep) {
+  std::vector<Cell> expanded;
+  for (const Cell& cell : cells) {
+    for (const std::string& value : sweep.values) {
+      Cell& next = expanded.emplace_back(cell);
+      sweep.setting->set(next, value);
+      if (sweep.values.size() > 1 && sweep.setting->key != "models") {
+        next.swept.emplace_back(sweep.setting->key, value);
+      }
+    }
+  }
+  return expanded;
+}
+
+/// A toolchain's own `kernels` replaces the matrix's, but only picks from a sweep of them.
+bool apply_kernels(Cell& cell) {
+  const Kernels own = cell.toolchain.kernels.value_or(cell.recipe.kernels);
+  const bool swept =
+      std::ranges::any_of(cell.swept, [](auto& entry) { return entry.first == "kernels"; });
+  return std::exchange(cell.recipe.kernels, own) == own || !swept;
+}
+
+std::vector<Cell> combine(const Yaml& matrix, const Machine& machine) {
+  const std::vector<Sweep> sweeps = read_sweeps(matrix);
+  const auto devices = read_devices(matrix.find("devices"), machine);
+  const auto toolchains = read_toolchains(matrix.find("toolchains"));
+  auto count = static_cast<double>(devices.size() * toolchains.size());
+  for (const Sweep& sweep : sweeps) count *= static_cast<double>(sweep.values.size());
+  if (count > kMostCells) {
+    matrix.fail(fmt::format("the matrix has {:.0f} cells, and the limit is {}", count, kMostCells));
+  }
+  std::vector<Cell> rows{read_common(matrix)};
+  for (const Sweep& sweep : sweeps) rows = expand(rows, sweep);
+  std::vector<Cell> cells;
+  for (const Cell& row : rows) {
+    for (const DeviceChoice& device : devices) {
+      for (const ToolchainChoice& toolchain : toolchains) {
+        Cell cell = row;
+        cell.device = device;
+        cell.toolchain = toolchain.on(device.device);
+        if (apply_kernels(cell)) cells.push_back(std::move(cell));
+      }
+    }
+  }
+  return cells;
+}
+
+void add_names(std::vector<Cell>& cells) {
+  constexpr std::size_t kLongest = 200;
+  std::set<std::string> taken;
+  for (int position = 0; Cell & cell : cells) {
+    std::string name = fmt::format("{}-{}-{}", cell.model, file_name_part(cell.device.label),
+                                   file_name_part(cell.toolchain.name));
+    for (const auto& [key, value] : cell.swept)
+      name += fmt::format("-{}_{}", key, file_name_part(value));
+    name.resize(std::min(name.size(), kLongest));
+    while (!taken.insert(to_lower(name)).second) name += fmt::format("-{}", position + 1);
+    cell.name = name;
+    cell.position = position++;
+  }
+}
+
+void apply_filters(const Yaml& matrix, const Overrides& overrides, std::vector<Cell>& cells) {
+  std::vector<Filter> excluded;
+  const Yaml* exclude = matrix.find("exclude");
+  if (exclude != nullptr && (exclude->type != Yaml::Type::kList || !exclude->items.empty())) {
+    for (const Yaml& entry : exclude->list("exclude")) {
+      if (entry.map("exclude").keys.empty()) entry.fail("this would exclude every cell");
+      Filter& filter = excluded.emplace_back();
+      for (std::size_t i = 0; i < entry.keys.size(); ++i)
+        filter.add(entry.keys[i], entry.items[i], cells);
+    }
+  }
+  Filter only;
+  for (const std::string& assignment : overrides.only) {
+    const auto [key, value] = read_assignment("--only", assignment);
+    only.add(key, value, cells);
+  }
+  std::erase_if(cells, [&](const Cell& cell) {
+    return std::ranges::any_of(excluded,
+                               [&](const Filter& filter) { return filter.matches(cell); });
+  });
+  if (cells.empty()) (exclude != nullptr ? *exclude : matrix).fail("no cell is left to run");
+  std::erase_if(cells, [&](const Cell& cell) { return !only.matches(cell); });
+  if (cells.empty())
+    throw InputError("no cell matches --only {}", join(overrides.only, " --only "));
+}
+
+}  // namespace
+
+std::vector<Cell> read_matrix(const fs::path& path, const Overrides& overrides,
+                              const Machine& machine) {
+  Yaml matrix = parse_yaml(read_input_file(path, kMostYamlBytes), path.string());
+  matrix.map("a matrix");
+  apply_settings(matrix, overrides.set);
+  check_keys(matrix);
+  std::vector<Cell> cells = combine(matrix, machine);
+  add_names(cells);  // first, so that a cell has one name under any `--only`
+  apply_filters(matrix, overrides, cells);
+  return cells;
+}
+
+std::string default_system_name() {
+  const std::string cluster = environment_variable("SLURM_CLUSTER_NAME").value_or("");
+  return cluster.empty() ? host_name() : cluster;
+}
+
+}  // namespace cnnbench

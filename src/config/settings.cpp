@@ -1,0 +1,77 @@
+#include "config/settings.hpp"
+
+#include <limits>
+
+#include "base/units.hpp"
+#include "config/values.hpp"
+#include "models/catalogue.hpp"
+
+namespace cnnbench {
+namespace {
+
+constexpr int kMostBatchSize = 100'000'000;
+constexpr int kMostSteps = 100'000'000;
+
+template <class T, class AnyCell>
+auto& field(AnyCell& cell, T Cell::*member) {
+  return cell.*member;
+}
+
+template <class T, class AnyCell>
+auto& field(AnyCell& cell, T Recipe::*member) {
+  return cell.recipe.*member;
+}
+
+Setting integer(const char* key, auto member, int least, int most) {
+  return {
+      key,
+      [=](Cell& cell, auto text) { field(cell, member) = read_integer(key, text, least, most); },
+      [=](const Cell& cell) { return std::to_string(field(cell, member)); }};
+}
+
+Setting number(const char* key, double Recipe::*member, double most) {
+  return {key,
+          [=](Cell& cell, auto text) { cell.recipe.*member = read_number(key, text, 0, most); },
+          [=](const Cell& cell) { return fmt::format("{}", cell.recipe.*member); }};
+}
+
+template <class Enum>
+Setting choice(const char* key, Enum Recipe::*member) {
+  return {key, [=](Cell& cell, auto text) { cell.recipe.*member = parse_name<Enum>(text); },
+          [=](const Cell& cell) { return name_of(cell.recipe.*member); }};
+}
+
+}  // namespace
+
+std::string Setting::standardise(std::string_view text) const {
+  Cell cell;
+  set(cell, text);
+  return show(cell);
+}
+
+const std::vector<Setting>& all_settings() {
+  static const std::vector<Setting> kSettings{
+      {"models", [](Cell& cell, auto text) { cell.model = find_model(text).name; },
+       [](const Cell& cell) { return cell.model; }},
+      integer("batch_size", &Recipe::batch_size, 1, kMostBatchSize),
+      choice("precision", &Recipe::precision),
+      choice("mode", &Recipe::mode),
+      choice("kernels", &Recipe::kernels),
+      choice("optimizer", &Recipe::optimizer),
+      number("learning_rate", &Recipe::learning_rate, 1e30),
+      number("weight_decay", &Recipe::weight_decay, 1),
+      number("momentum", &Recipe::momentum, 1),
+      integer("seed", &Recipe::seed, 0, std::numeric_limits<int>::max()),
+      integer("num_batches", &Cell::num_batches, 1, kMostSteps),
+      integer("num_warmup_batches", &Cell::num_warmup_batches, 0, kMostSteps),
+      integer("repeats", &Cell::repeats, 1, 1000)};
+  return kSettings;
+}
+
+const Setting& find_setting(std::string_view key) {
+  std::vector<std::string> keys;
+  for (const Setting& setting : all_settings()) keys.push_back(setting.key);
+  return all_settings()[find_name("key", fold_name(key) == "model" ? "models" : key, keys)];
+}
+
+}  // namespace cnnbench

@@ -1,0 +1,47 @@
+#include "driver/verification.hpp"
+
+#include "launch/launch.hpp"
+
+namespace cnnbench {
+namespace {
+
+StepValues run_step(const Cell& cell, const Machine& machine, Task task) {
+  const TemporaryFolder folder;
+  const Run run = run_cell(cell, machine, task, folder.path());
+  if (run.status != Status::kOk) throw Error("{}: {}", name_of(run.status), run.reason);
+  return {run.losses.at(0), run.gradient_norms};
+}
+
+StepValues expected_values(Cell cell, const Machine& machine) {
+  if (cell.recipe.batch_size == kTableBatchSize) return read_expected(tables_folder(), cell.model);
+  cell.toolchain = {};
+  cell.device = {};
+  return run_step(cell, machine, Task::kReference);
+}
+
+}  // namespace
+
+Verification verify_cell(Cell cell, const Machine& machine) {
+  cell.recipe = {.batch_size = cell.recipe.batch_size,
+                 .precision = cell.recipe.precision,
+                 .kernels = cell.recipe.kernels,
+                 .weight_decay = 0,
+                 .dropout = false};
+  Verification result;
+  try {
+    const StepValues got = result.values.emplace(run_step(cell, machine, Task::kVerify));
+    const Errors errors = result.errors.emplace(errors_of(got, expected_values(cell, machine)));
+    const Errors limits = tolerance(cell.model, cell.recipe.precision);
+    result.ok = errors.within(limits);
+    if (!result.ok) {
+      result.reason = fmt::format(
+          "the limits are {:g} on the loss, {:g} on the median norm and {:g} on the worst",
+          limits.loss, limits.median_norm, limits.worst_norm);
+    }
+  } catch (const Error& error) {
+    result.reason = error.what();
+  }
+  return result;
+}
+
+}  // namespace cnnbench

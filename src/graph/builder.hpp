@@ -1,0 +1,64 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "graph/graph.hpp"
+
+namespace cnnbench {
+
+/// The output of one node of a graph under construction.
+struct Tensor {
+  int node = 0;
+  Shape shape;
+};
+
+/// A kernel's height and width; one number means a square.
+struct Size {
+  Size(int side) : height(side), width(side) {}  // NOLINT(google-explicit-constructor)
+  Size(int rows, int columns) : height(rows), width(columns) {}
+
+  int height;
+  int width;
+};
+
+enum class Padding {
+  kSame,     ///< the output is the input over the stride; an odd pixel goes after, as in TensorFlow
+  kCentred,  ///< half the kernel on each side, whatever the stride
+  kValid
+};
+
+struct Norm {
+  bool scale = false;
+  double epsilon = 1e-3;
+};
+
+class Builder {
+ public:
+  Builder(std::string name, Shape image);
+
+  Tensor input() const { return {0, graph_.image()}; }
+  Tensor conv(Tensor x, int channels, Size kernel, int stride = 1,
+              Padding padding = Padding::kSame);
+  Tensor conv_without_bias(Tensor x, int channels, Size kernel, int stride = 1,
+                           Padding padding = Padding::kSame);
+  Tensor dense(Tensor x, int width);
+  Tensor batch_norm(Tensor x, Norm norm);
+  Tensor relu(Tensor x);
+  Tensor add(Tensor a, Tensor b);
+  Tensor concat(const std::vector<Tensor>& parts);
+  Tensor max_pool(Tensor x, Size kernel, int stride, Padding padding = Padding::kValid);
+  Tensor avg_pool(Tensor x, Size kernel, int stride, Padding padding = Padding::kValid);
+  Tensor global_avg_pool(Tensor x);
+  Tensor flatten(Tensor x);
+  Tensor dropout(Tensor x, double rate = 0.5);
+
+  const Graph& graph() const { return graph_; }
+
+ private:
+  Tensor append(Node node);
+
+  Graph graph_;
+};
+
+}  // namespace cnnbench

@@ -1,0 +1,100 @@
+#include "graph/graph.hpp"
+
+#include "base/error.hpp"
+
+namespace cnnbench {
+namespace {
+
+int slide(const Axis& axis, int input) {
+  const bool valid = axis.kernel > 0 && axis.stride > 0 && axis.pad_before >= 0 &&
+                     axis.pad_after >= 0 && axis.pad_before < axis.kernel &&
+                     axis.pad_after < axis.kernel &&
+                     input + axis.pad_before + axis.pad_after >= axis.kernel;
+  if (!valid) {
+    throw Error("a window of {} with stride {} and padding {},{} does not fit an input of {}",
+                axis.kernel, axis.stride, axis.pad_before, axis.pad_after, input);
+  }
+  return axis.output_size(input);
+}
+
+void check_inputs(const Graph& graph, const Node& node) {
+  if ((node.op == Op::kInput) != graph.nodes.empty()) {
+    throw Error("the first node, and no other, must be the input");
+  }
+  const std::size_t wanted = node.op == Op::kInput ? 0 : node.op == Op::kAdd ? 2 : 1;
+  if (node.op == Op::kConcat ? node.inputs.empty() : node.inputs.size() != wanted) {
+    throw Error("it cannot take {} inputs", node.inputs.size());
+  }
+  for (const int input : node.inputs) {
+    if (input < 0 || input >= std::ssize(graph.nodes)) {
+      throw Error("input {} is not an earlier node", input);
+    }
+  }
+}
+
+Shape concatenated_shape(const Graph& graph, const Node& node) {
+  Shape shape = graph.input_shape(node);
+  shape.channels = 0;
+  for (const int input : node.inputs) {
+    const Shape& part = graph.nodes[input].output;
+    if (part.height != shape.height || part.width != shape.width) {
+      throw Error("its inputs differ in height or width");
+    }
+    shape.channels += part.channels;
+  }
+  return shape;
+}
+
+Shape infer_shape(const Graph& graph, const Node& node) {
+  if (node.op == Op::kInput) return node.output;
+  const Shape& in = graph.input_shape(node);
+  if (node.has_window()) {
+    return {slide(node.window.rows, in.height), slide(node.window.columns, in.width),
+            node.op == Op::kConv ? node.output.channels : in.channels};
+  }
+  switch (node.op) {
+    case Op::kDense:
+      if (in.pixels() != 1) throw Error("its input must be flat");
+      return {1, 1, node.output.channels};
+    case Op::kAdd:
+      if (graph.nodes[node.inputs[1]].output != in) throw Error("its inputs differ in shape");
+      return in;
+    case Op::kConcat:
+      return concatenated_shape(graph, node);
+    case Op::kGlobalAvgPool:
+      return {1, 1, in.channels};
+    case Op::kFlatten:
+      return {1, 1, static_cast<int>(in.size())};
+    default:
+      return in;
+  }
+}
+
+}  // namespace
+
+int Graph::append(Node node) {
+  try {
+    check_inputs(*this, node);
+    node.output = infer_shape(*this, node);
+    if (node.output.height < 1 || node.output.width < 1 || node.output.channels < 1) {
+      throw Error("its output is empty");
+    }
+  } catch (const Error& error) {
+    throw InputError("{}: node {} ({}): {}", name, nodes.size(), name_of(node.op), error.what());
+  }
+  nodes.push_back(std::move(node));
+  return static_cast<int>(nodes.size()) - 1;
+}
+
+std::int64_t forward_macs(const Graph& graph, const Node& node) {
+  if (node.op != Op::kConv && node.op != Op::kDense) return 0;
+  return node.output.size() * node.window.taps() * graph.input_shape(node).channels;
+}
+
+std::int64_t forward_macs(const Graph& graph) {
+  std::int64_t macs = 0;
+  for (const Node& node : graph.nodes) macs += forward_macs(graph, node);
+  return macs;
+}
+
+}  // namespace cnnbench

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+
+#include "base/json.hpp"
+#include "graph/graph.hpp"
+
+namespace cnnbench {
+
+Json graph_to_json(const Graph& graph);
+Graph graph_from_json(const Json& json);
+
+/// Identifies the network, so that a worker can show that it built the one it was given.
+std::string graph_hash(const Graph& graph);
+
+}  // namespace cnnbench

@@ -1,0 +1,154 @@
+#include "launch/judge.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <csignal>
+#include <set>
+
+#include "base/units.hpp"
+#include "graph/graph_json.hpp"
+#include "machine/placement.hpp"
+#include "protocol/events.hpp"
+
+namespace cnnbench {
+namespace {
+
+using Failure = std::optional<std::pair<Status, std::string>>;
+
+const Json* find_event(const Observation& seen, std::string_view name) {
+  const auto found =
+      std::ranges::find_if(seen.events, [&](const Json& e) { return e["event"] == name; });
+  return found == seen.events.end() ? nullptr : &*found;
+}
+
+Failure divergence(const Observation& seen) {
+  int step = 0;
+  for (const Json& event : seen.events) {
+    if (event["event"] != "step" && event["event"] != "warmup_step") continue;
+    ++step;
+    if (event.contains("loss") && !event["loss"].is_number()) {
+      return {{Status::kDiverged,
+               fmt::format("the loss is not finite at step {}, counting warm-up", step)}};
+    }
+  }
+  const Json* end = find_event(seen, "timed_end");
+  if (end != nullptr && !end->value("parameters_finite", true)) {
+    return {{Status::kDiverged, "some parameters are not finite after the last step"}};
+  }
+  return std::nullopt;
+}
+
+Failure death(const ProcessExit& exit, const std::string& last_output) {
+  const std::string output = last_output.empty() ? "" : ": " + last_output;
+  if (exit.signal == SIGILL) {
+    return {{Status::kFailed,
+             "illegal instruction: the worker was built for a newer CPU than this one"}};
+  }
+  if (exit.signal != 0) {
+    return {{Status::kFailed,
+             fmt::format("the worker died of {}{}", describe_signal(exit.signal), output)}};
+  }
+  if (exit.code == 0) return std::nullopt;
+  const bool cannot_start = exit.code == 126 || exit.code == 127;
+  return {{cannot_start ? Status::kUnavailable : Status::kFailed,
+           fmt::format("the worker exited with status {}{}", exit.code, output)}};
+}
+
+Failure abnormal_end(const Observation& seen) {
+  if (const Json* error = find_event(seen, "error")) {
+    const auto status = parse_name<Status>(error->at("status").get<std::string>());
+    return {{status == Status::kOk ? Status::kFailed : status, error->at("reason")}};
+  }
+  switch (seen.ending) {
+    case Ending::kStopSignal:
+      return {{Status::kIncomplete, "stopped by " + describe_signal(stop_signal())}};
+    case Ending::kTimeLimit:
+      return {{Status::kTimeout,
+               "ended by the time limit after " + format_duration(seen.exit.wall_seconds)}};
+    case Ending::kNoProgress:
+      return {{Status::kTimeout, "no progress for " + format_duration(seen.silent_seconds)}};
+    default:
+      return death(seen.exit, seen.last_output);
+  }
+}
+
+Failure other_work(const Job& job, const Observation& seen, const Run& run) {
+  const auto failed = [](const std::string& why) { return Failure({Status::kFailed, why}); };
+  const Json* ready = find_event(seen, "ready");
+  if (ready == nullptr) return failed("the worker ended without reporting anything");
+  if (ready->at("graph_hash") != graph_hash(job.graph))
+    return failed("the worker built another network");
+  const Json asked = settings_to_json(job);
+  for (const auto& [key, value] : asked.items()) {
+    const Json used = ready->at("settings").value(key, Json());
+    if (used != value)
+      return failed(fmt::format("the worker used {} {}, not {}", key, used.dump(), value.dump()));
+  }
+  if (job.task != Task::kBenchmark) {
+    return find_event(seen, "verified") != nullptr ? Failure()
+                                                   : failed("the worker gave no gradients");
+  }
+  if (find_event(seen, "timed_end") == nullptr || std::ssize(run.step_seconds) != job.num_batches) {
+    return failed(fmt::format("the worker reported {} of {} steps", run.step_seconds.size(),
+                              job.num_batches));
+  }
+  if (std::ranges::min(run.step_seconds) <= 0)
+    return failed("the worker reported a step of no time");
+  return std::nullopt;
+}
+
+void check_cores(const Job& job, const Json& begin, const Json& end, Run& run) {
+  const auto change = [&](const char* key) {
+    return end.at(key).get<double>() - begin.at(key).get<double>();
+  };
+  run.cores_busy = change("cpu_seconds") / change("clock_seconds");
+  std::set<int> given;
+  for (const auto& pool : job.pools) given.insert(pool.begin(), pool.end());
+  std::set<int> used;
+  for (const Json& cpus : end.at("affinity")) used.insert(cpus.begin(), cpus.end());
+  if (used != given) {
+    run.warnings.push_back(fmt::format("threads ended on CPUs {}, not {}",
+                                       format_cpus({used.begin(), used.end()}),
+                                       format_cpus({given.begin(), given.end()})));
+  }
+  constexpr double kLeastBusyShare = 0.75;
+  if (run.cores_busy < kLeastBusyShare * static_cast<double>(given.size())) {
+    run.warnings.push_back(
+        fmt::format("only {:.1f} of {} cores were busy", run.cores_busy, given.size()));
+  }
+}
+
+void collect(const Job& job, const Observation& seen, Run& run) {
+  for (const Json& event : seen.events) {
+    if (event["event"] == "ready") run.engine = event.at("engine");
+    if (event["event"] == "warning") run.warnings.push_back(event.at("text"));
+    if (event["event"] == "step") run.step_seconds.push_back(event.at("seconds"));
+    if (event["event"] == "step" || event["event"] == "verified") {
+      run.losses.push_back(number_or_nan(event.value("loss", Json())));
+    }
+    for (const Json& norm : event.value("gradient_norms", Json::array())) {
+      run.gradient_norms.push_back(number_or_nan(norm));
+    }
+  }
+  const Json* begin = find_event(seen, "timed_begin");
+  const Json* end = find_event(seen, "timed_end");
+  if (begin == nullptr || end == nullptr) return;
+  check_cores(job, *begin, *end, run);
+  run.seconds_by_kind = end->value("seconds_by_kind", Json::object());
+}
+
+}  // namespace
+
+Run judge(const Job& job, const Observation& seen) {
+  Run run{.wall_seconds = seen.exit.wall_seconds, .peak_memory_bytes = seen.exit.peak_memory_bytes};
+  collect(job, seen, run);
+  Failure failure = divergence(seen);
+  if (!failure) failure = abnormal_end(seen);
+  if (!failure) failure = other_work(job, seen, run);
+  std::tie(run.status, run.reason) = failure.value_or(std::pair{Status::kOk, ""});
+  std::ranges::replace_if(
+      run.reason, [](unsigned char c) { return c < ' '; }, ' ');
+  return run;
+}
+
+}  // namespace cnnbench

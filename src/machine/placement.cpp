@@ -1,0 +1,65 @@
+#include "machine/placement.hpp"
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "machine/limits.hpp"
+
+namespace cnnbench {
+
+int Machine::usable_cores() const {
+  const auto cores = static_cast<double>(topology.cores.size());
+  return std::max(1, static_cast<int>(std::min(cores, quota.value_or(cores))));
+}
+
+Machine this_machine() { return {discover_topology(), cpu_quota()}; }
+
+ThreadRequest complete(ThreadRequest request, const Machine& machine) {
+  auto& [cores, intra, inter] = request;
+  if (inter == 0) inter = cores > 0 && intra > 0 ? std::max(1, cores / intra) : 1;
+  if (cores == 0) cores = machine.usable_cores();
+  if (intra == 0) intra = std::max(1, cores / inter);
+  return request;
+}
+
+Placement place(const ThreadRequest& request, const Machine& machine) {
+  const auto [cores, intra, inter] = complete(request, machine);
+  if (cores > machine.usable_cores()) {
+    throw UnavailableError("{} cores were asked for, and this job may use {}", cores,
+                           machine.usable_cores());
+  }
+  if (std::int64_t{intra} * inter > cores) {
+    throw UnavailableError("intra_threads {} times inter_threads {} is more than the {} cores",
+                           intra, inter, cores);
+  }
+  std::vector<Core> order = machine.topology.cores;
+  std::ranges::stable_sort(order, std::greater{}, &Core::speed_rank);
+  const int threads = intra * inter;
+  Placement placement{std::vector<std::vector<int>>(inter), {}};
+  for (int thread = 0; thread < threads; ++thread) {
+    placement.pools[thread / intra].push_back(order[thread].cpus.front());
+  }
+  if (order[threads - 1].speed_rank != order[0].speed_rank) {
+    placement.warnings.emplace_back(
+        "the cores are of different kinds, and the slowest sets the pace");
+  }
+  if (machine.quota && *machine.quota < static_cast<double>(order.size())) {
+    placement.warnings.push_back(
+        fmt::format("a CPU quota allows {:.3g} of the {} cores", *machine.quota, order.size()));
+  }
+  return placement;
+}
+
+std::string format_cpus(std::vector<int> cpus) {
+  std::ranges::sort(cpus);
+  std::vector<std::string> ranges;
+  for (std::size_t first = 0, last = 0; first < cpus.size(); first = ++last) {
+    while (last + 1 < cpus.size() && cpus[last + 1] == cpus[last] + 1) ++last;
+    ranges.push_back(first == last ? std::to_string(cpus[first])
+                                   : fmt::format("{}-{}", cpus[first], cpus[last]));
+  }
+  return join(ranges, ",");
+}
+
+}  // namespace cnnbench

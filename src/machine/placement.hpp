@@ -1,0 +1,46 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "machine/topology.hpp"
+
+namespace cnnbench {
+
+/// A topology with the CPU time that this process may spend on it.
+struct Machine {
+  Topology topology;
+  std::optional<double> quota{};  ///< in cores
+
+  /// Whole cores only: a thread more than the quota pays for would stall all the others.
+  int usable_cores() const;
+};
+
+Machine this_machine();
+
+/// Zero means not given.
+struct ThreadRequest {
+  int cores = 0;
+  int intra_threads = 0;
+  int inter_threads = 0;
+
+  bool operator==(const ThreadRequest&) const = default;
+};
+
+/// Fills in what was not given, whether or not the machine can serve the result.
+ThreadRequest complete(ThreadRequest request, const Machine& machine);
+
+struct Placement {
+  std::vector<std::vector<int>> pools;  ///< for each pool, the CPU of each thread
+  std::vector<std::string> warnings;
+};
+
+/// One thread on each physical core, powerful cores first, and each pool on neighbouring cores.
+/// Throws `UnavailableError` if there are too few.
+Placement place(const ThreadRequest& request, const Machine& machine);
+
+/// Such as `0-3,8`.
+std::string format_cpus(std::vector<int> cpus);
+
+}  // namespace cnnbench

@@ -1,0 +1,108 @@
+#include "machine/provenance.hpp"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "base/process.hpp"
+#include "base/text.hpp"
+
+namespace cnnbench {
+namespace {
+
+constexpr std::array kLibraryPrefixes{
+    "libdnnl", "libmkl",      "libopenblas", "libblis",     "libgomp",  "libomp",    "libiomp",
+    "libtbb",  "libjemalloc", "libtcmalloc", "libmimalloc", "libcudnn", "libcublas", "libnccl"};
+
+constexpr std::array kVariablePrefixes{"OMP_",  "GOMP_", "KMP_",   "ONEDNN_",
+                                       "DNNL_", "MKL_",  "MALLOC_"};
+constexpr std::array kVariables{"LD_PRELOAD",
+                                "LOADEDMODULES",
+                                "CONDA_PREFIX",
+                                "VIRTUAL_ENV",
+                                "CUDA_VISIBLE_DEVICES",
+                                "OPENBLAS_NUM_THREADS",
+                                "ATEN_CPU_CAPABILITY",
+                                "THP_MEM_ALLOC_ENABLE",
+                                "TF_ENABLE_ONEDNN_OPTS",
+                                "XLA_FLAGS"};
+
+bool starts_with_any(std::string_view text, const auto& prefixes) {
+  return std::ranges::any_of(prefixes,
+                             [&](const char* prefix) { return text.starts_with(prefix); });
+}
+
+std::optional<std::string> cpu_field(const std::string& cpuinfo, std::string_view name) {
+  for (const std::string& line : split(cpuinfo.substr(0, cpuinfo.find("\n\n")), '\n')) {
+    const std::size_t colon = line.find(':');
+    if (colon != std::string::npos && trim(line.substr(0, colon)) == name) {
+      return std::string(trim(line.substr(colon + 1)));
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string> best_instruction_set(const std::optional<std::string>& flags) {
+  const auto present = split(flags.value_or(""), ' ');
+  for (const auto& [flag, name] : {std::pair{"amx_bf16", "AMX"},
+                                   {"avx512_bf16", "AVX-512 bf16"},
+                                   {"avx512bw", "AVX-512"},
+                                   {"avx2", "AVX2"},
+                                   {"avx", "AVX"},
+                                   {"sse4_1", "SSE4.1"}}) {
+    if (std::ranges::count(present, flag) > 0) return name;
+  }
+  return std::nullopt;
+}
+
+/// The choice in force in a list such as `always [madvise] never`.
+std::optional<std::string> selected(const std::optional<std::string>& choices) {
+  const auto parts = split(choices.value_or(""), '[');
+  return parts.size() > 1 ? std::optional(split(parts[1], ']')[0]) : std::nullopt;
+}
+
+}  // namespace
+
+Json describe_host() {
+  Json host{{"name", host_name()}};
+  const auto add = [&](const char* key, const std::optional<std::string>& value) {
+    if (value) host[key] = *value;
+  };
+  const std::string cpuinfo = read_system_file("/proc/cpuinfo").value_or("");
+  const fs::path frequency = "/sys/devices/system/cpu/cpu0/cpufreq";
+  add("cpu", cpu_field(cpuinfo, "model name"));
+  add("cpu_family", cpu_field(cpuinfo, "cpu family"));
+  add("cpu_model", cpu_field(cpuinfo, "model"));
+  add("instruction_set", best_instruction_set(cpu_field(cpuinfo, "flags")));
+  add("microcode", cpu_field(cpuinfo, "microcode"));
+  add("clock_mhz", cpu_field(cpuinfo, "cpu MHz"));
+  add("governor", read_system_file(frequency / "scaling_governor"));
+  add("clock_limit_khz", read_system_file(frequency / "scaling_max_freq"));
+  add("kernel", read_system_file("/proc/sys/kernel/osrelease"));
+  add("huge_pages", selected(read_system_file("/sys/kernel/mm/transparent_hugepage/enabled")));
+  add("slurm_job_id", environment_variable("SLURM_JOB_ID"));
+  return host;
+}
+
+Json describe_process(pid_t pid) {
+  const auto parts = [&](const char* file, char separator) {
+    return split(read_system_file(fmt::format("/proc/{}/{}", pid, file)).value_or(""), separator);
+  };
+  std::set<std::string> libraries;
+  for (const std::string& line : parts("maps", '\n')) {
+    const std::string name = line.substr(line.rfind('/') + 1);
+    if (starts_with_any(name, kLibraryPrefixes)) libraries.insert(line.substr(line.find('/')));
+  }
+  std::map<std::string, std::string> variables;
+  for (const std::string& entry : parts("environ", '\0')) {
+    const std::string name = entry.substr(0, entry.find('='));
+    if (starts_with_any(name, kVariablePrefixes) || std::ranges::count(kVariables, name) > 0) {
+      variables[name] = entry.substr(std::min(entry.size(), name.size() + 1));
+    }
+  }
+  return {{"libraries", libraries}, {"variables", variables}};
+}
+
+}  // namespace cnnbench

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/files.hpp"
+
+namespace cnnbench {
+
+/// Packages, NUMA nodes and CPUs go by the operating system's numbers; -1 is unknown.
+struct Core {
+  std::vector<int> cpus;  ///< its hardware threads
+  int package = -1;
+  int numa = -1;
+  int speed_rank = 0;  ///< on a hybrid CPU, higher for the more powerful kind of core
+};
+
+struct Gpu {
+  std::string name;
+  std::string bus_id;
+  int numa = -1;
+};
+
+/// The part of a machine that a process may use.
+struct Topology {
+  std::string cpu_name;
+  int packages = 0;
+  int numa_nodes = 0;
+  double memory_bytes = 0;
+  std::vector<Core> cores;  ///< neighbours in the machine are neighbours here
+  std::vector<Gpu> gpus;    ///< in PCI bus order
+
+  int pus() const;
+};
+
+/// This machine, within this process's affinity mask and cpuset.
+Topology discover_topology();
+
+/// A machine saved by `lstopo`, in XML version 1, 2 or 3.
+Topology read_topology(const fs::path& xml);
+
+}  // namespace cnnbench

@@ -1,0 +1,126 @@
+#include <optional>
+
+#include "plan/passes.hpp"
+
+namespace cnnbench {
+namespace {
+
+/// A chain of nodes that becomes one operation, placed where the chain ends.
+struct Chain {
+  int head = 0;
+  bool relu = false;
+  std::optional<int> residual{};
+};
+
+std::vector<int> count_readers(const Graph& graph) {
+  std::vector<int> readers(graph.nodes.size());
+  for (const Node& node : graph.nodes) {
+    for (const int input : node.inputs) ++readers[input];
+  }
+  for (int id = 0; id + 1 < std::ssize(readers); ++id) {
+    if (readers[id] == 0) throw InputError("{}: node {} feeds nothing", graph.name, id);
+  }
+  return readers;
+}
+
+/// For each node, the chain that ends there; none for a node inside a chain.
+std::vector<std::optional<Chain>> find_chains(const Graph& graph, bool fuse) {
+  const std::vector<int> readers = count_readers(graph);
+  std::vector<std::optional<Chain>> chains(graph.nodes.size());
+  std::vector<bool> absorbed(graph.nodes.size());
+  const auto absorb = [&](Chain& chain, int node, std::initializer_list<Op> ops) {
+    if (!fuse || readers[node] != 1 || std::ranges::count(ops, graph.nodes[node].op) == 0) {
+      return false;
+    }
+    absorbed[node] = true;
+    chain.head = node;
+    return true;
+  };
+  for (int tail = static_cast<int>(graph.nodes.size()) - 1; tail >= 0; --tail) {
+    if (absorbed[tail]) continue;
+    Chain& chain = chains[tail].emplace(Chain{tail, graph.nodes[tail].op == Op::kRelu});
+    if (chain.relu) {
+      absorb(chain, graph.nodes[tail].inputs[0], {Op::kConv, Op::kDense, Op::kBatchNorm, Op::kAdd});
+    }
+    const Node& sum = graph.nodes[chain.head];
+    for (int side = 0; sum.op == Op::kAdd && side < 2 && !chain.residual; ++side) {
+      if (absorb(chain, sum.inputs[side], {Op::kBatchNorm})) chain.residual = sum.inputs[1 - side];
+    }
+  }
+  return chains;
+}
+
+Kind kind_of(Op op) {
+  switch (op) {
+    case Op::kConv:
+    case Op::kDense:
+      return Kind::kLinear;
+    case Op::kBatchNorm:
+      return Kind::kNorm;
+    case Op::kConcat:
+      return Kind::kConcat;
+    case Op::kMaxPool:
+      return Kind::kMaxPool;
+    case Op::kAvgPool:
+    case Op::kGlobalAvgPool:
+      return Kind::kAvgPool;
+    case Op::kDropout:
+      return Kind::kDropout;
+    default:
+      return Kind::kSum;
+  }
+}
+
+/// Flattening moves no data, so only nodes that do not care for the order may read its result.
+void check_flat_inputs(const Plan& plan, int id, const std::vector<int>& buffer_of) {
+  const Node& node = plan.graph.nodes[id];
+  if (node.op == Op::kDense || node.op == Op::kDropout) return;
+  for (const int input : node.inputs) {
+    if (plan.shape(buffer_of[input]) != plan.graph.nodes[input].output) {
+      throw InputError("{}: node {} ({}) cannot read a flattened image", plan.graph.name, id,
+                       name_of(node.op));
+    }
+  }
+}
+
+int add_chain(Plan& plan, const Chain& chain, const std::vector<int>& buffer_of) {
+  const Node& node = plan.graph.nodes[chain.head];
+  const bool drops = plan.recipe.training() && plan.recipe.dropout;
+  if (node.op == Op::kInput) return plan.images = plan.add_buffer(node.output);
+  if (node.op == Op::kFlatten || (node.op == Op::kDropout && !drops)) {
+    return buffer_of[node.inputs[0]];
+  }
+  check_flat_inputs(plan, chain.head, buffer_of);
+
+  Operation operation{.kind = kind_of(node.op), .node = chain.head, .relu = chain.relu};
+  for (const int input : node.inputs) operation.inputs.push_back(buffer_of[input]);
+  if (chain.residual) operation.inputs.push_back(buffer_of[*chain.residual]);
+  const Shape input = plan.shape(operation.inputs[0]);
+  operation.window = node.has_window() ? node.window : Window{{input.height}, {input.width}};
+  operation.output = plan.add_buffer(node.op == Op::kDropout ? input : node.output);
+  if (node.op == Op::kMaxPool && plan.recipe.training()) {
+    operation.side = plan.add_buffer(node.output);
+    plan.buffers[operation.side].element_bytes = 1;
+  }
+  plan.operations.push_back(operation);
+  return operation.output;
+}
+
+}  // namespace
+
+void add_forward(Plan& plan) {
+  const auto chains = find_chains(plan.graph, plan.options.fuse);
+  std::vector<int> buffer_of(chains.size(), kNoBuffer);
+  for (std::size_t id = 0; id < chains.size(); ++id) {
+    if (chains[id]) buffer_of[id] = add_chain(plan, *chains[id], buffer_of);
+  }
+  plan.logits = buffer_of.back();
+  const Shape logits = plan.shape(plan.logits);
+  if (logits.pixels() != 1) throw InputError("{}: the last node must be flat", plan.graph.name);
+  plan.operations.push_back(
+      {.kind = Kind::kLoss,
+       .inputs = {plan.logits},
+       .output = plan.recipe.training() ? plan.add_buffer(logits) : kNoBuffer});
+}
+
+}  // namespace cnnbench

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "plan/plan.hpp"
+
+// The passes of `make_plan`, in their order.
+namespace cnnbench {
+
+/// Turns the graph into operations up to the loss, fusing ReLUs and residual adds.
+void add_forward(Plan& plan);
+
+/// Appends the gradient of every operation, and the update.
+void add_backward(Plan& plan);
+
+/// Groups operations into stages. Independent ones share a stage if they keep all pools busy.
+void schedule(Plan& plan);
+
+/// Gives each buffer its place in the arena. Buffers that are never alive together may overlap.
+void assign_memory(Plan& plan);
+
+}  // namespace cnnbench

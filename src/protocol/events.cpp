@@ -1,0 +1,42 @@
+#include "protocol/events.hpp"
+
+#include <fcntl.h>
+
+#include <limits>
+#include <nlohmann/json.hpp>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+
+namespace cnnbench {
+
+EventWriter::EventWriter(const fs::path& path) : file_(path, O_WRONLY | O_CREAT | O_APPEND) {}
+
+void EventWriter::write(std::string_view event, const Json& fields) {
+  Json line{{"event", event}};
+  line.update(fields);
+  file_.write(json_line(line));
+}
+
+EventReader::EventReader(const fs::path& path) : path_(path), file_(path, O_RDONLY | O_CREAT) {}
+
+std::vector<Json> EventReader::read_new() {
+  std::vector<std::string> lines = split(unfinished_line_ + file_.read(), '\n');
+  unfinished_line_ = lines.back();
+  lines.pop_back();
+  std::vector<Json> events;
+  for (const std::string& line : lines) {
+    Json event = Json::parse(line, nullptr, false);
+    if (!event.is_object() || !event["event"].is_string()) {
+      throw Error("{} holds {}, which is not an event", path_.filename().string(), quote(line));
+    }
+    events.push_back(std::move(event));
+  }
+  return events;
+}
+
+double number_or_nan(const Json& value) {
+  return value.is_number() ? value.get<double>() : std::numeric_limits<double>::quiet_NaN();
+}
+
+}  // namespace cnnbench

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "base/files.hpp"
+#include "base/json.hpp"
+
+// A worker reports through a file with one JSON object on each line (docs/architecture.md).
+namespace cnnbench {
+
+class EventWriter {
+ public:
+  explicit EventWriter(const fs::path& path);
+
+  void write(std::string_view event, const Json& fields);
+
+ private:
+  File file_;
+};
+
+/// Follows a file of events as it grows.
+class EventReader {
+ public:
+  explicit EventReader(const fs::path& path);
+
+  /// The events completed since the last call.
+  std::vector<Json> read_new();
+
+ private:
+  fs::path path_;
+  File file_;
+  std::string unfinished_line_;
+};
+
+/// JSON has no NaN or infinity, so such a number is written as null and read as NaN.
+double number_or_nan(const Json& value);
+
+}  // namespace cnnbench

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <nlohmann/json.hpp>
+#include <string>
+#include <vector>
+
+#include "base/json.hpp"
+#include "protocol/status.hpp"
+
+namespace cnnbench {
+
+/// What came of one worker process.
+struct Run {
+  Status status = Status::kIncomplete;
+  std::string reason{};
+  std::vector<std::string> warnings{};
+  std::vector<double> step_seconds{};  ///< of the timed steps
+  std::vector<double> losses{};
+  std::vector<double> gradient_norms{};  ///< of a verification
+  double wall_seconds = 0;
+  double peak_memory_bytes = 0;
+  double cores_busy = 0;
+  Json engine = Json::object();  ///< the worker's account of itself
+  Json host = Json::object();
+  Json seconds_by_kind = Json::object();
+  std::string started{};
+};
+
+Json run_to_json(const Run& run);
+
+}  // namespace cnnbench

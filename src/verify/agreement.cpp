@@ -1,0 +1,39 @@
+#include "verify/agreement.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "measure/statistics.hpp"
+
+namespace cnnbench {
+
+Errors errors_of(const StepValues& got, const StepValues& wanted) {
+  constexpr double kInfinity = std::numeric_limits<double>::infinity();
+  const double loss = std::abs(got.loss - wanted.loss);
+  if (got.gradient_norms.empty() || got.gradient_norms.size() != wanted.gradient_norms.size()) {
+    return {loss, kInfinity, kInfinity};
+  }
+  std::vector<double> errors;
+  for (std::size_t i = 0; i < got.gradient_norms.size(); ++i) {
+    const double want = wanted.gradient_norms[i];
+    const double error = std::abs(got.gradient_norms[i] - want) / (want + 1e-4);
+    errors.push_back(std::isfinite(error) ? error : kInfinity);
+  }
+  return {loss, median(errors), std::ranges::max(errors)};
+}
+
+// Batch norm on four images amplifies rounding, the more so the deeper the network. The fp32
+// limits are three times the distance between the tables and a float64 computation.
+Errors tolerance(const std::string& model, Precision precision) {
+  const bool deep = model == "resnet101" || model == "resnet152" || model.starts_with("inception");
+  const bool normalised = deep || model.starts_with("resnet");
+  if (precision == Precision::kFp32) {
+    if (deep) return {3e-3, 1.5e-2, 0.27};
+    return normalised ? Errors{1e-4, 3e-3, 6e-2} : Errors{1e-4, 6e-4, 6e-3};
+  }
+  if (deep) return {0.5, 0.3, 2};
+  return normalised ? Errors{0.15, 0.1, 1} : Errors{0.1, 0.03, 0.15};
+}
+
+}  // namespace cnnbench

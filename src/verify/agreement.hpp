@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+
+#include "plan/recipe.hpp"
+#include "verify/expected.hpp"
+
+namespace cnnbench {
+
+/// How far a step is from the expected one. A norm's error is `|got - want| / (want + 1e-4)`.
+struct Errors {
+  double loss = 0;
+  double median_norm = 0;
+  double worst_norm = 0;
+
+  /// False for NaN.
+  bool within(const Errors& limits) const {
+    return loss <= limits.loss && median_norm <= limits.median_norm &&
+           worst_norm <= limits.worst_norm;
+  }
+};
+
+/// Infinite if a norm is missing or not finite.
+Errors errors_of(const StepValues& got, const StepValues& wanted);
+
+Errors tolerance(const std::string& model, Precision precision);
+
+}  // namespace cnnbench

@@ -1,0 +1,46 @@
+#include <dnnl.hpp>
+#include <iostream>
+#include <nlohmann/json.hpp>
+
+#include "protocol/status.hpp"
+#include "worker/tasks.hpp"
+
+namespace cnnbench {
+namespace {
+
+Status status_of(const std::exception& error) {
+  if (dynamic_cast<const UnavailableError*>(&error) != nullptr) return Status::kUnavailable;
+  const auto* library = dynamic_cast<const dnnl::error*>(&error);
+  const bool memory = dynamic_cast<const OutOfMemoryError*>(&error) != nullptr ||
+                      dynamic_cast<const std::bad_alloc*>(&error) != nullptr ||
+                      (library != nullptr && library->status == dnnl_out_of_memory);
+  return memory ? Status::kOutOfMemory : Status::kFailed;
+}
+
+void work(const fs::path& job, const fs::path& event_file) {
+  EventWriter events(event_file);
+  try {
+    run_job(job_from_json(Json::parse(read_file(job))), events);
+  } catch (const std::exception& error) {
+    events.write("error", {{"status", name_of(status_of(error))}, {"reason", error.what()}});
+    throw;
+  }
+}
+
+}  // namespace
+}  // namespace cnnbench
+
+int main(int argc, char** argv) {
+  if (argc != 3) {
+    std::cerr << "usage: cnnbench-worker JOB.json EVENTS.jsonl\n"
+                 "`cnnbench` starts this program, once for each cell.\n";
+    return 2;
+  }
+  try {
+    cnnbench::work(argv[1], argv[2]);
+    return 0;
+  } catch (const std::exception& error) {
+    std::cerr << "cnnbench-worker: " << error.what() << '\n';
+    return 1;
+  }
+}
