@@ -11,19 +11,21 @@ add_folder(models USES base graph
 add_folder(data HOT USES base graph
   SOURCES synthetic.cpp)
 add_folder(plan USES base graph
-  SOURCES backward.cpp cost.cpp forward.cpp memory.cpp plan.cpp schedule.cpp)
+  SOURCES backward.cpp cost.cpp forward.cpp memory.cpp plan.cpp replay.cpp schedule.cpp)
 add_folder(backend USES base data plan
   SOURCES session.cpp)
 add_folder(backend/reference HOT USES base plan backend
   SOURCES elementwise.cpp norm.cpp reference.cpp update.cpp windows.cpp
   PRIVATE OpenMP::OpenMP_CXX)
 add_folder(backend/cpu HOT USES base graph plan backend
-  SOURCES arena.cpp cpu_session.cpp isa.cpp layout.cpp selection.cpp storage.cpp team.cpp
+  SOURCES arena.cpp ceilings.cpp cpu_session.cpp isa.cpp layout.cpp selection.cpp storage.cpp team.cpp
           transfer.cpp
           kernels/channel_copy.cpp kernels/channel_work.cpp kernels/elementwise.cpp
           kernels/loss.cpp kernels/norm.cpp kernels/pooling.cpp
           onednn/adapter_v${DNNL_MAJOR}.cpp onednn/formats.cpp onednn/linear.cpp
-          simd/channels.cpp simd/pooling.cpp simd/update.cpp
+          simd/channels.cpp simd/peaks.cpp simd/pooling.cpp simd/product.cpp
+          simd/update.cpp
+          tiled/dense.cpp tiled/division.cpp tiled/packing.cpp tiled/transforms.cpp tiled/winograd.cpp
   PUBLIC DNNL OpenMP::OpenMP_CXX Threads::Threads
   PRIVATE hwy::hwy)
 # No SSSE3, which oneDNN does not run on, and no SVE: our kernels need vectors of a known size.
@@ -52,9 +54,9 @@ add_folder(verify USES base plan measure
   SOURCES agreement.cpp expected.cpp
   PRIVATE fccp)
 add_folder(driver USES base models protocol measure config launch report verify
-  SOURCES campaign.cpp progress.cpp result.cpp result_folder.cpp verification.cpp)
+  SOURCES campaign.cpp ceilings.cpp progress.cpp result.cpp result_folder.cpp verification.cpp)
 add_folder(cli USES base graph models machine protocol measure config launch report driver
-  SOURCES command.cpp models.cpp node.cpp run.cpp train.cpp train_output.cpp verify.cpp
+  SOURCES command.cpp models.cpp node.cpp profile_output.cpp run.cpp train.cpp train_output.cpp verify.cpp
   PRIVATE CLI11::CLI11)
 
 add_executable(cnnbench-worker worker/main.cpp)

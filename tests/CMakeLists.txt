@@ -1,0 +1,32 @@
+find_package(GTest REQUIRED)
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+include(GoogleTest)
+
+add_executable(unit-tests
+  backend/comparison.cpp backend/learning_test.cpp backend/operations_test.cpp
+  backend/reference_test.cpp backend/winograd_test.cpp
+  config/matrix_test.cpp
+  machine/machine_test.cpp
+  measure/statistics_test.cpp
+  plan/models_test.cpp plan/plan_test.cpp
+  report/sheet_test.cpp)
+target_include_directories(unit-tests PRIVATE .)
+target_compile_options(unit-tests PRIVATE $<$<CONFIG:Release>:-O1>)
+target_link_libraries(unit-tests PRIVATE cnnbench_driver cnnbench_worker GTest::gmock_main)
+gtest_discover_tests(unit-tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES LABELS core)
+
+add_test(NAME layering COMMAND ${CMAKE_COMMAND} -DFOLDERS=${CNNBENCH_FOLDER_LIST}
+         -DSOURCES=${PROJECT_SOURCE_DIR}/src -P ${CMAKE_CURRENT_SOURCE_DIR}/layering.cmake)
+set_tests_properties(layering PROPERTIES LABELS core)
+
+# Each of these folders drives the built programs as a user would, and is the label of its tests.
+foreach(suite core frameworks cluster)
+  file(GLOB files CONFIGURE_DEPENDS ${suite}/test_*.py)
+  foreach(file IN LISTS files)
+    cmake_path(GET file STEM name)
+    add_test(NAME ${suite}.${name}
+             COMMAND ${Python3_EXECUTABLE} -B -m pytest -q -p no:cacheprovider ${file})
+    set_tests_properties(${suite}.${name} PROPERTIES
+      LABELS ${suite} ENVIRONMENT CNNBENCH_BUILD=${PROJECT_BINARY_DIR})
+  endforeach()
+endforeach()

@@ -5,6 +5,7 @@
 #include "base/units.hpp"
 #include "cli/command.hpp"
 #include "cli/thread_options.hpp"
+#include "driver/ceilings.hpp"
 #include "machine/limits.hpp"
 #include "report/sheet.hpp"
 
@@ -56,8 +57,20 @@ int node(const Arguments& arguments) {
   const Machine machine = xml ? Machine{read_topology(*xml)} : this_machine();
   const double memory = xml ? machine.topology.memory_bytes : available_memory();
   const Placement placement = place(read_thread_options(arguments), machine);
-  std::cout << (arguments.on("json") ? json_document(describe(machine, placement, memory))
-                                     : to_text(describe_in_words(machine, placement, memory)));
+  Json json = describe(machine, placement, memory);
+  Sheet words = describe_in_words(machine, placement, memory);
+  if (arguments.on("measure")) {
+    if (xml) throw InputError("--measure needs this machine, not --topology");
+    const Ceilings ceilings =
+        measure_ceilings(read_thread_options(arguments), machine, Task::kCeilings);
+    json["peak_gflops"] = ceilings.flops_per_second / 1e9;
+    json["memory_gb_per_second"] = ceilings.bytes_per_second / 1e9;
+    words.push_back(
+        {"FMA peak", fmt::format("{:.1f} GFLOP/s in fp32", ceilings.flops_per_second / 1e9)});
+    words.push_back(
+        {"Memory bandwidth", fmt::format("{:.1f} GB/s", ceilings.bytes_per_second / 1e9)});
+  }
+  std::cout << (arguments.on("json") ? json_document(json) : to_text(words));
   return kExitOk;
 }
 
@@ -68,6 +81,7 @@ Command node_command() {
   return {
       "node", "Show the machine, and where threads would go",
       with_thread_options({{"topology", kValue, "Read an hwloc XML file instead of this machine"},
+                           {"measure", kSwitch, "Measure the FMA peak and the memory bandwidth"},
                            {"json", kSwitch, "Print JSON"}}),
       node};
 }

@@ -1,6 +1,8 @@
 #include <iostream>
 
+#include "base/units.hpp"
 #include "cli/command.hpp"
+#include "cli/profile_output.hpp"
 #include "cli/train_output.hpp"
 #include "config/devices.hpp"
 #include "config/settings.hpp"
@@ -105,11 +107,23 @@ int train(const Arguments& arguments) {
   }
   catch_stop_signals();
   const TemporaryFolder folder;
-  const Run run = run_cell(cell, machine, Task::kBenchmark, folder.path(), 1,
+  const bool profiled = arguments.on("profile") || arguments.value("trace_file");
+  const Task task = profiled ? Task::kProfile : Task::kBenchmark;
+  const Run run = run_cell(cell, machine, task, folder.path(), 1,
                            {.on_event = [&](const Json& event) { output.on_event(event); }});
   for (const std::string& warning : run.warnings) std::cerr << "warning: " << warning << '\n';
   if (run.status != Status::kOk) throw Error("{}: {}", name_of(run.status), run.reason);
   output.print_total();
+  if (task == Task::kProfile) {
+    const Json& operations = run.measured.at("operations");
+    std::cout << profile_text(operations,
+                              measure_ceilings(cell.device.threads, machine, Task::kCeilings));
+    const fs::path trace =
+        arguments.value("trace_file")
+            .value_or(fmt::format("{}-{}.trace.json", cell.model, utc_now("%Y%m%d-%H%M%S")));
+    write_file(trace, json_line(profile_trace(operations)));
+    std::cerr << fmt::format("The last step is in {}, for ui.perfetto.dev\n", trace.string());
+  }
   return kExitOk;
 }
 
@@ -125,6 +139,8 @@ Command train_command() {
       {"use_fp16", kSwitch, "The same as --precision=fp16"},
       {"forward_only", kSwitch, "Inference: no gradients and no update"},
       {"display_every", kValue, "Steps between lines (default: 10)"},
+      {"profile", kSwitch, "Print each operation's time and speed, and write a trace"},
+      {"trace_file", kValue, "Profile, and write the trace to this file"},
       {"data_name", kValue, "Only imagenet, with synthetic images"}};
   for (const auto& entry : kSettingFlags) options.push_back(entry.first);
   for (Option option : kIdleFlags) {

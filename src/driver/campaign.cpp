@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "driver/ceilings.hpp"
 #include "driver/progress.hpp"
 #include "driver/result.hpp"
 #include "launch/launch.hpp"
@@ -87,7 +88,11 @@ class Campaign {
   }
 
   void record(std::size_t index) {
-    results_[index] = make_result(cells_[index], machine_, runs_[index]);
+    Json& result = results_[index] = make_result(cells_[index], machine_, runs_[index]);
+    if (result["status"] == "ok") {
+      if (const auto peak = peaks_.flops_per_second(cells_[index]))
+        add_percent_of_peak(cells_[index], *peak, result);
+    }
     folder_.write_result(results_[index]);
     folder_.write_tables(results_);
   }
@@ -104,6 +109,7 @@ class Campaign {
   std::vector<std::vector<Run>> runs_;
   std::vector<Json> results_;
   Progress progress_;
+  Peaks peaks_{machine_};
 };
 
 }  // namespace

@@ -7,6 +7,8 @@
 #include "base/units.hpp"
 #include "base/version.hpp"
 #include "measure/statistics.hpp"
+#include "models/catalogue.hpp"
+#include "plan/cost.hpp"
 #include "report/sheet.hpp"
 
 namespace cnnbench {
@@ -128,6 +130,13 @@ Json make_result(const Cell& cell, const Machine& machine, const std::vector<Run
   result["warnings"] = warnings;
   result["runs"] = records;
   return result;
+}
+
+void add_percent_of_peak(const Cell& cell, double peak_flops_per_second, Json& result) {
+  const double flops = flops_per_image(find_model(cell.model).build(), cell.recipe.mode);
+  result["percent_of_peak"] =
+      100 * flops * result["images_per_second"].get<double>() / peak_flops_per_second;
+  result["peak_gflops"] = peak_flops_per_second / 1e9;
 }
 
 std::string describe_result(const Json& result) {

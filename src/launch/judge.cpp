@@ -84,7 +84,10 @@ Failure other_work(const Job& job, const Observation& seen, const Run& run) {
     if (used != value)
       return failed(fmt::format("the worker used {} {}, not {}", key, used.dump(), value.dump()));
   }
-  if (job.task != Task::kBenchmark) {
+  if (job.task == Task::kPeak || job.task == Task::kCeilings) {
+    return run.measured.is_object() ? Failure() : failed("the worker measured nothing");
+  }
+  if (job.task == Task::kVerify || job.task == Task::kReference) {
     return find_event(seen, "verified") != nullptr ? Failure()
                                                    : failed("the worker gave no gradients");
   }
@@ -121,6 +124,7 @@ void check_cores(const Job& job, const Json& begin, const Json& end, Run& run) {
 void collect(const Job& job, const Observation& seen, Run& run) {
   for (const Json& event : seen.events) {
     if (event["event"] == "ready") run.engine = event.at("engine");
+    if (event["event"] == "measured") run.measured = event;
     if (event["event"] == "warning") run.warnings.push_back(event.at("text"));
     if (event["event"] == "step") run.step_seconds.push_back(event.at("seconds"));
     if (event["event"] == "step" || event["event"] == "verified") {

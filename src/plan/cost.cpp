@@ -16,6 +16,13 @@ double flops(const Plan& plan, const Operation& operation) {
   return 2.0 * static_cast<double>(macs) * plan.recipe.batch_size;
 }
 
+double flops_per_image(const Graph& graph, Mode mode) {
+  const Plan plan = make_plan(graph, {.batch_size = 1, .mode = mode}, {});
+  double total = 0;
+  for (const Operation& operation : plan.operations) total += flops(plan, operation);
+  return total;
+}
+
 double bytes_moved(const Plan& plan, const Operation& operation) {
   constexpr std::int64_t kParameterBytes = sizeof(float);
   std::int64_t bytes = 0;

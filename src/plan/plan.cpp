@@ -52,6 +52,7 @@ Plan make_plan(const Graph& graph, const Recipe& recipe, const PlanOptions& opti
   Plan plan{graph, recipe, options, parameters_of(graph)};
   add_forward(plan);
   if (recipe.training()) add_backward(plan);
+  if (recipe.training() && options.fuse) replay_norms(plan);
   schedule(plan);
   assign_memory(plan);
   return plan;

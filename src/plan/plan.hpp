@@ -26,6 +26,7 @@ enum class Kind {
   kLinearInputGradient,
   kLinearWeightGradient,  ///< reads `saved_input`
   kNorm,                  ///< batch norm of the first input, plus the second if any; ReLU
+  kNormReplay,            ///< the same again, from the statistics that it left
   kNormGradient,          ///< `side` gets the second input's gradient
   kSum,                   ///< of all inputs; ReLU
   kGate,                  ///< zeroes a gradient where `saved_output` is; gives the bias's gradient
@@ -47,6 +48,7 @@ struct EnumNames<Kind> {
                                      "linear_input_gradient",
                                      "linear_weight_gradient",
                                      "norm",
+                                     "norm_replay",
                                      "norm_gradient",
                                      "sum",
                                      "gate",

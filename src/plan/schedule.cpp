@@ -21,6 +21,7 @@ class Scheduler {
         waiting_(plan.operations.size()) {
     std::iota(waiting_.begin(), waiting_.end(), 0);
     std::vector<int> writer(plan.buffers.size(), -1);
+    int loss = 0;
     for (const int id : waiting_) {
       const Operation& op = plan.operations[id];
       costs_.push_back(flops(plan, op) + kFlopsPerByte * bytes_moved(plan, op));
@@ -28,6 +29,9 @@ class Scheduler {
         if (writer[buffer] >= 0) needs_[id].push_back(writer[buffer]);
       }
       for (const int buffer : op.writes()) writer[buffer] = id;
+      if (op.kind == Kind::kLoss) loss = id;
+      // A replay reads statistics, which are in no buffer.
+      if (op.kind == Kind::kNormReplay) needs_[id].push_back(loss);
       if (op.kind == Kind::kUpdate) needs_[id].assign(waiting_.begin(), waiting_.begin() + id);
     }
   }

@@ -12,12 +12,16 @@ enum class Task {
   kBenchmark,
   kVerify,     ///< one step, then the loss and the norm of each gradient
   kReference,  ///< the same on the reference backend
+  kProfile,    ///< a benchmark that also reports every operation
+  kPeak,       ///< the FMA peak of the job's cores
+  kCeilings,   ///< that, and their memory bandwidth
 };
 
 template <>
 struct EnumNames<Task> {
   static constexpr auto kWhat = "task";
-  static constexpr std::array kNames{"benchmark", "verify", "reference"};
+  static constexpr std::array kNames{"benchmark", "verify", "reference",
+                                     "profile",   "peak",   "ceilings"};
 };
 
 enum class Device { kCpu, kGpu };

@@ -23,6 +23,7 @@ struct Run {
   Json engine = Json::object();  ///< the worker's account of itself
   Json host = Json::object();
   Json seconds_by_kind = Json::object();
+  Json measured{};  ///< by a task that profiles, or measures the machine
   std::string started{};
 };
 

@@ -10,6 +10,7 @@
 #include "base/units.hpp"
 #include "base/version.hpp"
 #include "machine/provenance.hpp"
+#include "plan/cost.hpp"
 
 namespace cnnbench {
 namespace {
@@ -21,6 +22,16 @@ std::string kind_name(const Plan& plan, const Operation& op) {
   if (name.starts_with(kLinear))
     name.replace(0, kLinear.size(), name_of(plan.graph.nodes[op.node].op));
   return name;
+}
+
+std::string shape_text(const Plan& plan, const Operation& op) {
+  const auto text = [](const Shape& s) {
+    return fmt::format("{}x{}x{}", s.height, s.width, s.channels);
+  };
+  const Node& node = plan.graph.nodes[op.node];
+  if (flops(plan, op) == 0) return op.output == kNoBuffer ? "" : text(plan.shape(op.output));
+  return fmt::format("{} to {} by {}x{}", text(plan.graph.input_shape(node)), text(node.output),
+                     node.window.rows.kernel, node.window.columns.kernel);
 }
 
 }  // namespace
@@ -65,6 +76,27 @@ Json Profile::seconds_by_kind() const {
     seconds[kind_name(session_.plan(), session_.plan().operations[id])] += seconds_[id] / steps_;
   }
   return seconds;
+}
+
+Json Profile::operations() const {
+  const Plan& plan = session_.plan();
+  const double origin = std::ranges::min(session_.timings(), {}, &cpu::Timing::start).start;
+  Json list = Json::array();
+  for (int id = 0; id < std::ssize(seconds_); ++id) {
+    const Operation& op = plan.operations[id];
+    const cpu::Timing& last = session_.timings()[id];
+    list.push_back({{"node", op.node},
+                    {"kind", kind_name(plan, op)},
+                    {"shape", shape_text(plan, op)},
+                    {"kernel", session_.kernel(id).implementation()},
+                    {"seconds", seconds_[id] / steps_},
+                    {"flops", flops(plan, op)},
+                    {"bytes", bytes_moved(plan, op)},
+                    {"team", last.team},
+                    {"last_start", last.start - origin},
+                    {"last_seconds", last.seconds}});
+  }
+  return list;
 }
 
 }  // namespace cnnbench

@@ -20,6 +20,8 @@ class Profile {
 
   /// Mean seconds in a step, by kind of operation.
   Json seconds_by_kind() const;
+  /// Each operation's mean time and its work, and its place in the last step.
+  Json operations() const;
 
  private:
   const cpu::CpuSession& session_;

@@ -6,6 +6,7 @@
 #include <ctime>
 #include <nlohmann/json.hpp>
 
+#include "backend/cpu/ceilings.hpp"
 #include "backend/cpu/cpu_session.hpp"
 #include "backend/cpu/isa.hpp"
 #include "backend/reference/reference.hpp"
@@ -65,11 +66,25 @@ void benchmark(const Job& job, cpu::CpuSession& session, EventWriter& events) {
   end["parameters_finite"] = session.parameters_are_finite();
   end["seconds_by_kind"] = profile.seconds_by_kind();
   events.write("timed_end", end);
+  if (job.task == Task::kProfile) events.write("measured", {{"operations", profile.operations()}});
+}
+
+void measure_machine(const Job& job, EventWriter& events) {
+  std::vector<int> cpus;
+  for (const auto& pool : job.pools) cpus.insert(cpus.end(), pool.begin(), pool.end());
+  cpu::Team team(cpus);
+  report_ready(job, events, {{"name", "native"}});
+  Json measured{{"flops_per_second", cpu::peak_flops_per_second(team)}};
+  if (job.task == Task::kCeilings) {
+    measured["bytes_per_second"] = cpu::memory_bytes_per_second(team, available_memory());
+  }
+  events.write("measured", measured);
 }
 
 }  // namespace
 
 void run_job(const Job& job, EventWriter& events) {
+  if (job.task == Task::kPeak || job.task == Task::kCeilings) return measure_machine(job, events);
   if (job.task == Task::kReference) {
     const auto session = reference::make_session(job.graph, job.recipe, false, available_memory());
     session->initialise();

@@ -5,7 +5,6 @@
 #include <cmath>
 #include <numeric>
 
-#include "backend/cpu/isa.hpp"
 #include "backend/cpu/transfer.hpp"
 #include "base/units.hpp"
 
@@ -47,7 +46,6 @@ CpuSession::CpuSession(const Graph& graph, const Recipe& recipe, const Options& 
       kernels_(plan_.operations.size()),
       timings_(plan_.operations.size()),
       teams_(make_teams(options.pools)) {
-  effective_isa();
   check_memory(plan_.arena_bytes);  // before oneDNN meets sizes that overflow its arithmetic
   teams_[0]->run([&] {
     ParameterMap map(plan_, selection_.weight_formats());

@@ -3,12 +3,14 @@
 #include <map>
 
 #include "backend/cpu/kernel.hpp"
+#include "backend/cpu/tiled/tiling.hpp"
 
 namespace cnnbench::cpu {
 
 /// Overrides of the fixed rules, so that tests can reach every candidate on any machine.
 struct Forced {
   std::optional<int> block{};
+  std::optional<tiled::Tiling> tiling{};  ///< wherever it is a candidate
 };
 
 /// Chooses the layout, and a kernel for each operation. The rules depend only on the plan and the
@@ -24,8 +26,12 @@ class Selection {
   KernelPointer make_kernel(Storage& storage, const Operation& op) const;
 
  private:
+  bool own_dense(int node) const;
+  std::vector<tiled::Tiling> tilings(int node) const;
+
   const Plan& plan_;
   int block_;
+  Forced forced_;
 };
 
 }  // namespace cnnbench::cpu

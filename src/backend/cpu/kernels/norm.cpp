@@ -46,12 +46,12 @@ class Norm final : public NormKernel {
         bias_(storage.parameter(op.node, Role::kBias)),
         running_mean_(storage.parameter(op.node, Role::kRunningMean)),
         running_variance_(storage.parameter(op.node, Role::kRunningVariance)) {
-    if (storage.plan().recipe.training()) {
+    if (op.kind == Kind::kNorm && storage.plan().recipe.training()) {
       passes_.reduce = [this](const simd::Run& run, std::int64_t pattern, simd::Sums sums) {
         simd::add_moments(run, x_.data, mean_ + pattern, sums);
       };
       passes_.finish = [this](int c, double sum, double squares) { use_batch(c, sum, squares); };
-    } else {
+    } else if (op.kind == Kind::kNorm) {
       passes_.finish = [this](int c, double, double) {
         use(c, running_mean_[c], running_variance_[c]);
       };

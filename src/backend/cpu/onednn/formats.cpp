@@ -49,6 +49,15 @@ dnnl::memory::desc plain_weights(const Plan& plan, int node) {
   return describe_weights(plan, node, Type::f32, is_dense(plan, node) ? Tag::io : Tag::hwio);
 }
 
+dnnl::memory::desc blocked_weights(const Plan& plan, int node, int side) {
+  const Tag tag = side == 16 ? Tag::OIhw16i16o : side == 8 ? Tag::OIhw8i8o : Tag::OIhw4i4o;
+  if (!is_dense(plan, node)) return describe_weights(plan, node, Type::f32, tag);
+  const Node& layer = plan.graph.nodes[node];
+  const std::int64_t inputs = plan.graph.input_shape(layer).channels;
+  return dnnl::memory::desc({layer.output.channels, inputs, 1, 1}, Type::f32, tag)
+      .reshape({layer.output.channels, inputs});
+}
+
 LinearProblem linear_problem(const Plan& plan, int node, int block) {
   const Operation& op = plan.linear_operation(node);
   const bool dense = is_dense(plan, node);

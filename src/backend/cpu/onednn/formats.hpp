@@ -18,6 +18,9 @@ dnnl::memory::desc describe_weights(const Plan& plan, int node, dnnl::memory::da
 /// The same in fp32 and in the graph's order.
 dnnl::memory::desc plain_weights(const Plan& plan, int node);
 
+/// The same in square blocks with this side, by output, input and tap.
+dnnl::memory::desc blocked_weights(const Plan& plan, int node, int side);
+
 /// A node's problem on activations with this block. oneDNN may choose the weights' format.
 LinearProblem linear_problem(const Plan& plan, int node, int block);
 

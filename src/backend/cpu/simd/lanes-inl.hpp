@@ -15,6 +15,46 @@ namespace cnnbench::cpu::simd::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
+using Vector = hn::Vec<hn::ScalableTag<float>>;
+constexpr int kLanes = hn::MaxLanes(hn::ScalableTag<float>());
+constexpr int kFloatsPerLine = 16;
+
+/// Asks for memory in the second-level cache. Any address will do.
+HWY_INLINE void prefetch(const float* from, std::int64_t count) {
+  for (std::int64_t i = 0; i < count; i += kFloatsPerLine) __builtin_prefetch(from + i, 0, 2);
+}
+
+/// A locality of 3 asks for the first level.
+template <int kCount, int kLocality = 2>
+HWY_INLINE void prefetch(const float* from) {
+#pragma GCC unroll 16
+  for (int i = 0; i < kCount; i += kFloatsPerLine) __builtin_prefetch(from + i, 0, kLocality);
+}
+
+/// Of a square that is one vector wide.
+HWY_INLINE void transpose_block(const float* from, float* to) {
+  const hn::ScalableTag<float> d;
+  Vector rows[kLanes];
+#pragma GCC unroll 16
+  for (int i = 0; i < kLanes; ++i) rows[i] = hn::LoadU(d, from + i * kLanes);
+#if HWY_TARGET != HWY_SCALAR
+    // Each round moves the lowest bit of an element's position to the top.
+#pragma GCC unroll 4
+  for (int width = kLanes; width > 1; width /= 2) {
+    Vector next[kLanes];
+#pragma GCC unroll 8
+    for (int i = 0; i < kLanes / 2; ++i) {
+      next[i] = hn::ConcatEven(d, rows[2 * i + 1], rows[2 * i]);
+      next[kLanes / 2 + i] = hn::ConcatOdd(d, rows[2 * i + 1], rows[2 * i]);
+    }
+#pragma GCC unroll 16
+    for (int i = 0; i < kLanes; ++i) rows[i] = next[i];
+  }
+#endif
+#pragma GCC unroll 16
+  for (int i = 0; i < kLanes; ++i) hn::StoreU(rows[i], d, to + i * kLanes);
+}
+
 template <class D>
 HWY_INLINE auto load(D d, const float* from) {
   return hn::LoadU(d, from);

@@ -1,0 +1,160 @@
+#include "backend/cpu/simd/product.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "backend/cpu/simd/product.cpp"
+#include <hwy/foreach_target.h>
+
+#include "backend/cpu/simd/lanes-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace cnnbench::cpu::simd::HWY_NAMESPACE {
+namespace {
+
+// A tile of sums is half a block high and three wide: with its operands it fills AVX2's registers.
+constexpr int kTileRows = kLanes > 4 ? kLanes / 2 : kLanes;
+constexpr int kTilesPerBlock = kLanes / kTileRows;
+constexpr int kTileFloats = kTileRows * kLanes;
+constexpr int kWidest = 3;
+/// The three columns of `b` in use stay in the first-level cache if they are at most this deep.
+constexpr std::int64_t kDeepest = 128 / kLanes;
+
+/// Left alone, GCC loads an operand again for each use, and then runs out of load ports.
+HWY_INLINE void hold_in_register([[maybe_unused]] Vector& value) {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_SSE4
+  asm("" : "+v"(value.raw));
+#endif
+}
+
+/// Hides where a pointer came from, or GCC would keep a register for each offset from it.
+HWY_INLINE const float* opaque(const float* pointer) {
+  asm("" : "+r"(pointer));
+  return pointer;
+}
+
+struct Tile {
+  const float* a;
+  const float* b;
+  float* c;
+  const float* next_a;
+  const float* next_b;
+  std::int64_t depth;
+  bool accumulate;
+};
+
+template <int kWidth, bool kTransposed>
+HWY_NOINLINE void multiply_tile(const Product& product, const Tile& tile) {
+  const hn::ScalableTag<float> d;
+  const std::int64_t a_step = product.a.column_step;
+  const std::int64_t b_step = product.b.row_step;
+  const std::int64_t b_column = product.b.column_step;
+  const std::int64_t c_column = product.c.column_step;
+  Vector sums[kTileRows][kWidth];
+#pragma GCC unroll 3
+  for (int j = 0; j < kWidth; ++j) {
+    prefetch<kTileFloats, 3>(tile.c + j * c_column);
+#pragma GCC unroll 8
+    for (int i = 0; i < kTileRows; ++i) sums[i][j] = hn::Zero(d);
+  }
+  const float* a = tile.a;
+  const float* b = tile.b;
+  const std::ptrdiff_t a_ahead = tile.next_a - a;
+  const std::ptrdiff_t b_ahead = tile.next_b - b;
+  for (std::int64_t block = tile.depth; block > 0; --block, a += a_step, b += b_step) {
+    prefetch<kTileFloats>(opaque(a + a_ahead));
+    prefetch<kTileFloats>(opaque(b + b_ahead));
+    const float* columns[kWidth];
+#pragma GCC unroll 3
+    for (int j = 0; j < kWidth; ++j) columns[j] = opaque(b + j * b_column);
+#pragma GCC unroll 1  // unrolled, GCC shuffles the sums between registers
+    for (int k = 0; k < kLanes; ++k) {
+      Vector row[kWidth];
+#pragma GCC unroll 3
+      for (int j = 0; j < kWidth; ++j) hold_in_register(row[j] = load(d, columns[j] + k * kLanes));
+#pragma GCC unroll 8
+      for (int i = 0; i < kTileRows; ++i) {
+        const auto factor = hn::Set(d, kTransposed ? a[k * kLanes + i] : a[i * kLanes + k]);
+#pragma GCC unroll 3
+        for (int j = 0; j < kWidth; ++j)
+          hold_in_register(sums[i][j] = hn::MulAdd(factor, row[j], sums[i][j]));
+      }
+    }
+  }
+  float* const c = tile.c;
+  const bool adds = tile.accumulate;
+#pragma GCC unroll 3
+  for (int j = 0; j < kWidth; ++j) {
+#pragma GCC unroll 8
+    for (int i = 0; i < kTileRows; ++i) {
+      float* to = c + j * c_column + i * kLanes;
+      adds ? accumulate(sums[i][j], d, to) : store(sums[i][j], d, to);
+    }
+  }
+}
+
+/// One stretch of depth of one product.
+struct Slab {
+  std::int64_t matrix;
+  std::int64_t begin;
+};
+
+template <bool kTransposed>
+void multiply_slab(const Product& p, Slab slab, std::int64_t depth, Slab next) {
+  for (std::int64_t column = 0, width = 0; column < p.columns; column += width) {
+    const std::int64_t left = p.columns - column;
+    width = left == kWidest + 1 ? 2 : std::min<std::int64_t>(left, kWidest);  // one alone is slow
+    const auto function = width == 3   ? multiply_tile<3, kTransposed>
+                          : width == 2 ? multiply_tile<2, kTransposed>
+                                       : multiply_tile<1, kTransposed>;
+    const bool last = width == left;
+    const float* next_b =
+        last ? p.b.at(next.begin, 0, next.matrix) : p.b.at(slab.begin, column + width, slab.matrix);
+    for (std::int64_t row = 0; row < p.rows; ++row) {
+      const float* a = p.a.at(row, slab.begin, slab.matrix);
+      const float* next_a = last ? p.a.at(row, next.begin, next.matrix) : a;
+      for (int part = 0; part < kTilesPerBlock; ++part) {
+        function(
+            p, {a + part * (kTransposed ? kTileRows : kTileFloats),
+                p.b.at(slab.begin, column, slab.matrix),
+                p.c.at(row, column, slab.matrix) + part * kTileFloats, next_a + part * kTileFloats,
+                next_b + row % kWidest * p.b.column_step + part * kTileFloats, depth,
+                p.accumulate || slab.begin > 0});
+      }
+    }
+  }
+}
+
+}  // namespace
+
+int lanes() { return kLanes; }
+
+void multiply(const Product& product) {
+  Product p = product;
+  if (p.transpose_a) std::swap(p.a.row_step, p.a.column_step);
+  const std::int64_t slabs = (p.depth + kDeepest - 1) / kDeepest;
+  const std::int64_t stretch = (p.depth + slabs - 1) / slabs;
+  for (Slab slab{0, 0}; slab.matrix < p.count;) {
+    const std::int64_t end = std::min(p.depth, slab.begin + stretch);
+    const Slab next = end < p.depth ? Slab{slab.matrix, end} : Slab{slab.matrix + 1, 0};
+    (p.transpose_a ? multiply_slab<true> : multiply_slab<false>)(p, slab, end - slab.begin, next);
+    slab = next;
+  }
+}
+
+}  // namespace cnnbench::cpu::simd::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace cnnbench::cpu::simd {
+
+HWY_EXPORT(lanes);
+HWY_EXPORT(multiply);
+
+int lanes() { return HWY_DYNAMIC_DISPATCH(lanes)(); }
+
+void multiply(const Product& product) { HWY_DYNAMIC_DISPATCH(multiply)(product); }
+
+}  // namespace cnnbench::cpu::simd
+#endif

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "backend/cpu/kernel.hpp"
+#include "backend/cpu/tiled/division.hpp"
+#include "backend/cpu/tiled/tiling.hpp"
+
+namespace cnnbench::cpu::tiled {
+
+/// The tilings that can compute a node, in all three passes. None for most nodes but fp32
+/// convolutions with a stride of one.
+std::vector<Tiling> winograd_candidates(const Plan& plan, int node, int block);
+
+Extents product_extents(const Plan& plan, const Operation& op, const Tiling& tiling, int lanes);
+
+/// The candidate that should be fastest for one pass.
+Tiling choose_tiling(const Plan& plan, const Operation& op, const std::vector<Tiling>& candidates,
+                     int lanes, int threads);
+
+KernelPointer make_winograd(Storage& storage, const Operation& op, const Tiling& tiling);
+
+}  // namespace cnnbench::cpu::tiled

@@ -1,0 +1,73 @@
+#include "cli/profile_output.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "report/sheet.hpp"
+
+namespace cnnbench {
+namespace {
+
+struct Work {
+  double seconds = 0;
+  double flops = 0;
+  double bytes = 0;
+
+  void add(const Json& operation) {
+    seconds += operation.at("seconds").get<double>();
+    flops += operation.at("flops").get<double>();
+    bytes += operation.at("bytes").get<double>();
+  }
+};
+
+}  // namespace
+
+std::string profile_text(const Json& operations, const Ceilings& ceilings) {
+  Work total;
+  std::map<std::pair<std::string, std::string>, Work> groups;
+  for (const Json& operation : operations) {
+    total.add(operation);
+    groups[{operation.at("kind"), operation.at("kernel")}].add(operation);
+  }
+  const auto row = [&](std::vector<std::string> names, const Work& work) {
+    const auto speed = [&](double amount, double ceiling) {
+      const double rate = amount / work.seconds;
+      names.push_back(amount > 0 ? fmt::format("{:.1f}", rate / 1e9) : "-");
+      names.push_back(amount > 0 ? fmt::format("{:.0f}", 100 * rate / ceiling) : "-");
+    };
+    names.push_back(fmt::format("{:.2f}", 1e3 * work.seconds));
+    names.push_back(fmt::format("{:.1f}", 100 * work.seconds / total.seconds));
+    speed(work.flops, ceilings.flops_per_second);
+    speed(work.bytes, ceilings.bytes_per_second);
+    return names;
+  };
+  Sheet each{split("node,kind,shape,kernel,ms,% step,GFLOP/s,% peak,GB/s,% memory", ',')};
+  for (const Json& op : operations) {
+    Work work;
+    work.add(op);
+    each.push_back(
+        row({op.at("node").dump(), op.at("kind"), op.at("shape"), op.at("kernel")}, work));
+  }
+  Sheet totals{split("kind,kernel,ms,% step,GFLOP/s,% peak,GB/s,% memory", ',')};
+  for (const auto& [names, work] : groups) totals.push_back(row({names.first, names.second}, work));
+  totals.push_back(row({"all", ""}, total));
+  return fmt::format(
+      "{}\n{}\nMeasured ceilings: {:.1f} GFLOP/s in fp32, and {:.1f} GB/s of memory\n",
+      to_text(each), to_text(totals), ceilings.flops_per_second / 1e9,
+      ceilings.bytes_per_second / 1e9);
+}
+
+Json profile_trace(const Json& operations) {
+  Json events = Json::array();
+  for (const Json& operation : operations) {
+    events.push_back({{"name", operation.at("kind")},
+                      {"ph", "X"},
+                      {"pid", 1},
+                      {"tid", 1 + operation.at("team").get<int>()},
+                      {"ts", 1e6 * operation.at("last_start").get<double>()},
+                      {"dur", 1e6 * operation.at("last_seconds").get<double>()},
+                      {"args", operation}});
+  }
+  return {{"traceEvents", events}};
+}
+
+}  // namespace cnnbench

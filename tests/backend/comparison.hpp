@@ -1,0 +1,43 @@
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <functional>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "backend/cpu/cpu_session.hpp"
+#include "graph/builder.hpp"
+
+namespace cnnbench::testing {
+
+using Layers = std::function<Tensor(Builder&, Tensor)>;
+
+/// `layers`, then a dense layer. That layer's weight gradient shows every value that they give,
+/// and its random weights give each of those a gradient of its own.
+Graph with_dense_head(Shape image, const Layers& layers);
+
+/// Threads share this machine's CPUs in turn, so that any team can be tested on any machine.
+std::vector<std::vector<int>> pools(int count, int threads);
+
+std::unique_ptr<Session> reference_session(const Graph& graph, const Recipe& recipe);
+
+/// Every tensor that a step leaves behind, by name.
+using Outcome = std::map<std::string, std::vector<double>>;
+Outcome step_outcome(Session& session);
+Outcome reference_outcome(const Graph& graph, const Recipe& recipe);
+Outcome cpu_outcome(const Graph& graph, const Recipe& recipe, cpu::Options options);
+
+struct Tolerance {
+  double error = 1e-4;  ///< of each element, over its tensor's root mean square
+  double outliers =
+      0;  ///< the share allowed beyond it, where rounding can flip a ReLU or a maximum
+};
+
+::testing::AssertionResult agrees(const Outcome& got, const Outcome& wanted,
+                                  Tolerance tolerance = {});
+
+double relative_l2(const std::vector<double>& got, const std::vector<double>& wanted);
+
+}  // namespace cnnbench::testing

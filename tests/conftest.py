@@ -1,0 +1,99 @@
+import csv
+import json
+import os
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+BUILD = Path(os.environ.get("CNNBENCH_BUILD", ROOT / "build"))
+
+
+class User:
+    """Runs cnnbench in a folder of its own, and reads what it writes."""
+
+    root = ROOT
+    build = BUILD
+    program = BUILD / "bin/cnnbench"
+    worker = BUILD / "bin/cnnbench-worker"
+    cores = len(os.sched_getaffinity(0))
+
+    def __init__(self, folder):
+        self.folder = folder
+
+    def start(self, *words, env=None, prefix=()):
+        return subprocess.Popen(
+            [*prefix, self.program, *map(str, words)],
+            cwd=self.folder,
+            env={**os.environ, **(env or {})},
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            text=True,
+        )
+
+    def __call__(self, *words, status=0, **options):
+        process = self.start(*words, **options)
+        out, err = process.communicate()
+        assert process.returncode == status, out + err
+        return subprocess.CompletedProcess(words, status, out, err)
+
+    def json(self, *words, **options):
+        return json.loads(self(*words, "--json", **options).stdout)
+
+    def write(self, name, text):
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
+        if text.startswith("#!"):
+            path.chmod(0o755)
+        return path
+
+    def matrix(self, **keys):
+        small = {"models": "lenet", "batch_size": 4, "num_batches": 3, "num_warmup_batches": 1}
+        return self.write("matrix.yaml", json.dumps({**small, "devices": "cpu", **keys}))
+
+    def run(self, *words, status=0, env=None, **keys):
+        """Runs a small matrix with these keys, and returns the rows of results.csv."""
+        self.last = self("run", self.matrix(**keys), "--out", "out", *words, status=status, env=env)
+        return self.rows()
+
+    def rows(self, name="out/results.csv"):
+        with open(self.folder / name, newline="", encoding="utf-8") as file:
+            return list(csv.DictReader(file, strict=True))
+
+    def result(self, row):
+        return json.loads((self.folder / "out/cells" / row["cell"] / "result.json").read_text())
+
+    @staticmethod
+    def wait_until(condition, seconds=120):
+        deadline = time.monotonic() + seconds
+        while not condition():
+            assert time.monotonic() < deadline, "the condition never held"
+            time.sleep(0.02)
+
+    def processes(self):
+        """The ids of living processes that work in this user's folder."""
+        found = []
+        for entry in Path("/proc").glob("[0-9]*"):
+            try:
+                if (entry / "cwd").readlink().is_relative_to(self.folder):
+                    found.append(int(entry.name))
+            except OSError:
+                continue
+        return found
+
+
+@pytest.fixture
+def user(tmp_path):
+    return User(tmp_path)
+
+
+@pytest.fixture
+def field():
+    """Public sample files, which only developers have."""
+    folder = ROOT.parent / "shared/field"
+    if not folder.is_dir():
+        pytest.skip("the public samples are absent")
+    return folder

@@ -1,0 +1,94 @@
+#include <gmock/gmock.h>
+
+#include "base/error.hpp"
+#include "machine/limits.hpp"
+#include "machine/placement.hpp"
+
+namespace cnnbench {
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+
+class FakeRoot {
+ public:
+  void put(const fs::path& file, const std::string& text) const {
+    fs::create_directories((path() / file).parent_path());
+    write_file(path() / file, text);
+  }
+  const fs::path& path() const { return folder_.path(); }
+
+ private:
+  TemporaryFolder folder_;
+};
+
+TEST(Limits, TheTightestCgroupV2AncestorBinds) {
+  const FakeRoot root;
+  root.put("proc/meminfo", "MemTotal: 9000 kB\nMemAvailable: 8000 kB\n");
+  root.put("proc/self/cgroup", "0::/slurm/job_7/step_0\n");
+  root.put("proc/self/mountinfo", "35 24 0:30 / /sys/fs/cgroup rw shared:9 - cgroup2 cgroup2 rw\n");
+  EXPECT_EQ(cpu_quota(root.path()), std::nullopt);
+  EXPECT_EQ(available_memory(root.path()), 8000 * 1024);
+  root.put("sys/fs/cgroup/slurm/job_7/cpu.max", "250000 100000\n");
+  root.put("sys/fs/cgroup/slurm/job_7/step_0/cpu.max", "max 100000\n");
+  root.put("sys/fs/cgroup/slurm/job_7/memory.max", "5000\n");
+  root.put("sys/fs/cgroup/slurm/job_7/memory.stat", "anon 1000\nfile 3000\n");
+  EXPECT_EQ(cpu_quota(root.path()), 2.5);
+  EXPECT_EQ(available_memory(root.path()), 4000);
+}
+
+TEST(Limits, ACgroupV1MountedFromWithinAContainerIsFound) {
+  const FakeRoot root;
+  root.put("proc/self/cgroup", "4:cpu,cpuacct:/docker/abc\n3:cpuset:/other\n");
+  root.put("proc/self/mountinfo",
+           "35 24 0:30 /docker/abc /sys/fs/cgroup/cpu ro - cgroup cgroup rw,cpu,cpuacct\n");
+  root.put("sys/fs/cgroup/cpu/cpu.cfs_period_us", "100000\n");
+  root.put("sys/fs/cgroup/cpu/cpu.cfs_quota_us", "-1\n");
+  EXPECT_EQ(cpu_quota(root.path()), std::nullopt);
+  root.put("sys/fs/cgroup/cpu/cpu.cfs_quota_us", "50000\n");
+  EXPECT_EQ(cpu_quota(root.path()), 0.5);
+}
+
+/// Two sockets of 64 cores with SMT, whose CPU numbers alternate between the sockets.
+Machine two_sockets() {
+  Machine machine;
+  for (int core = 0; core < 128; ++core) {
+    const int socket = core / 64;
+    const int cpu = 2 * (core % 64) + socket;
+    machine.topology.cores.push_back({{cpu, cpu + 128}, socket, socket});
+  }
+  return machine;
+}
+
+TEST(Placement, GivesEachPoolASocketAndEachThreadACore) {
+  const Placement placement = place({.inter_threads = 2}, two_sockets());
+  ASSERT_EQ(placement.pools.size(), 2U);
+  for (int pool = 0; pool < 2; ++pool) {
+    ASSERT_EQ(placement.pools[pool].size(), 64U);
+    for (int thread = 0; thread < 64; ++thread)
+      EXPECT_EQ(placement.pools[pool][thread], 2 * thread + pool);
+  }
+}
+
+TEST(Placement, KeepsWithinAQuotaAndSaysSo) {
+  Machine machine = two_sockets();
+  machine.quota = 2.5;
+  EXPECT_THAT(place({}, machine).pools, ElementsAre(ElementsAre(0, 2)));
+  EXPECT_THAT(place({}, machine).warnings, ElementsAre(HasSubstr("quota")));
+  EXPECT_THROW(place({.cores = 3}, machine), UnavailableError);
+}
+
+TEST(Placement, RefusesMoreThreadsThanCores) {
+  EXPECT_THROW(place({.cores = 129}, two_sockets()), UnavailableError);
+  EXPECT_THROW(place({14, 8, 2}, two_sockets()), UnavailableError);
+}
+
+TEST(Placement, TakesPowerfulCoresFirst) {
+  Machine machine;
+  machine.topology.cores = {{{0}, 0, 0, 0}, {{1, 2}, 0, 0, 1}, {{3, 4}, 0, 0, 1}};
+  EXPECT_THAT(place({.cores = 2}, machine).pools, ElementsAre(ElementsAre(1, 3)));
+  EXPECT_THAT(place({}, machine).warnings, ElementsAre(HasSubstr("different kinds")));
+}
+
+}  // namespace
+}  // namespace cnnbench

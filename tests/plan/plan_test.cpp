@@ -1,0 +1,83 @@
+#include "plan/plan.hpp"
+
+#include <gtest/gtest.h>
+
+#include <set>
+
+#include "models/catalogue.hpp"
+
+namespace cnnbench {
+namespace {
+
+bool overlap(const Plan& plan, int a, int b) {
+  const std::int64_t first = plan.buffers[a].offset;
+  const std::int64_t second = plan.buffers[b].offset;
+  return first < second + plan.bytes(b) && second < first + plan.bytes(a);
+}
+
+/// Runs the lanes of each stage in one order, and follows which buffers still hold their values.
+void check_reads(const Plan& plan, bool reversed) {
+  std::set<int> intact{plan.images};
+  std::size_t count = 0;
+  for (Stage stage : plan.stages) {
+    if (reversed) std::ranges::reverse(stage.lanes);
+    for (const Lane& lane : stage.lanes) {
+      for (const int id : lane) {
+        ++count;
+        for (const int buffer : plan.operations[id].reads()) {
+          ASSERT_TRUE(intact.contains(buffer)) << "operation " << id << " reads " << buffer;
+        }
+        for (const int buffer : plan.operations[id].writes()) {
+          ASSERT_LE(plan.buffers[buffer].offset + plan.bytes(buffer), plan.arena_bytes);
+          std::erase_if(intact, [&](int other) { return overlap(plan, buffer, other); });
+          intact.insert(buffer);
+        }
+      }
+    }
+  }
+  EXPECT_TRUE(intact.contains(plan.images));
+  EXPECT_EQ(count, plan.operations.size());
+}
+
+TEST(Plan, NoOperationReadsABufferThatIsOverwrittenOrUnwritten) {
+  for (const Model& model : all_models()) {
+    for (const int pools : {1, 2, 4}) {
+      SCOPED_TRACE(fmt::format("{} on {} pools", model.name, pools));
+      const Plan plan = make_plan(model.build(), {}, {.pools = pools});
+      check_reads(plan, false);
+      check_reads(plan, true);
+    }
+  }
+}
+
+TEST(Plan, PoolsShareInceptionsBranches) {
+  const Plan plan = make_plan(find_model("inception3").build(), {}, {.pools = 2});
+  std::size_t side_by_side = 0;
+  for (const Stage& stage : plan.stages) {
+    if (stage.lanes.size() == 2) side_by_side += stage.lanes[0].size() + stage.lanes[1].size();
+  }
+  EXPECT_GT(side_by_side, plan.operations.size() / 2);
+}
+
+TEST(Plan, ReusesMemory) {
+  const Graph graph = find_model("resnet50").build();
+  const Plan training = make_plan(graph, {}, {});
+  std::int64_t total = 0;
+  for (int buffer = 0; buffer < std::ssize(training.buffers); ++buffer)
+    total += training.bytes(buffer);
+  EXPECT_LT(training.arena_bytes, total / 2);
+  EXPECT_LT(make_plan(graph, {.mode = Mode::kForward}, {}).arena_bytes, training.arena_bytes / 5);
+}
+
+TEST(Plan, ReplaysBatchNormsToSaveMemory) {
+  EXPECT_LT(make_plan(find_model("resnet50").build(), {}, {}).arena_bytes, 1900 << 20);
+}
+
+TEST(Plan, FusesEveryReluAndAddOfAResNet) {
+  const Plan plan = make_plan(find_model("resnet50").build(), {.mode = Mode::kForward}, {});
+  EXPECT_EQ(std::ranges::count(plan.operations, Kind::kSum, &Operation::kind), 0);
+  EXPECT_EQ(std::ranges::count(plan.operations, Kind::kNorm, &Operation::kind), 53);
+}
+
+}  // namespace
+}  // namespace cnnbench
