@@ -10,6 +10,7 @@ if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Debug, Release or RelWithDebInfo" FORCE)
 endif()
 option(CNNBENCH_TESTS "Build the tests" ON)
+option(CNNBENCH_MPI "Build the worker for several ranks, if MPI is found" ON)
 option(CNNBENCH_WERROR "Treat warnings as errors" OFF)
 
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)

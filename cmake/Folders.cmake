@@ -1,6 +1,8 @@
 add_library(cnnbench_options INTERFACE)
 target_include_directories(cnnbench_options INTERFACE ${PROJECT_SOURCE_DIR}/src)
-target_compile_options(cnnbench_options INTERFACE -Wall -Wextra $<$<BOOL:${CNNBENCH_WERROR}>:-Werror>)
+target_compile_options(cnnbench_options INTERFACE -Wall -Wextra
+  # GCC 12 says this wrongly of nested aggregates with default members.
+  $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized> $<$<BOOL:${CNNBENCH_WERROR}>:-Werror>)
 # RUNPATH, unlike RPATH, lets a module's LD_LIBRARY_PATH swap oneDNN.
 target_link_options(cnnbench_options INTERFACE LINKER:--enable-new-dtags LINKER:--as-needed)
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
@@ -26,6 +28,12 @@ function(add_folder folder)
   # Code outside the timed steps is not worth the compiler's time.
   if(NOT arg_HOT)
     target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
+  endif()
+  # A precompiled header serves only the flags that it was made with.
+  if(folder STREQUAL "base")
+    target_precompile_headers(${target} PRIVATE <fmt/format.h> <nlohmann/json.hpp> <filesystem> <set>)
+  elseif(NOT arg_HOT AND NOT folder STREQUAL "worker")
+    target_precompile_headers(${target} REUSE_FROM cnnbench_base)
   endif()
   string(JOIN " " line ${folder} ${arg_USES})
   file(APPEND ${CNNBENCH_FOLDER_LIST} "${line}\n")

@@ -1,9 +1,10 @@
 add_folder(base
-  SOURCES files.cpp json.cpp process.cpp text.cpp units.cpp version.cpp
+  SOURCES child_process.cpp files.cpp json.cpp lines.cpp process.cpp process_tree.cpp text.cpp
+          units.cpp version.cpp
   PUBLIC fmt::fmt nlohmann_json::nlohmann_json)
 set(build "${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION} ${CMAKE_BUILD_TYPE} ${CMAKE_CXX_FLAGS}")
 set_source_files_properties(base/version.cpp PROPERTIES COMPILE_DEFINITIONS
-  "CNNBENCH_VERSION=\"${PROJECT_VERSION}\";CNNBENCH_BUILD=\"${build}\"")
+  "CNNBENCH_VERSION=\"${PROJECT_VERSION}\";CNNBENCH_BUILD=\"${build}\"" SKIP_PRECOMPILE_HEADERS ON)
 add_folder(graph USES base
   SOURCES builder.cpp graph.cpp graph_json.cpp parameters.cpp)
 add_folder(models USES base graph
@@ -12,12 +13,14 @@ add_folder(data HOT USES base graph
   SOURCES synthetic.cpp)
 add_folder(plan USES base graph
   SOURCES backward.cpp cost.cpp forward.cpp memory.cpp plan.cpp replay.cpp schedule.cpp)
+add_folder(comm USES base
+  SOURCES exchange.cpp)
 add_folder(backend USES base data plan
   SOURCES session.cpp)
 add_folder(backend/reference HOT USES base plan backend
   SOURCES elementwise.cpp norm.cpp reference.cpp update.cpp windows.cpp
   PRIVATE OpenMP::OpenMP_CXX)
-add_folder(backend/cpu HOT USES base graph plan backend
+add_folder(backend/cpu HOT USES base graph plan comm backend
   SOURCES arena.cpp ceilings.cpp cpu_session.cpp isa.cpp layout.cpp selection.cpp storage.cpp team.cpp
           transfer.cpp
           kernels/channel_copy.cpp kernels/channel_work.cpp kernels/elementwise.cpp
@@ -37,29 +40,52 @@ add_folder(machine USES base
   PRIVATE HWLOC)
 add_folder(protocol USES base graph plan
   SOURCES events.cpp job.cpp run.cpp)
-add_folder(measure
-  SOURCES statistics.cpp)
+add_folder(measure USES base
+  SOURCES ratio.cpp statistics.cpp stopping.cpp)
 add_folder(worker USES base graph plan backend/reference backend/cpu machine protocol
-  SOURCES description.cpp tasks.cpp)
+  SOURCES barrier_meter.cpp benchmark.cpp description.cpp main.cpp tasks.cpp)
 
 add_folder(config USES base models machine protocol
-  SOURCES devices.cpp filter.cpp matrix.cpp settings.cpp toolchains.cpp values.cpp yaml.cpp
-          yaml_parser.cpp
+  SOURCES command_line.cpp devices.cpp filter.cpp matrix.cpp settings.cpp site.cpp toolchain.cpp
+          toolchains.cpp values.cpp yaml.cpp yaml_parser.cpp
   PRIVATE yaml-cpp::yaml-cpp)
-add_folder(launch USES base graph models machine protocol config
-  SOURCES judge.cpp launch.cpp script.cpp shell.cpp supervisor.cpp)
+add_folder(audit USES base machine
+  SOURCES auditor.cpp findings.cpp gpu_use.cpp report.cpp system.cpp threads.cpp
+  PRIVATE ${CMAKE_DL_LIBS})
+add_folder(logs USES base protocol
+  SOURCES tf_lines.cpp tf_log.cpp)
+add_folder(launch USES base graph models machine protocol measure config audit logs
+  SOURCES command_judge.cpp ending.cpp judge.cpp launch.cpp ranks.cpp script.cpp shell.cpp
+          supervisor.cpp)
 add_folder(report USES base
-  SOURCES sheet.cpp tables.cpp)
+  SOURCES merge.cpp results.cpp sheet.cpp tables.cpp)
+add_folder(compare USES base measure report
+  SOURCES differences.cpp output.cpp pairs.cpp)
+add_folder(import USES base models logs report
+  SOURCES grid.cpp headings.cpp import.cpp table.cpp
+  PRIVATE fccp)
+add_folder(site USES base report compare import
+  SOURCES anonymize.cpp charts.cpp html.cpp page.cpp site.cpp summary.cpp svg.cpp wiki.cpp)
+add_folder(cluster USES base measure config report
+  SOURCES acceptance.cpp jobs.cpp slurm.cpp submission.cpp)
 add_folder(verify USES base plan measure
   SOURCES agreement.cpp expected.cpp
   PRIVATE fccp)
 add_folder(driver USES base models protocol measure config launch report verify
-  SOURCES campaign.cpp ceilings.cpp progress.cpp result.cpp result_folder.cpp verification.cpp)
-add_folder(cli USES base graph models machine protocol measure config launch report driver
-  SOURCES command.cpp models.cpp node.cpp profile_output.cpp run.cpp train.cpp train_output.cpp verify.cpp
+  SOURCES batch_search.cpp campaign.cpp ceilings.cpp claim.cpp preflight.cpp progress.cpp result.cpp
+          result_folder.cpp resume.cpp toolchain_audit.cpp tuning.cpp verification.cpp)
+add_folder(cli USES config launch report compare import site cluster driver
+  SOURCES audit.cpp command.cpp compare.cpp folders.cpp models.cpp node.cpp profile_output.cpp
+          rank.cpp run.cpp submit.cpp train.cpp train_output.cpp tune.cpp verify.cpp
   PRIVATE CLI11::CLI11)
 
-add_executable(cnnbench-worker worker/main.cpp)
-target_link_libraries(cnnbench-worker PRIVATE cnnbench_worker)
 add_executable(cnnbench cli/main.cpp)
 target_link_libraries(cnnbench PRIVATE cnnbench_cli)
+# The workers differ only in how they join other ranks, so that a missing libmpi stops no plain cell.
+add_executable(cnnbench-worker comm/alone.cpp)
+target_link_libraries(cnnbench-worker PRIVATE cnnbench_worker)
+if(MPI_C_FOUND)
+  add_executable(cnnbench-worker-mpi comm/mpi.cpp)
+  target_compile_definitions(cnnbench-worker-mpi PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+  target_link_libraries(cnnbench-worker-mpi PRIVATE cnnbench_worker MPI::MPI_C)
+endif()

@@ -12,7 +12,8 @@ add_executable(unit-tests
   report/sheet_test.cpp)
 target_include_directories(unit-tests PRIVATE .)
 target_compile_options(unit-tests PRIVATE $<$<CONFIG:Release>:-O1>)
-target_link_libraries(unit-tests PRIVATE cnnbench_driver cnnbench_worker GTest::gmock_main)
+target_link_libraries(unit-tests PRIVATE cnnbench_cli cnnbench_backend_cpu
+                      cnnbench_backend_reference GTest::gmock_main)
 gtest_discover_tests(unit-tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES LABELS core)
 
 add_test(NAME layering COMMAND ${CMAKE_COMMAND} -DFOLDERS=${CNNBENCH_FOLDER_LIST}

@@ -90,6 +90,10 @@ void write_file(const fs::path& path, std::string_view text) {
   }
 }
 
+void append_to_file(const fs::path& path, std::string_view text) {
+  File(path, O_WRONLY | O_CREAT | O_APPEND).write(text);
+}
+
 TemporaryFolder::TemporaryFolder() {
   std::string pattern = fs::absolute(fs::temp_directory_path()) / "cnnbench-XXXXXX";
   if (::mkdtemp(pattern.data()) == nullptr) {

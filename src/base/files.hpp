@@ -42,6 +42,8 @@ std::optional<std::string> read_system_file(const fs::path& path);
 /// Writes, syncs and renames, so that a reader on any node sees the old file or the new one.
 void write_file(const fs::path& path, std::string_view text);
 
+void append_to_file(const fs::path& path, std::string_view text);
+
 /// A new folder that is removed with all its contents at the end of its life.
 class TemporaryFolder {
  public:

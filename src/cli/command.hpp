@@ -52,7 +52,20 @@ struct Command {
 /// Parses the words after the program's name, and runs the command. Bad usage is an `InputError`.
 int dispatch(const std::vector<Command>& commands, std::vector<std::string> words);
 
+struct Overrides;
+/// From `--set`, `--only` and `--part`.
+Overrides read_overrides(const Arguments& arguments);
+
 Command run_command();
+Command compare_command();
+Command audit_command();
+Command tune_command();
+Command submit_command();
+Command status_command();
+Command merge_command();
+Command import_command();
+Command report_command();
+Command rank_command();
 Command train_command();
 Command verify_command();
 Command models_command();

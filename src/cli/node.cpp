@@ -1,6 +1,7 @@
 #include <iostream>
 #include <nlohmann/json.hpp>
 
+#include "audit/system.hpp"
 #include "base/json.hpp"
 #include "base/units.hpp"
 #include "cli/command.hpp"
@@ -26,6 +27,7 @@ Json describe(const Machine& machine, const Placement& placement, double memory_
           {"gpus", gpus},
           {"cpu_quota", machine.quota ? Json(*machine.quota) : Json()},
           {"usable_cores", machine.usable_cores()},
+          {"usable_gpus", machine.gpus},
           {"usable_memory_mb", std::llround(memory_bytes / kMebibyte)},
           {"pools", placement.pools},
           {"warnings", placement.warnings}};
@@ -56,7 +58,15 @@ int node(const Arguments& arguments) {
   const auto xml = arguments.value("topology");
   const Machine machine = xml ? Machine{read_topology(*xml)} : this_machine();
   const double memory = xml ? machine.topology.memory_bytes : available_memory();
-  const Placement placement = place(read_thread_options(arguments), machine);
+  Placement placement = place(read_thread_options(arguments), machine);
+  if (const auto fault = xml ? std::nullopt : audit::find_clock_fault("/", placement.pools[0])) {
+    placement.warnings.push_back(fmt::format("{}; fix: {}", fault->evidence, fault->fix));
+  }
+  if (const int online = audit::CpuMap("/").count_cores(audit::CpuMap("/").online);
+      !xml && online > std::ssize(machine.topology.cores)) {
+    placement.warnings.push_back(fmt::format("this process may use {} of the node's {} cores",
+                                             machine.topology.cores.size(), online));
+  }
   Json json = describe(machine, placement, memory);
   Sheet words = describe_in_words(machine, placement, memory);
   if (arguments.on("measure")) {

@@ -1,10 +1,13 @@
-#include <algorithm>
 #include <iostream>
 
+#include "base/process.hpp"
 #include "cli/command.hpp"
-#include "config/matrix.hpp"
+#include "compare/output.hpp"
 #include "driver/campaign.hpp"
-#include "launch/launch.hpp"
+#include "driver/result_folder.hpp"
+#include "launch/ranks.hpp"
+#include "launch/script.hpp"
+#include "report/results.hpp"
 #include "report/tables.hpp"
 
 namespace cnnbench {
@@ -12,11 +15,15 @@ namespace {
 
 void list_cells(const std::vector<Cell>& cells, const Machine& machine) {
   for (const Cell& cell : cells) {
+    const auto count = [](int value, const char* word) {
+      return value > 0 ? std::to_string(value) : word;
+    };
     std::cout << fmt::format("== {}: batch {}, {}, {}, {} batches\n", cell.name,
-                             cell.recipe.batch_size, name_of(cell.recipe.precision),
-                             name_of(cell.recipe.mode), cell.num_batches);
+                             count(cell.recipe.batch_size, "max"), name_of(cell.recipe.precision),
+                             name_of(cell.recipe.mode), count(cell.num_batches, "auto"));
     try {
-      std::cout << prepare(cell, machine).script << '\n';
+      std::cout << (needs_launcher(cell) ? ranks_script(cell) : "") << prepare(cell, machine).script
+                << '\n';
     } catch (const UnavailableError& error) {
       std::cout << "unavailable: " << error.what() << "\n\n";
     }
@@ -25,27 +32,57 @@ void list_cells(const std::vector<Cell>& cells, const Machine& machine) {
                            cells.size() == 1 ? "" : "s");
 }
 
+/// Keeps what `report` shows under Scripts.
+void keep_sources(const Arguments& arguments, const Matrix& matrix, const fs::path& folder) {
+  std::string header;
+  for (const char* flag : {"set", "only"}) {
+    for (const std::string& value : arguments.all(flag))
+      header += fmt::format("# --{} {}\n", flag, quote(value));
+  }
+  write_file(folder / "matrix.yaml",
+             matrix.text + (matrix.text.ends_with('\n') ? "" : "\n") + header);
+  if (const auto script =
+          read_system_file(environment_variable("CNNBENCH_JOB_SCRIPT").value_or("")))
+    write_file(folder / "job.slurm", *script + "\n");
+}
+
 int run(const Arguments& arguments) {
   const Machine machine = this_machine();
-  const std::vector<Cell> cells = read_matrix(
-      arguments.all("MATRIX").at(0), {arguments.all("set"), arguments.all("only")}, machine);
+  const Matrix matrix =
+      read_matrix(arguments.all("MATRIX").at(0), read_overrides(arguments), machine);
   if (arguments.on("dry-run")) {
-    list_cells(cells, machine);
+    list_cells(matrix.cells, machine);
     return kExitOk;
   }
   const auto out = arguments.value("out");
-  const ResultFolder folder(out ? fs::path(*out) : ResultFolder::default_path(cells[0].system));
+  if (arguments.on("resume") && !out)
+    throw InputError("--resume needs the --out of the run to finish");
+  const fs::path folder = out ? fs::path(*out) : default_result_folder(matrix.cells[0].system);
   catch_stop_signals();
-  const std::vector<Json> results = run_campaign(cells, machine, folder);
-  std::cout << to_text(report_sheet(results)) << std::flush;
-  const auto ok =
-      std::ranges::count_if(results, [](const Json& r) { return r.at("status") == "ok"; });
+  Claim claim = claim_result_folder(
+      folder, arguments.on("resume") || environment_variable("SLURM_RESTART_COUNT"));
+  if (!fs::exists(folder / "matrix.yaml")) keep_sources(arguments, matrix, folder);
+  const std::vector<Json> results = run_campaign(matrix, machine, folder, claim);
+
+  const std::string comparison = comparison_text(compare_by(results, "toolchain"));
+  std::cout << to_text(report_sheet(results)) << (comparison.empty() ? "" : "\n") << comparison
+            << std::flush;
+  const auto ok = std::ranges::count_if(results, is_ok);
   std::cerr << fmt::format("{} of {} cells are ok. Results are in {}\n", ok, results.size(),
-                           folder.path().string());
+                           folder.string());
+  if (stop_signal() != 0)
+    std::cerr << fmt::format("To finish, run again with --out {} --resume\n",
+                             shell_quote(folder.string()));
   return ok == std::ssize(results) ? kExitOk : kExitNotOk;
 }
 
 }  // namespace
+
+Overrides read_overrides(const Arguments& arguments) {
+  Overrides overrides{arguments.all("set"), arguments.all("only")};
+  overrides.part = arguments.value("part").value_or("");
+  return overrides;
+}
 
 Command run_command() {
   using enum Option::Form;
@@ -53,8 +90,10 @@ Command run_command() {
           "Run every cell of a matrix, and write the tables",
           {{"MATRIX", kPositional, "A YAML matrix", true},
            {"out", kValue, "A new folder for the results (default: results/SYSTEM-DATE-TIME)"},
+           {"resume", kSwitch, "Run only what the folder of --out lacks"},
            {"set", kRepeated, "KEY=VALUE: replace a key of the matrix"},
            {"only", kRepeated, "KEY=VALUE: run only the cells with this value"},
+           {"part", kValue, "I/N: run the Ith of N shares of the cells, as an array's task does"},
            {"dry-run", kSwitch, "List the cells and their scripts, and run nothing"}},
           run};
 }

@@ -1,5 +1,6 @@
 #include <iostream>
 
+#include "base/process.hpp"
 #include "base/units.hpp"
 #include "cli/command.hpp"
 #include "cli/profile_output.hpp"
@@ -74,9 +75,8 @@ DeviceChoice choose_device(const Arguments& arguments, const Machine& machine) {
   const Device device = parse_name<Device>(named.value_or("cpu"));
   if (device == Device::kGpu) return {device, {}, gpus};
   if (!named) {
-    std::cerr << (machine.topology.gpus.empty()
-                      ? "No --device given and no GPU found: using the CPU\n"
-                      : "This build has no GPU engine: using the CPU\n");
+    std::cerr << (machine.gpus == 0 ? "No --device given and no GPU found: using the CPU\n"
+                                    : "The native engine does not run on GPUs: using the CPU\n");
   }
   if (arguments.value("num_gpus")) std::cerr << "--num_gpus has no effect: the device is the CPU\n";
   return {device, choose_threads(arguments, machine)};
@@ -93,6 +93,7 @@ Cell read_cell(const Arguments& arguments, const Machine& machine) {
                                            : batch);
   find_name("data set", arguments.value("data_name").value_or("imagenet"), {"imagenet"});
   apply_switches(arguments, cell.recipe);
+  if (cell.recipe.batch_size == kLargestBatch) throw InputError("--batch_size needs a number here");
   cell.device = choose_device(arguments, machine);
   return cell;
 }

@@ -25,7 +25,7 @@ std::vector<Cell> cells_from_matrix(const Arguments& arguments, const fs::path& 
     overrides.set.push_back("models=" + join(models, ","));
   }
   if (const auto device = arguments.value("device")) overrides.only.push_back("device=" + *device);
-  return read_matrix(path, overrides, machine);
+  return read_matrix(path, overrides, machine).cells;
 }
 
 std::vector<Cell> cells_from_flags(const Arguments& arguments, const Machine& machine) {
@@ -53,6 +53,8 @@ std::vector<Cell> cells_to_verify(const Arguments& arguments, const Machine& mac
     for (const char* key : {"batch_size", "precision", "kernels"}) {
       if (const auto text = arguments.value(key)) find_setting(key).set(cell, *text);
     }
+    if (cell.recipe.batch_size == kLargestBatch)
+      throw InputError("--batch_size needs a number here");
     if (seen.emplace(cell.model, cell.device.label, cell.toolchain.name, cell.recipe.precision,
                      cell.recipe.kernels)
             .second) {

@@ -5,32 +5,42 @@
 #include <string>
 #include <vector>
 
+#include "config/toolchain.hpp"
 #include "machine/placement.hpp"
 #include "protocol/job.hpp"
 
 namespace cnnbench {
 
-struct DeviceChoice {
-  Device device = Device::kCpu;
-  ThreadRequest threads{};
-  int gpus = 0;
-  std::vector<int> gpu_ids{};
-  std::string label{};
-  int position = 0;  ///< among the matrix's devices
+constexpr int kLargestBatch = 0;  ///< `batch_size: max`, until the search has settled it
 
-  /// The cores that get a thread, or the GPUs.
-  int count() const {
-    return device == Device::kGpu ? gpus : threads.intra_threads * threads.inter_threads;
-  }
+/// Options of `sbatch`, without their dashes. An empty value is a switch, and `false` drops one.
+using SlurmOptions = std::map<std::string, std::string>;
+
+/// Service units for an hour of one core or one GPU.
+struct ServiceRates {
+  double core = 0;
+  double gpu = 0;
 };
 
-/// The software that runs a cell.
-struct Toolchain {
-  std::string name = "native";
-  std::optional<Kernels> kernels{};
-  std::vector<std::pair<std::string, std::string>> env{};
-  std::string worker{};
-  int position = 0;  ///< among the matrix's toolchains
+struct DeviceChoice {
+  Device device = Device::kCpu;
+  ThreadRequest threads{};  ///< of one rank
+  int gpus = 0;             ///< on one node
+  std::vector<int> gpu_ids{};
+  int nodes = 1;
+  int ranks_per_node = 1;  ///< of a CPU; each GPU is a rank
+  std::string label{};
+  int position = 0;       ///< among the matrix's devices
+  int entry = 0;          ///< the item of `devices` that it comes from, from 1
+  ThreadRequest asked{};  ///< for a node, as the matrix gave it
+  SlurmOptions slurm{};
+  std::optional<ServiceRates> rates{};
+
+  int ranks() const { return nodes * (device == Device::kGpu ? gpus : ranks_per_node); }
+  /// The cores that get a thread, or the GPUs, on all nodes.
+  int count() const {
+    return ranks() * (device == Device::kGpu ? 1 : threads.intra_threads * threads.inter_threads);
+  }
 };
 
 /// One combination of a matrix's values.
@@ -41,15 +51,21 @@ struct Cell {
   int num_batches = 100;
   int num_warmup_batches = 5;
   int repeats = 1;
+  VariableUpdate variable_update = VariableUpdate::kReplicated;
   double timeout_seconds = 0;  ///< 0 for none
   double watchdog_seconds = 600;
+  double auto_limit_seconds = 300;
   DeviceChoice device{};
   Toolchain toolchain{};
-
   /// The keys, other than the model, to which the matrix gives several values; with this cell's.
   std::vector<std::pair<std::string, std::string>> swept{};
   std::string name{};  ///< of its folder; unique in the matrix
   int position = 0;
 };
+
+/// Such cells are neighbours in a matrix, and are run in turn on one allocation.
+inline bool differ_only_by_toolchain(const Cell& a, const Cell& b) {
+  return a.model == b.model && a.swept == b.swept && a.device.position == b.device.position;
+}
 
 }  // namespace cnnbench

@@ -2,13 +2,17 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
+#include "base/process.hpp"
+#include "config/site.hpp"
 #include "config/values.hpp"
 
 namespace cnnbench {
 namespace {
 
 constexpr int kMostGpus = 1024;
+constexpr int kMostNodes = 100'000;
 constexpr std::size_t kMostDevices = 10'000;
 
 /// The distinct numbers under `key`, or just 0 if it is absent.
@@ -26,16 +30,39 @@ std::vector<int> numbers(const Yaml& entry, const char* key, int least, int most
   return values;
 }
 
+/// Counts, or one rank for each socket or NUMA node.
+std::vector<int> read_ranks(const Yaml& entry, const Topology& topology) {
+  const Yaml* listed = entry.find("ranks_per_node");
+  const std::string word = listed != nullptr ? fold_name(listed->text) : "";
+  if (word != "socket" && word != "numa") return numbers(entry, "ranks_per_node", 1, kMostThreads);
+  std::set<int> domains;
+  for (const Core& core : topology.cores)
+    domains.insert(word == "socket" ? core.package : core.numa);
+  return {static_cast<int>(domains.size())};
+}
+
 std::vector<DeviceChoice> read_cpus(const Yaml& entry, const Machine& machine) {
-  entry.allow_only({"device", "label", "cores", "intra_threads", "inter_threads"}, "key of a CPU");
+  entry.allow_only({"device", "label", "cores", "intra_threads", "inter_threads", "nodes",
+                    "ranks_per_node", "slurm"},
+                   "key of a CPU");
   const auto intras = numbers(entry, "intra_threads", 1, kMostThreads);
   const auto inters = numbers(entry, "inter_threads", 1, kMostThreads);
   std::vector<DeviceChoice> choices;
   for (const int cores : numbers(entry, "cores", 1, kMostThreads)) {
-    for (const int intra : intras) {
-      for (const int inter : inters) {
-        choices.push_back({Device::kCpu, complete({cores, intra, inter}, machine)});
-        if (choices.size() > kMostDevices) entry.fail(fmt::format("over {} devices", kMostDevices));
+    for (const int listed_ranks : read_ranks(entry, machine.topology)) {
+      const int ranks = std::max(1, listed_ranks);
+      const int share = std::max(1, (cores > 0 ? cores : machine.usable_cores()) / ranks);
+      for (const int intra : intras) {
+        for (const int inter : inters) {
+          ThreadRequest threads =
+              complete({cores > 0 ? share : 0, intra, inter}, part_of(machine, 0, ranks));
+          threads.cores = share;
+          if (intra == 0) threads.intra_threads = std::max(1, share / threads.inter_threads);
+          choices.push_back(
+              {.threads = threads, .ranks_per_node = ranks, .asked = {cores, intra, inter}});
+          if (choices.size() > kMostDevices)
+            entry.fail(fmt::format("over {} devices", kMostDevices));
+        }
       }
     }
   }
@@ -43,7 +70,7 @@ std::vector<DeviceChoice> read_cpus(const Yaml& entry, const Machine& machine) {
 }
 
 std::vector<DeviceChoice> read_gpus(const Yaml& entry, const Machine& machine) {
-  entry.allow_only({"device", "label", "count", "ids", "each"}, "key of a GPU");
+  entry.allow_only({"device", "label", "count", "ids", "each", "nodes", "slurm"}, "key of a GPU");
   const Yaml* each = entry.find("each");
   const bool alone = each != nullptr &&
                      each->convert("each", [](auto text) { return read_boolean("each", text); });
@@ -51,7 +78,7 @@ std::vector<DeviceChoice> read_gpus(const Yaml& entry, const Machine& machine) {
   if (entry.find("count") != nullptr && (alone || has_ids)) {
     entry.fail("count cannot be given together with ids or each");
   }
-  const int present = std::max(1, static_cast<int>(machine.topology.gpus.size()));
+  const int present = std::max(1, machine.gpus);
   std::vector<int> ids = numbers(entry, "ids", 0, kMostGpus - 1);
   for (int id = 1; !has_ids && id < present; ++id) ids.push_back(id);
 
@@ -68,11 +95,27 @@ std::vector<DeviceChoice> read_gpus(const Yaml& entry, const Machine& machine) {
   return choices;
 }
 
-std::vector<DeviceChoice> read_entry(const Yaml& entry, const Machine& machine) {
+std::vector<DeviceChoice> read_entry(const Yaml& entry, const Machine& machine,
+                                     const DeviceChoice& common) {
   const Yaml* kind = entry.type == Yaml::Type::kMap ? entry.find("device") : &entry;
   if (kind == nullptr) entry.fail("this entry needs `device: cpu` or `device: gpu`");
   const bool cpu = kind->convert("device", parse_name<Device>) == Device::kCpu;
-  std::vector<DeviceChoice> choices = cpu ? read_cpus(entry, machine) : read_gpus(entry, machine);
+  const Yaml* listed_nodes = entry.find("nodes");
+  const bool all_nodes = listed_nodes != nullptr && fold_name(listed_nodes->text) == "all";
+  const auto granted =
+      parse_integer(environment_variable("SLURM_JOB_NUM_NODES").value_or("")).value_or(1);
+  std::vector<DeviceChoice> choices;
+  for (const int nodes : all_nodes ? std::vector{static_cast<int>(granted)}
+                                   : numbers(entry, "nodes", 1, kMostNodes)) {
+    for (DeviceChoice& choice : cpu ? read_cpus(entry, machine) : read_gpus(entry, machine)) {
+      choice.nodes = std::max(1, nodes);
+      choice.slurm = common.slurm;
+      choice.rates = common.rates;
+      if (const Yaml* slurm = entry.find("slurm")) read_slurm(*slurm, choice.slurm, choice.rates);
+      choices.push_back(std::move(choice));
+    }
+    if (choices.size() > kMostDevices) entry.fail(fmt::format("over {} devices", kMostDevices));
+  }
   if (const Yaml* label = entry.find("label")) {
     const std::string text =
         label->convert("label", [](auto name) { return read_name("label", name); });
@@ -87,35 +130,45 @@ std::vector<DeviceChoice> read_entry(const Yaml& entry, const Machine& machine) 
 std::string label_at(const DeviceChoice& choice, int level) {
   const bool cpu = choice.device == Device::kCpu;
   std::string label = fmt::format("{}x{}", cpu ? "CPU" : "GPU", choice.count());
-  if (level >= 1 && cpu) {
+  if (level >= 1 && choice.nodes > 1) label += fmt::format(" nodes{}", choice.nodes);
+  if (level >= 1 && cpu && choice.ranks() > 1) label += fmt::format(" ranks{}", choice.ranks());
+  if (level >= 2 && cpu) {
     label +=
         fmt::format(" intra{} inter{}", choice.threads.intra_threads, choice.threads.inter_threads);
   } else if (level >= 1 && !choice.gpu_ids.empty()) {
     label += " id" + format_cpus(choice.gpu_ids);
   }
-  return level >= 2 ? fmt::format("{} #{}", label, choice.position + 1) : label;
+  return level >= 3 ? fmt::format("{} #{}", label, choice.position + 1) : label;
 }
 
 void add_labels(std::vector<DeviceChoice>& choices) {
-  for (int level = 0; level <= 2; ++level) {
+  for (int level = 0; level <= 3; ++level) {
     std::map<std::string, int> uses;
     for (const DeviceChoice& choice : choices) {
       ++uses[choice.label.empty() ? label_at(choice, level) : choice.label];
     }
     for (DeviceChoice& choice : choices) {
       const std::string label = label_at(choice, level);
-      if (choice.label.empty() && (uses[label] == 1 || level == 2)) choice.label = label;
+      if (choice.label.empty() && (uses[label] == 1 || level == 3)) choice.label = label;
     }
   }
 }
 
 }  // namespace
 
-std::vector<DeviceChoice> read_devices(const Yaml* listed, const Machine& machine) {
-  const Yaml standard = parse_yaml(machine.topology.gpus.empty() ? "cpu" : "[cpu, gpu]", "devices");
+std::vector<DeviceChoice> read_devices(const Yaml& matrix, const Machine& machine) {
+  const Yaml* listed = matrix.find("devices");
+  const Yaml standard =
+      parse_yaml(machine.gpus == 0 ? "{device: cpu, nodes: all}"
+                                   : "[{device: cpu, nodes: all}, {device: gpu, nodes: all}]",
+                 "devices");
+  DeviceChoice common;
+  if (const Yaml* slurm = matrix.find("slurm")) read_slurm(*slurm, common.slurm, common.rates);
   std::vector<DeviceChoice> choices;
   for (const Yaml& entry : (listed != nullptr ? *listed : standard).list("devices")) {
-    for (DeviceChoice& choice : read_entry(entry, machine)) {
+    ++common.entry;
+    for (DeviceChoice& choice : read_entry(entry, machine, common)) {
+      choice.entry = common.entry;
       if (!choice.label.empty() &&
           std::ranges::count(choices, choice.label, &DeviceChoice::label) > 0) {
         entry.fail(fmt::format("the label {} appears twice", quote(choice.label)));

@@ -10,7 +10,6 @@ namespace cnnbench {
 constexpr int kMostThreads = 8192;
 
 /// The devices of a matrix, with thread counts completed for this machine and unique labels.
-/// `listed` is null if the matrix names none.
-std::vector<DeviceChoice> read_devices(const Yaml* listed, const Machine& machine);
+std::vector<DeviceChoice> read_devices(const Yaml& matrix, const Machine& machine);
 
 }  // namespace cnnbench

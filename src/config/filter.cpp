@@ -16,6 +16,10 @@ const std::vector<Setting>& filter_keys() {
     add("device", [](const Cell& cell) { return name_of(cell.device.device); });
     add("label", [](const Cell& cell) { return cell.device.label; });
     add("cores", [](const Cell& cell) { return std::to_string(cell.device.threads.cores); });
+    add("nodes", [](const Cell& cell) { return std::to_string(cell.device.nodes); });
+    add("ranks", [](const Cell& cell) { return std::to_string(cell.device.ranks()); });
+    add("entry", [](const Cell& cell) { return std::to_string(cell.device.entry); });
+    add("engine", [](const Cell& cell) { return name_of(cell.toolchain.engine); });
     add("count", [](const Cell& cell) { return std::to_string(cell.device.count()); });
     add("intra_threads",
         [](const Cell& cell) { return std::to_string(cell.device.threads.intra_threads); });

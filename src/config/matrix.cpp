@@ -5,6 +5,7 @@
 
 #include "base/process.hpp"
 #include "base/units.hpp"
+#include "config/command_line.hpp"
 #include "config/devices.hpp"
 #include "config/filter.hpp"
 #include "config/settings.hpp"
@@ -46,8 +47,8 @@ void apply_settings(Yaml& matrix, const std::vector<std::string>& assignments) {
 }
 
 void check_keys(const Yaml& matrix) {
-  std::vector<std::string> keys{"system",  "timeout",    "watchdog",
-                                "devices", "toolchains", "exclude"};
+  std::vector<std::string> keys{"system",  "timeout",    "watchdog", "devices", "toolchains",
+                                "exclude", "auto_limit", "slurm",    "expect"};
   for (const Setting& setting : all_settings()) keys.push_back(setting.key);
   matrix.allow_only(keys, "key");
   if (matrix.find("models") == nullptr) {
@@ -76,6 +77,7 @@ Cell read_common(const Yaml& matrix) {
   };
   read_limit("timeout", cell.timeout_seconds);
   read_limit("watchdog", cell.watchdog_seconds);
+  read_limit("auto_limit", cell.auto_limit_seconds);
   return cell;
 }
 
@@ -121,7 +123,7 @@ bool apply_kernels(Cell& cell) {
 
 std::vector<Cell> combine(const Yaml& matrix, const Machine& machine) {
   const std::vector<Sweep> sweeps = read_sweeps(matrix);
-  const auto devices = read_devices(matrix.find("devices"), machine);
+  const auto devices = read_devices(matrix, machine);
   const auto toolchains = read_toolchains(matrix.find("toolchains"));
   auto count = static_cast<double>(devices.size() * toolchains.size());
   for (const Sweep& sweep : sweeps) count *= static_cast<double>(sweep.values.size());
@@ -159,7 +161,7 @@ void add_names(std::vector<Cell>& cells) {
   }
 }
 
-void apply_filters(const Yaml& matrix, const Overrides& overrides, std::vector<Cell>& cells) {
+void apply_exclusions(const Yaml& matrix, std::vector<Cell>& cells) {
   std::vector<Filter> excluded;
   const Yaml* exclude = matrix.find("exclude");
   if (exclude != nullptr && (exclude->type != Yaml::Type::kList || !exclude->items.empty())) {
@@ -170,33 +172,60 @@ void apply_filters(const Yaml& matrix, const Overrides& overrides, std::vector<C
         filter.add(entry.keys[i], entry.items[i], cells);
     }
   }
-  Filter only;
-  for (const std::string& assignment : overrides.only) {
-    const auto [key, value] = read_assignment("--only", assignment);
-    only.add(key, value, cells);
-  }
   std::erase_if(cells, [&](const Cell& cell) {
     return std::ranges::any_of(excluded,
                                [&](const Filter& filter) { return filter.matches(cell); });
   });
   if (cells.empty()) (exclude != nullptr ? *exclude : matrix).fail("no cell is left to run");
+}
+
+void apply_only(const std::vector<std::string>& assignments, const Machine& machine,
+                std::vector<Cell>& cells) {
+  Filter only;
+  for (const std::string& assignment : assignments) {
+    const auto [key, value] = read_assignment("--only", assignment);
+    only.add(key, value, cells);
+  }
   std::erase_if(cells, [&](const Cell& cell) { return !only.matches(cell); });
-  if (cells.empty())
-    throw InputError("no cell matches --only {}", join(overrides.only, " --only "));
+  if (!cells.empty()) return;
+  const bool wants_gpu = std::ranges::count(assignments, "device=gpu") > 0 && machine.gpus == 0;
+  throw InputError("no cell matches --only {}{}", join(assignments, " --only "),
+                   wants_gpu ? ": this job has no GPU" : "");
+}
+
+/// Deals the cells out in turn, with those that are compared kept together.
+void apply_part(const std::string& text, std::vector<Cell>& cells) {
+  const auto sides = split(text, '/');
+  const int parts =
+      read_integer("N in --part I/N", sides.size() == 2 ? sides[1] : text + "/", 1, kMostCells);
+  const int part = read_integer("I in --part I/N", sides[0], 1, parts);
+  std::vector<Cell> kept;
+  for (std::size_t i = 0, group = 0; i < cells.size(); ++i) {
+    if (i > 0 && !differ_only_by_toolchain(cells[i - 1], cells[i])) ++group;
+    if (static_cast<int>(group % parts) == part - 1) kept.push_back(cells[i]);
+  }
+  if (kept.empty()) throw InputError("--part {} has no cells", text);
+  cells = std::move(kept);
 }
 
 }  // namespace
 
-std::vector<Cell> read_matrix(const fs::path& path, const Overrides& overrides,
-                              const Machine& machine) {
-  Yaml matrix = parse_yaml(read_input_file(path, kMostYamlBytes), path.string());
-  matrix.map("a matrix");
-  apply_settings(matrix, overrides.set);
-  check_keys(matrix);
-  std::vector<Cell> cells = combine(matrix, machine);
-  add_names(cells);  // first, so that a cell has one name under any `--only`
-  apply_filters(matrix, overrides, cells);
-  return cells;
+Matrix read_matrix(const fs::path& path, const Overrides& overrides, const Machine& machine) {
+  Matrix matrix{read_input_file(path, kMostYamlBytes)};
+  Yaml yaml = parse_yaml(matrix.text, path.string());
+  yaml.map("a matrix");
+  apply_settings(yaml, overrides.set);
+  check_keys(yaml);
+  if (const Yaml* expect = yaml.find("expect")) matrix.expect = read_expectations(*expect);
+  matrix.lists_devices = yaml.find("devices") != nullptr;
+  matrix.cells = combine(yaml, machine);
+  add_names(matrix.cells);  // first, so that a cell has one name under any `--only`
+  apply_exclusions(yaml, matrix.cells);
+  check_commands(matrix.cells);
+  for (const Cell& cell : matrix.cells) matrix.names.insert(cell.name);
+  apply_only(overrides.only, machine, matrix.cells);
+  if (!overrides.part.empty()) apply_part(overrides.part, matrix.cells);
+  return matrix;
 }
 
 std::string default_system_name() {

@@ -1,10 +1,11 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
 #include "base/files.hpp"
-#include "config/cell.hpp"
+#include "config/site.hpp"
 
 namespace cnnbench {
 
@@ -14,12 +15,20 @@ constexpr std::size_t kMostCells = 100'000;
 struct Overrides {
   std::vector<std::string> set{};
   std::vector<std::string> only{};
+  std::string part{};
 };
 
-/// The cells of a matrix, in the order of its table; those that differ only by toolchain are
-/// neighbours. Anything wrong is an `InputError` that names the place and the value.
-std::vector<Cell> read_matrix(const fs::path& path, const Overrides& overrides,
-                              const Machine& machine);
+struct Matrix {
+  std::string text;
+  /// Those chosen, in the order of the table. Those that differ only by toolchain are neighbours.
+  std::vector<Cell> cells{};
+  std::set<std::string> names{};  ///< of all its cells, chosen or not
+  Expectations expect{};
+  bool lists_devices = false;
+};
+
+/// Anything wrong is an `InputError` that names the place and the value.
+Matrix read_matrix(const fs::path& path, const Overrides& overrides, const Machine& machine);
 
 /// The Slurm cluster's name, else the host's.
 std::string default_system_name();

@@ -29,6 +29,33 @@ Setting integer(const char* key, auto member, int least, int most) {
       [=](const Cell& cell) { return std::to_string(field(cell, member)); }};
 }
 
+/// A count that may also be `word`, which is stored as 0.
+Setting integer_or(const char* word, const char* key, auto member, int most) {
+  const Setting plain = integer(key, member, 1, most);
+  const auto set = [=](Cell& cell, std::string_view text) {
+    field(cell, member) = 0;
+    try {
+      if (fold_name(text) != word) plain.set(cell, text);
+    } catch (const InputError& error) {
+      throw InputError("{}; or write {}", error.what(), word);
+    }
+  };
+  return {key, set,
+          [=](const Cell& cell) { return field(cell, member) == 0 ? word : plain.show(cell); }};
+}
+
+VariableUpdate read_variable_update(std::string_view text) {
+  const std::string name = fold_name(text);
+  if (name == "distributed_all_reduce" || name == "collective_all_reduce")
+    return VariableUpdate::kReplicated;
+  if (name == "distributed_replicated") return VariableUpdate::kParameterServer;
+  if (name == "independent")
+    throw InputError(
+        "variable_update \"independent\" shares no gradients, so it trains no single model; use "
+        "replicated");
+  return parse_name<VariableUpdate>(text);
+}
+
 Setting number(const char* key, double Recipe::*member, double most) {
   return {key,
           [=](Cell& cell, auto text) { cell.recipe.*member = read_number(key, text, 0, most); },
@@ -53,7 +80,7 @@ const std::vector<Setting>& all_settings() {
   static const std::vector<Setting> kSettings{
       {"models", [](Cell& cell, auto text) { cell.model = find_model(text).name; },
        [](const Cell& cell) { return cell.model; }},
-      integer("batch_size", &Recipe::batch_size, 1, kMostBatchSize),
+      integer_or("max", "batch_size", &Recipe::batch_size, kMostBatchSize),
       choice("precision", &Recipe::precision),
       choice("mode", &Recipe::mode),
       choice("kernels", &Recipe::kernels),
@@ -62,7 +89,10 @@ const std::vector<Setting>& all_settings() {
       number("weight_decay", &Recipe::weight_decay, 1),
       number("momentum", &Recipe::momentum, 1),
       integer("seed", &Recipe::seed, 0, std::numeric_limits<int>::max()),
-      integer("num_batches", &Cell::num_batches, 1, kMostSteps),
+      {"variable_update",
+       [](Cell& cell, auto text) { cell.variable_update = read_variable_update(text); },
+       [](const Cell& cell) { return name_of(cell.variable_update); }},
+      integer_or("auto", "num_batches", &Cell::num_batches, kMostSteps),
       integer("num_warmup_batches", &Cell::num_warmup_batches, 0, kMostSteps),
       integer("repeats", &Cell::repeats, 1, 1000)};
   return kSettings;

@@ -9,20 +9,22 @@ namespace {
 
 /// `centre + spread * u`, with `u` from the seed's own copy of a random stream.
 std::vector<float> random_values(std::int64_t count, int seed, int stream, double centre,
-                                 double spread) {
+                                 double spread, std::int64_t first = 0) {
   const std::uint64_t base = split_mix(seed) - split_mix(0) + static_cast<std::uint64_t>(stream);
   std::vector<float> values(count);
   for (std::int64_t i = 0; i < count; ++i) {
-    values[i] = static_cast<float>(centre + spread * uniform(base, i));
+    values[i] = static_cast<float>(centre + spread * uniform(base, first + i));
   }
   return values;
 }
 
 }  // namespace
 
-Batch synthetic_batch(const Graph& graph, int batch_size, int seed) {
-  Batch batch{random_values(graph.image().size() * batch_size, seed, 0, 0, 1), {}};
-  for (std::int64_t image = 0; image < batch_size; ++image) {
+Batch synthetic_batch(const Graph& graph, int batch_size, int seed, int rank) {
+  const std::int64_t size = graph.image().size();
+  const std::int64_t first = std::int64_t{rank} * batch_size;
+  Batch batch{random_values(size * batch_size, seed, 0, 0, 1, size * first), {}};
+  for (std::int64_t image = first; image < first + batch_size; ++image) {
     batch.labels.push_back(static_cast<int>((37 * image + 1) % graph.classes()));
   }
   return batch;

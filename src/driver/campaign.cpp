@@ -1,12 +1,18 @@
 #include "driver/campaign.hpp"
 
-#include <map>
+#include <unistd.h>
 
+#include "base/process.hpp"
+#include "base/units.hpp"
+#include "driver/batch_search.hpp"
 #include "driver/ceilings.hpp"
+#include "driver/preflight.hpp"
 #include "driver/progress.hpp"
-#include "driver/result.hpp"
-#include "launch/launch.hpp"
+#include "driver/resume.hpp"
+#include "launch/ranks.hpp"
+#include "machine/limits.hpp"
 #include "models/catalogue.hpp"
+#include "report/results.hpp"
 
 namespace cnnbench {
 namespace {
@@ -14,39 +20,40 @@ namespace {
 /// Roughly proportional to the time of one step.
 double step_work(const Cell& cell) {
   static std::map<std::string, double> macs;
-  if (!macs.contains(cell.model)) {
+  if (!macs.contains(cell.model))
     macs[cell.model] = static_cast<double>(forward_macs(find_model(cell.model).build()));
-  }
-  return macs[cell.model] * cell.recipe.batch_size * (cell.recipe.training() ? 3 : 1) /
+  const int batch = cell.recipe.batch_size == kLargestBatch ? 256 : cell.recipe.batch_size;
+  return macs[cell.model] * batch * (cell.recipe.training() ? 3 : 1) * cell.device.ranks() /
          cell.device.count();
 }
 
 double run_work(const Cell& cell) {
-  return step_work(cell) * (cell.num_batches + cell.num_warmup_batches);
-}
-
-double total_work(const std::vector<Cell>& cells) {
-  double work = 0;
-  for (const Cell& cell : cells) work += run_work(cell) * cell.repeats;
-  return work;
-}
-
-bool differ_only_by_toolchain(const Cell& a, const Cell& b) {
-  return a.model == b.model && a.swept == b.swept && a.device.position == b.device.position;
+  return step_work(cell) *
+         ((cell.num_batches == kAutomaticSteps ? 100 : cell.num_batches) + cell.num_warmup_batches);
 }
 
 class Campaign {
  public:
-  Campaign(const std::vector<Cell>& cells, const Machine& machine, const ResultFolder& folder)
-      : cells_(cells),
+  Campaign(const Matrix& matrix, const Machine& machine, const fs::path& folder, Claim& claim)
+      : cells_(matrix.cells),
         machine_(machine),
         folder_(folder),
-        runs_(cells.size()),
-        progress_(total_work(cells)) {
-    for (const Cell& cell : cells) {
-      folder.write_result(results_.emplace_back(make_result(cell, machine, {})));
+        claim_(claim),
+        records_(cells_.size()) {
+    read_stored(matrix);
+    for (std::size_t i = 0; i < cells_.size() && stop_signal() == 0; ++i) {
+      const Run& probe = preflight_.probe(cells_[i], watch());
+      if (probe.status == Status::kOk)
+        require_same_toolchain(records_[i], probe.engine, cells_[i], folder_);
+      if (probe.status == Status::kOk && records_[i].runs.empty())
+        records_[i].preflight = probe.engine;
     }
-    folder.write_tables(results_);
+    for (std::size_t i = 0; i < cells_.size(); ++i) {
+      if (records_[i].is_open(cells_[i]))
+        progress_.add(run_work(cells_[i]) * (cells_[i].repeats - std::ssize(records_[i].runs)));
+      store(i);
+    }
+    write_all_tables();
   }
 
   // Repeats go round the toolchains, there and back, so that drift favours none of them.
@@ -54,69 +61,141 @@ class Campaign {
     for (std::size_t first = 0, end = 0; first < cells_.size(); first = end) {
       while (end < cells_.size() && differ_only_by_toolchain(cells_[first], cells_[end])) ++end;
       for (int repeat = 1; repeat <= cells_[first].repeats; ++repeat) {
+        const std::string round = fmt::format("{} {} {}.{}", utc_now(), ::getpid(), first, repeat);
         for (std::size_t i = first; i < end && stop_signal() == 0; ++i) {
-          run_once(repeat % 2 == 1 ? i : end - 1 - (i - first), repeat);
+          run_once(repeat % 2 == 1 ? i : end - 1 - (i - first), repeat, round);
         }
       }
     }
-    return results_;
+    return write_all_tables();
   }
 
  private:
-  void run_once(std::size_t index, int repeat) {
+  void read_stored(const Matrix& matrix) {
+    std::map<std::string, std::size_t> index;
+    for (std::size_t i = 0; i < cells_.size(); ++i) index[cells_[i].name] = i;
+    for (Json& stored : read_results(folder_)) {
+      const std::string name = stored["cell"];
+      if (index.contains(name)) {
+        records_[index[name]] = resume_record(stored, cells_[index[name]], machine_, folder_);
+      } else if (!matrix.names.contains(name)) {
+        throw InputError(
+            "cannot resume {}: its cell {} is not in the matrix on this machine; choose another "
+            "--out",
+            folder_.string(), name);
+      }
+      results_[name] = std::move(stored);
+    }
+  }
+
+  Watch watch() {
+    return {.on_tick = [this] {
+      progress_.tick();
+      claim_.renew();
+    }};
+  }
+
+  void run_once(std::size_t index, int repeat, const std::string& round) {
     const Cell& cell = cells_[index];
-    std::vector<Run>& runs = runs_[index];
+    Record& record = records_[index];
+    if (!record.is_open(cell) || std::ssize(record.runs) >= repeat) return;
+    const std::string title = fmt::format("[{}/{}] {}", index + 1, cells_.size(), cell.name);
+    progress_.begin(
+        cell.repeats > 1 ? fmt::format("{}, repeat {} of {}", title, repeat, cell.repeats) : title);
     double work_left = run_work(cell);
-    if (runs.empty() || runs.back().status == Status::kOk) {
-      const std::string title = fmt::format("[{}/{}] {}", index + 1, cells_.size(), cell.name);
-      progress_.begin(cell.repeats > 1
-                          ? fmt::format("{}, repeat {} of {}", title, repeat, cell.repeats)
-                          : title);
-      const auto on_event = [&](const Json& event) {
-        if (!event.contains("seconds")) return;
-        progress_.advance(step_work(cell));
-        work_left -= step_work(cell);
-      };
-      runs.push_back(run_cell(cell, machine_, Task::kBenchmark, folder_.cell_folder(cell.name),
-                              repeat,
-                              {.on_event = on_event, .on_tick = [&] { progress_.tick(); }}));
-      record(index);
-      if (repeat == cell.repeats || runs.back().status != Status::kOk)
-        announce(title, results_[index]);
-    }
-    progress_.drop(work_left);
-  }
-
-  void record(std::size_t index) {
-    Json& result = results_[index] = make_result(cells_[index], machine_, runs_[index]);
-    if (result["status"] == "ok") {
-      if (const auto peak = peaks_.flops_per_second(cells_[index]))
-        add_percent_of_peak(cells_[index], *peak, result);
-    }
-    folder_.write_result(results_[index]);
-    folder_.write_tables(results_);
-  }
-
-  void announce(const std::string& title, const Json& result) {
+    Watch counting = watch();
+    counting.on_event = [&](const Json& event) {
+      if (!event.contains("seconds")) return;
+      progress_.advance(step_work(cell));
+      work_left -= step_work(cell);
+    };
+    record.runs.push_back(measure(cell, record, repeat, counting));
+    record.rounds.push_back(round);
+    const bool ok = record.runs.back().status == Status::kOk;
+    if (ok && !record.peak_flops) record.peak_flops = peaks_.flops_per_second(cell);
+    progress_.add(-work_left - (ok ? 0 : run_work(cell) * (cell.repeats - repeat)));
+    const Json& result = store(index);
+    // Rebuilding the tables of a huge matrix after every cell would take longer than the cells.
+    if (monotonic_seconds() > next_tables_) write_all_tables();
+    if (record.is_open(cell)) return;
     progress_.say(fmt::format("{}: {}", title, describe_result(result)));
     for (const Json& warning : result.at("warnings"))
       progress_.say("  warning: " + warning.get<std::string>());
   }
 
+  Run measure(Cell cell, Record& record, int repeat, const Watch& counting) {
+    const Run& probe = preflight_.probe(cell, watch());
+    if (probe.status != Status::kOk) return {probe.status, probe.reason};
+    const fs::path own = folder_ / "cells" / cell.name;
+    if (cell.recipe.batch_size == kLargestBatch && record.batch_size == 0) {
+      const BatchSearch search =
+          find_largest_batch([&](int batch) { return try_batch(cell, batch, own / "search"); });
+      if (search.largest == 0) return search.failure;
+      record.batch_size = search.largest;
+    }
+    if (record.batch_size > 0) cell.recipe.batch_size = record.batch_size;
+    Run run = run_cell(cell, machine_, Task::kBenchmark, own, repeat, counting);
+    if (run.status == Status::kOk && cell.device.ranks() > 1 &&
+        cell.toolchain.engine != Engine::kCommand && !record.single_rank_rate) {
+      const Cell alone = single_rank(cell);
+      const Run baseline =
+          run_cell(alone, machine_, Task::kBenchmark, own / "single-rank", 1, watch());
+      if (baseline.status == Status::kOk) record.single_rank_rate = rate_of(baseline, alone);
+    }
+    return run;
+  }
+
+  /// A batch fits if two steps leave a tenth of the memory free, for the longer run to grow into.
+  Run try_batch(Cell cell, int batch, const fs::path& folder) {
+    cell.recipe.batch_size = batch;
+    cell.num_batches = cell.num_warmup_batches = 1;
+    Watch limited = watch();
+    limited.memory_limit = 0.9 * available_memory() / cell.device.ranks_per_node;
+    Run run = run_cell(cell, machine_, Task::kBenchmark, folder, 1, limited);
+    if (run.status == Status::kOk && run.peak_memory_bytes > limited.memory_limit) {
+      return {Status::kOutOfMemory, fmt::format("batch {} takes nearly all the memory", batch)};
+    }
+    return run;
+  }
+
+  const Json& store(std::size_t index) {
+    claim_.check();
+    Json result = make_result(cells_[index], machine_, records_[index]);
+    Json& stored = results_[cells_[index].name];
+    if (result != stored) write_result(folder_, result);
+    return stored = std::move(result);
+  }
+
+  std::vector<Json> write_all_tables() {
+    const double start = monotonic_seconds();
+    std::vector<Json> results;
+    results.reserve(results_.size());
+    for (const auto& entry : results_) results.push_back(entry.second);
+    std::ranges::stable_sort(
+        results, {}, [](const Json& result) { return result["position"]["cell"].get<int>(); });
+    write_tables(folder_, results);
+    next_tables_ = results.size() < 100 ? 0 : start + 20 * (monotonic_seconds() - start);
+    return results;
+  }
+
   const std::vector<Cell>& cells_;
   const Machine& machine_;
-  const ResultFolder& folder_;
-  std::vector<std::vector<Run>> runs_;
-  std::vector<Json> results_;
-  Progress progress_;
+  fs::path folder_;
+  Claim& claim_;
+  std::vector<Record> records_;
+  std::map<std::string, Json> results_;
+  double next_tables_ = 0;
+  Progress progress_{0};
+  Preflight preflight_{machine_, folder_ / "toolchains"};
   Peaks peaks_{machine_};
 };
 
 }  // namespace
 
-std::vector<Json> run_campaign(const std::vector<Cell>& cells, const Machine& machine,
-                               const ResultFolder& folder) {
-  return Campaign(cells, machine, folder).run();
+std::vector<Json> run_campaign(const Matrix& matrix, const Machine& machine, const fs::path& folder,
+                               Claim& claim) {
+  fs::create_directory(folder / "cells");
+  return Campaign(matrix, machine, folder, claim).run();
 }
 
 }  // namespace cnnbench

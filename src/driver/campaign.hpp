@@ -1,15 +1,13 @@
 #pragma once
 
-#include <vector>
-
-#include "config/cell.hpp"
-#include "driver/result_folder.hpp"
+#include "config/matrix.hpp"
+#include "driver/claim.hpp"
 
 namespace cnnbench {
 
-/// Runs every cell, one process at a time, and returns their results. The folder is complete and
-/// valid after each. A stop signal leaves the rest `incomplete`.
-std::vector<Json> run_campaign(const std::vector<Cell>& cells, const Machine& machine,
-                               const ResultFolder& folder);
+/// Runs what the folder lacks of the chosen cells, one at a time, and returns all its results. The
+/// folder is complete and valid after each run. A stop signal leaves the rest `incomplete`.
+std::vector<Json> run_campaign(const Matrix& matrix, const Machine& machine, const fs::path& folder,
+                               Claim& claim);
 
 }  // namespace cnnbench

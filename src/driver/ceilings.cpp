@@ -13,7 +13,9 @@ Ceilings measure_ceilings(const ThreadRequest& threads, const Machine& machine, 
 }
 
 std::optional<double> Peaks::flops_per_second(const Cell& cell) {
-  if (cell.device.device != Device::kCpu || cell.recipe.precision != Precision::kFp32) return {};
+  if (cell.device.device != Device::kCpu || cell.recipe.precision != Precision::kFp32 ||
+      cell.device.nodes > 1 || cell.toolchain.engine == Engine::kCommand)
+    return {};
   const auto [entry, is_new] = by_cores_.try_emplace(cell.device.count());
   try {
     if (is_new)

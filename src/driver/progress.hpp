@@ -16,8 +16,8 @@ class Progress {
   void begin(std::string activity);
   void advance(double work) { done_ += work; }
 
-  /// Work that will not be done after all.
-  void drop(double work) { total_ -= work; }
+  /// More work, or if negative, work that will not be done after all.
+  void add(double work) { total_ += work; }
 
   /// Redraws the bar, or writes a line if the log has been silent for long.
   void tick();

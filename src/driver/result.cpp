@@ -6,9 +6,11 @@
 #include "base/process.hpp"
 #include "base/units.hpp"
 #include "base/version.hpp"
+#include "config/settings.hpp"
 #include "measure/statistics.hpp"
 #include "models/catalogue.hpp"
 #include "plan/cost.hpp"
+#include "report/results.hpp"
 #include "report/sheet.hpp"
 
 namespace cnnbench {
@@ -23,6 +25,7 @@ Json describe_cell(const Cell& cell, const Machine& machine) {
   const Recipe& recipe = cell.recipe;
   const DeviceChoice& device = cell.device;
   const bool cpu = device.device == Device::kCpu;
+  const auto known = [](std::int64_t count) { return count > 0 ? Json(count) : Json(); };
   Json swept = Json::object();
   for (const auto& [key, value] : cell.swept) swept[key] = value;
   return {{"format_version", kFormatVersion},
@@ -36,29 +39,34 @@ Json describe_cell(const Cell& cell, const Machine& machine) {
           {"system", cell.system},
           {"host", host_name()},
           {"toolchain", cell.toolchain.name},
-          {"engine", "native"},
+          {"engine", name_of(cell.toolchain.engine)},
           {"model", cell.model},
           {"label", device.label},
           {"device", name_of(device.device)},
           {"device_name", device_name(cell, machine.topology)},
+          {"cpu", machine.topology.cpu_name},
           {"device_count", device.count()},
-          {"nodes", 1},
-          {"ranks", 1},
+          {"nodes", device.nodes},
+          {"ranks", device.ranks()},
           {"intra_threads", cpu ? Json(device.threads.intra_threads) : Json()},
           {"inter_threads", cpu ? Json(device.threads.inter_threads) : Json()},
-          {"batch_size", recipe.batch_size},
-          {"global_batch_size", std::int64_t{recipe.batch_size} * (cpu ? 1 : device.gpus)},
+          {"batch_size", known(recipe.batch_size)},
+          {"global_batch_size", known(std::int64_t{recipe.batch_size} * device.ranks())},
           {"precision", name_of(recipe.precision)},
           {"mode", name_of(recipe.mode)},
-          {"kernels", name_of(recipe.kernels)},
+          {"kernels",
+           cell.toolchain.engine == Engine::kNative ? Json(name_of(recipe.kernels)) : Json()},
           {"optimizer", name_of(recipe.optimizer)},
           {"learning_rate", recipe.learning_rate},
           {"weight_decay", recipe.weight_decay},
           {"momentum", recipe.momentum},
           {"seed", recipe.seed},
-          {"num_batches", cell.num_batches},
+          {"num_batches", known(cell.num_batches)},
           {"num_warmup_batches", cell.num_warmup_batches},
-          {"repeats", cell.repeats}};
+          {"repeats", cell.repeats},
+          {"variable_update", device.ranks() > 1 ? Json(name_of(cell.variable_update)) : Json()},
+          {"data", cell.toolchain.engine == Engine::kCommand ? Json() : Json("synthetic")},
+          {"toolchain_settings", toolchain_to_json(cell.toolchain)}};
 }
 
 std::pair<Status, std::string> overall_status(const Cell& cell, const std::vector<Run>& runs) {
@@ -77,36 +85,78 @@ std::vector<double> each(const std::vector<Run>& runs, double Run::*member) {
   return values;
 }
 
-void add_figures(const std::vector<Run>& runs, Json& result, std::vector<std::string>& warnings) {
+void add_rate(const Cell& cell, const std::vector<Run>& runs, Json& result,
+              std::vector<std::string>& warnings) {
   std::vector<double> rates;
-  Estimate rate;
-  for (const Run& run : runs) {
-    rate = rate_from_steps(run.step_seconds, result["global_batch_size"]);
-    rates.push_back(rate.value);
-  }
-  if (runs.size() > 1) rate = rate_from_repeats(rates);
+  rates.reserve(runs.size());
+  for (const Run& run : runs) rates.push_back(rate_of(run, cell));
+  const bool by_steps = runs.size() == 1 && !runs[0].step_seconds.empty();
+  const Estimate rate = by_steps
+                            ? rate_from_steps(runs[0].step_seconds, result["global_batch_size"])
+                            : rate_from_repeats(rates);
   result["images_per_second"] = rate.value;
-  if (rate.has_interval()) {
-    result["ci_low"] = rate.low();
-    result["ci_high"] = rate.high();
-  }
-  result["final_loss"] = runs.back().losses.back();
-  result["cores_busy"] = median(each(runs, &Run::cores_busy));
-
+  result["rates"] = rates;
   constexpr double kWideInterval = 1.05;
   if (!rate.has_interval()) {
-    warnings.emplace_back("one timed step gives no interval");
-  } else if (rate.high() > kWideInterval * rate.value) {
-    warnings.emplace_back("the interval is wider than 5%: time more batches or repeats");
+    warnings.emplace_back(by_steps ? "one timed step gives no interval"
+                                   : "one run of a command gives no interval");
+    return;
   }
-  if (result["num_warmup_batches"] == 0)
-    warnings.emplace_back("no warm-up: start-up costs are timed");
+  result["ci_low"] = rate.low();
+  result["ci_high"] = rate.high();
+  result["degrees_of_freedom"] = rate.degrees;
+  if (rate.high() > kWideInterval * rate.value)
+    warnings.emplace_back("the interval is wider than 5%: time more batches or repeats");
+}
+
+void add_figures(const Cell& cell, const Record& record, Json& result) {
+  const Run& last = record.runs.back();
+  const double rate = result["images_per_second"];
+  if (!last.losses.empty()) result["final_loss"] = last.losses.back();
+  if (cell.num_batches == kAutomaticSteps) result["num_batches"] = last.step_seconds.size();
+  result["cores_busy"] = median(each(record.runs, &Run::cores_busy));
+  if (last.barrier_share) result["cores_at_barriers"] = *last.barrier_share * last.cores_busy;
+  // The work is that of direct convolution, whatever the engine really does.
+  if (record.peak_flops) {
+    result["percent_of_peak"] = 100 * rate *
+                                flops_per_image(find_model(cell.model).build(), cell.recipe.mode) /
+                                *record.peak_flops;
+    result["peak_gflops"] = *record.peak_flops / 1e9;
+  }
+  if (record.single_rank_rate) {
+    result["single_rank_images_per_second"] = *record.single_rank_rate;
+    result["scaling_efficiency"] = rate / *record.single_rank_rate / cell.device.ranks();
+  }
+  if (last.communication.is_object()) {
+    result["communication_seconds"] = last.communication.value("wait_seconds", Json());
+    for (const char* key : {"bytes_per_step", "slowest_host"})
+      result[key] = last.communication.value(key, Json());
+  }
+  if (const auto& rates = cell.device.rates) {
+    const double per_hour =
+        cell.device.count() * (cell.device.device == Device::kCpu ? rates->core : rates->gpu);
+    result["su_per_million_images"] = per_hour * 1e6 / (3600 * rate);
+  }
 }
 
 }  // namespace
 
-Json make_result(const Cell& cell, const Machine& machine, const std::vector<Run>& runs) {
+bool Record::is_open(const Cell& cell) const {
+  return std::ssize(runs) < cell.repeats && (runs.empty() || runs.back().status == Status::kOk);
+}
+
+double rate_of(const Run& run, const Cell& cell) {
+  if (run.step_seconds.empty()) return run.reported_rate;
+  return 1.0 * cell.recipe.batch_size * cell.device.ranks() / mean(run.step_seconds);
+}
+
+Json make_result(const Cell& planned, const Machine& machine, const Record& record) {
+  const std::vector<Run>& runs = record.runs;
+  Cell cell = planned;
+  if (record.batch_size > 0) cell.recipe.batch_size = record.batch_size;
   Json result = describe_cell(cell, machine);
+  for (const Setting& setting : all_settings())
+    result["settings"][setting.key] = setting.show(planned);
   const auto [status, reason] = overall_status(cell, runs);
   result["status"] = name_of(status);
   result["reason"] = reason;
@@ -122,21 +172,24 @@ Json make_result(const Cell& cell, const Machine& machine, const std::vector<Run
       if (std::ranges::count(warnings, warning) == 0) warnings.push_back(warning);
     }
   }
-  if (status == Status::kOk) add_figures(runs, result, warnings);
+  if (status == Status::kOk) {
+    add_rate(cell, runs, result, warnings);
+    add_figures(cell, record, result);
+    if (cell.num_warmup_batches == 0) warnings.emplace_back("no warm-up: start-up costs are timed");
+  }
   if (!runs.empty() && runs[0].wall_seconds > 0) {
+    result["host"] = runs[0].host.value("name", "");
+    if (runs[0].engine.contains("device_name"))
+      result["device_name"] = runs[0].engine["device_name"];
+    result["date"] = runs[0].started;
     result["time_seconds"] = median(each(runs, &Run::wall_seconds));
     result["peak_memory_mb"] = std::ranges::max(each(runs, &Run::peak_memory_bytes)) / kMebibyte;
   }
   result["warnings"] = warnings;
+  result["preflight"] = record.preflight;
+  result["rounds"] = record.rounds;
   result["runs"] = records;
   return result;
-}
-
-void add_percent_of_peak(const Cell& cell, double peak_flops_per_second, Json& result) {
-  const double flops = flops_per_image(find_model(cell.model).build(), cell.recipe.mode);
-  result["percent_of_peak"] =
-      100 * flops * result["images_per_second"].get<double>() / peak_flops_per_second;
-  result["peak_gflops"] = peak_flops_per_second / 1e9;
 }
 
 std::string describe_result(const Json& result) {

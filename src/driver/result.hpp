@@ -1,19 +1,27 @@
 #pragma once
 
-#include <vector>
-
 #include "config/cell.hpp"
 #include "protocol/run.hpp"
 
 namespace cnnbench {
 
-constexpr int kFormatVersion = 1;
+/// All that has been measured of a cell so far.
+struct Record {
+  std::vector<Run> runs{};
+  std::vector<std::string> rounds{};  ///< for each run, a name that those interleaved with it share
+  int batch_size = 0;                 ///< that the search for the largest one found
+  Json preflight = Json::object();
+  std::optional<double> peak_flops{};
+  std::optional<double> single_rank_rate{};
 
-/// A cell's `result.json` (docs/results.md), from the runs that it has had so far.
-Json make_result(const Cell& cell, const Machine& machine, const std::vector<Run>& runs);
+  /// Whether another repeat could still make the cell `ok`.
+  bool is_open(const Cell& cell) const;
+};
 
-/// For an `ok` result. The work is that of direct convolution, whatever the engine really does.
-void add_percent_of_peak(const Cell& cell, double peak_flops_per_second, Json& result);
+/// A cell's `result.json` (docs/results.md).
+Json make_result(const Cell& cell, const Machine& machine, const Record& record);
+
+double rate_of(const Run& run, const Cell& cell);
 
 /// Such as `ok, 5.20 images/second (95%: 5.10 to 5.31)`.
 std::string describe_result(const Json& result);

@@ -1,31 +1,14 @@
 #pragma once
 
-#include <vector>
-
 #include "base/files.hpp"
-#include "base/json.hpp"
+#include "driver/claim.hpp"
 
 namespace cnnbench {
 
-/// The folder that a run writes (docs/results.md).
-class ResultFolder {
- public:
-  /// Claims a new or empty folder. Any other is an `InputError`.
-  explicit ResultFolder(fs::path path);
+/// Claims a folder for results. It must be new or empty; or, if `resume`, one that a run has left.
+Claim claim_result_folder(const fs::path& path, bool resume);
 
-  /// Such as `results/terra-20260131-142501`, and not yet in use.
-  static fs::path default_path(const std::string& system);
-
-  const fs::path& path() const { return path_; }
-
-  /// Makes the cell's folder if need be.
-  fs::path cell_folder(const std::string& name) const;
-
-  void write_result(const Json& result) const;
-  void write_tables(const std::vector<Json>& results) const;
-
- private:
-  fs::path path_;
-};
+/// Named after the system and the Slurm job, or else the time: `results/terra-20260131-142501`.
+fs::path default_result_folder(const std::string& system);
 
 }  // namespace cnnbench

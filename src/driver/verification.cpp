@@ -1,6 +1,6 @@
 #include "driver/verification.hpp"
 
-#include "launch/launch.hpp"
+#include "launch/ranks.hpp"
 
 namespace cnnbench {
 namespace {
@@ -27,6 +27,7 @@ Verification verify_cell(Cell cell, const Machine& machine) {
                  .kernels = cell.recipe.kernels,
                  .weight_decay = 0,
                  .dropout = false};
+  cell = single_rank(cell);
   Verification result;
   try {
     const StepValues got = result.values.emplace(run_step(cell, machine, Task::kVerify));

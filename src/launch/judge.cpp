@@ -7,13 +7,12 @@
 
 #include "base/units.hpp"
 #include "graph/graph_json.hpp"
+#include "launch/ending.hpp"
 #include "machine/placement.hpp"
 #include "protocol/events.hpp"
 
 namespace cnnbench {
 namespace {
-
-using Failure = std::optional<std::pair<Status, std::string>>;
 
 const Json* find_event(const Observation& seen, std::string_view name) {
   const auto found =
@@ -38,38 +37,11 @@ Failure divergence(const Observation& seen) {
   return std::nullopt;
 }
 
-Failure death(const ProcessExit& exit, const std::string& last_output) {
-  const std::string output = last_output.empty() ? "" : ": " + last_output;
-  if (exit.signal == SIGILL) {
-    return {{Status::kFailed,
-             "illegal instruction: the worker was built for a newer CPU than this one"}};
-  }
-  if (exit.signal != 0) {
-    return {{Status::kFailed,
-             fmt::format("the worker died of {}{}", describe_signal(exit.signal), output)}};
-  }
-  if (exit.code == 0) return std::nullopt;
-  const bool cannot_start = exit.code == 126 || exit.code == 127;
-  return {{cannot_start ? Status::kUnavailable : Status::kFailed,
-           fmt::format("the worker exited with status {}{}", exit.code, output)}};
-}
-
-Failure abnormal_end(const Observation& seen) {
-  if (const Json* error = find_event(seen, "error")) {
-    const auto status = parse_name<Status>(error->at("status").get<std::string>());
-    return {{status == Status::kOk ? Status::kFailed : status, error->at("reason")}};
-  }
-  switch (seen.ending) {
-    case Ending::kStopSignal:
-      return {{Status::kIncomplete, "stopped by " + describe_signal(stop_signal())}};
-    case Ending::kTimeLimit:
-      return {{Status::kTimeout,
-               "ended by the time limit after " + format_duration(seen.exit.wall_seconds)}};
-    case Ending::kNoProgress:
-      return {{Status::kTimeout, "no progress for " + format_duration(seen.silent_seconds)}};
-    default:
-      return death(seen.exit, seen.last_output);
-  }
+Failure reported_error(const Observation& seen) {
+  const Json* error = find_event(seen, "error");
+  if (error == nullptr) return std::nullopt;
+  const auto status = parse_name<Status>(error->at("status").get<std::string>());
+  return {{status == Status::kOk ? Status::kFailed : status, error->at("reason")}};
 }
 
 Failure other_work(const Job& job, const Observation& seen, const Run& run) {
@@ -87,11 +59,14 @@ Failure other_work(const Job& job, const Observation& seen, const Run& run) {
   if (job.task == Task::kPeak || job.task == Task::kCeilings) {
     return run.measured.is_object() ? Failure() : failed("the worker measured nothing");
   }
-  if (job.task == Task::kVerify || job.task == Task::kReference) {
+  if (job.task == Task::kVerify || job.task == Task::kReference || job.task == Task::kProbe) {
     return find_event(seen, "verified") != nullptr ? Failure()
                                                    : failed("the worker gave no gradients");
   }
-  if (find_event(seen, "timed_end") == nullptr || std::ssize(run.step_seconds) != job.num_batches) {
+  const bool all_steps = job.num_batches == kAutomaticSteps
+                             ? !run.step_seconds.empty()
+                             : std::ssize(run.step_seconds) == job.num_batches;
+  if (find_event(seen, "timed_end") == nullptr || !all_steps) {
     return failed(fmt::format("the worker reported {} of {} steps", run.step_seconds.size(),
                               job.num_batches));
   }
@@ -109,13 +84,16 @@ void check_cores(const Job& job, const Json& begin, const Json& end, Run& run) {
   for (const auto& pool : job.pools) given.insert(pool.begin(), pool.end());
   std::set<int> used;
   for (const Json& cpus : end.at("affinity")) used.insert(cpus.begin(), cpus.end());
-  if (used != given) {
+  if (job.pinned && !std::ranges::includes(given, used)) {
     run.warnings.push_back(fmt::format("threads ended on CPUs {}, not {}",
                                        format_cpus({used.begin(), used.end()}),
                                        format_cpus({given.begin(), given.end()})));
   }
+  // A short run gives the audit too few samples to say why.
   constexpr double kLeastBusyShare = 0.75;
-  if (run.cores_busy < kLeastBusyShare * static_cast<double>(given.size())) {
+  const bool explained = !run.audit.is_null() && !run.audit.at("findings").empty();
+  if (job.device == Device::kCpu && !explained &&
+      run.cores_busy < kLeastBusyShare * static_cast<double>(given.size())) {
     run.warnings.push_back(
         fmt::format("only {:.1f} of {} cores were busy", run.cores_busy, given.size()));
   }
@@ -125,7 +103,7 @@ void collect(const Job& job, const Observation& seen, Run& run) {
   for (const Json& event : seen.events) {
     if (event["event"] == "ready") run.engine = event.at("engine");
     if (event["event"] == "measured") run.measured = event;
-    if (event["event"] == "warning") run.warnings.push_back(event.at("text"));
+
     if (event["event"] == "step") run.step_seconds.push_back(event.at("seconds"));
     if (event["event"] == "step" || event["event"] == "verified") {
       run.losses.push_back(number_or_nan(event.value("loss", Json())));
@@ -138,20 +116,21 @@ void collect(const Job& job, const Observation& seen, Run& run) {
   const Json* end = find_event(seen, "timed_end");
   if (begin == nullptr || end == nullptr) return;
   check_cores(job, *begin, *end, run);
+  if (end->contains("barrier_share")) run.barrier_share = end->at("barrier_share");
+  run.communication = end->value("communication", Json());
   run.seconds_by_kind = end->value("seconds_by_kind", Json::object());
 }
 
 }  // namespace
 
 Run judge(const Job& job, const Observation& seen) {
-  Run run{.wall_seconds = seen.exit.wall_seconds, .peak_memory_bytes = seen.exit.peak_memory_bytes};
+  Run run = observed_run(seen);
   collect(job, seen, run);
   Failure failure = divergence(seen);
+  if (!failure && seen.ending != Ending::kStopSignal) failure = reported_error(seen);
   if (!failure) failure = abnormal_end(seen);
   if (!failure) failure = other_work(job, seen, run);
-  std::tie(run.status, run.reason) = failure.value_or(std::pair{Status::kOk, ""});
-  std::ranges::replace_if(
-      run.reason, [](unsigned char c) { return c < ' '; }, ' ');
+  set_status(run, failure);
   return run;
 }
 

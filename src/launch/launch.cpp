@@ -1,61 +1,115 @@
 #include "launch/launch.hpp"
 
 #include "base/units.hpp"
+#include "launch/command_judge.hpp"
 #include "launch/judge.hpp"
+#include "launch/ranks.hpp"
 #include "launch/script.hpp"
+#include "machine/limits.hpp"
 #include "machine/provenance.hpp"
 #include "models/catalogue.hpp"
 
 namespace cnnbench {
 namespace {
 
-Run run_launch(const Launch& launch, const fs::path& folder, int repeat, const Watch& watch) {
-  write_file(folder / "job.json", json_line(job_to_json(launch.job)));
-  write_file(folder / "run.sh", launch.script);
-  const std::string suffix = repeat > 1 ? fmt::format("-{}", repeat) : "";
-  const fs::path events = folder / fmt::format("events{}.jsonl", suffix);
-  const fs::path log = folder / fmt::format("output{}.log", suffix);
-  fs::remove(events);
-  fs::remove(log);
-  Run run = judge(launch.job, supervise(folder / "run.sh", events, log, watch));
+Run run_launch(const Cell& cell, const Launch& launch, const RunFiles& files, Watch watch) {
+  const Job& job = launch.job;
+  const bool command = cell.toolchain.engine == Engine::kCommand;
+  watch.timeout_seconds = cell.timeout_seconds;
+  watch.watchdog_seconds = cell.watchdog_seconds;
+  watch.memory_limit = std::min(watch.memory_limit, available_memory());
+  if (job.num_batches == kAutomaticSteps && job.recipe.rank == 0)
+    watch.auto_limit_seconds = cell.auto_limit_seconds;
+  watch.timed_throughout = command && job.task == Task::kBenchmark;
+  watch.cpus = job.cpus();
+  write_file(files.folder / "job.json", json_line(job_to_json(job)));
+  write_file(files.folder / "run.sh", launch.script);
+  Observation seen = supervise(files.folder / "run.sh", files.events, files.log, watch);
+  // Idle cores are no fault in a GPU cell.
+  if (seen.audit && job.device == Device::kGpu) audit::keep_gpu_findings(*seen.audit);
+  Run run = command ? judge_command(cell, job.task, seen, files.log) : judge(job, seen);
   run.warnings.insert(run.warnings.begin(), launch.warnings.begin(), launch.warnings.end());
   return run;
 }
 
-}  // namespace
-
-Launch prepare(const Cell& cell, const Machine& machine, Task task) {
-  if (cell.device.device == Device::kGpu) throw UnavailableError("this build has no GPU engine");
-  const Placement placement = place(cell.device.threads, machine);
-  Job job{.task = task,
-          .device = cell.device.device,
-          .recipe = cell.recipe,
-          .num_batches = cell.num_batches,
-          .num_warmup_batches = cell.num_warmup_batches,
-          .pools = placement.pools,
-          .graph = find_model(cell.model).build()};
-  Script script = make_script(job, cell.toolchain);
-  script.warnings.insert(script.warnings.end(), placement.warnings.begin(),
-                         placement.warnings.end());
-  return {std::move(job), script.text, script.warnings};
-}
-
-Run run_cell(const Cell& cell, const Machine& machine, Task task, const fs::path& folder,
-             int repeat, Watch watch) {
-  watch.timeout_seconds = cell.timeout_seconds;
-  watch.watchdog_seconds = cell.watchdog_seconds;
+template <class Work>
+Run guarded(const fs::path& folder, Work work) {
   const std::string started = utc_now();
   Run run;
   try {
-    run = run_launch(prepare(cell, machine, task), fs::absolute(folder), repeat, watch);
+    run = work();
   } catch (const UnavailableError& error) {
     run = {Status::kUnavailable, error.what()};
   } catch (const std::exception& error) {
     run = {Status::kFailed, error.what()};
   }
+  std::error_code unknown;
+  if (run.status == Status::kFailed && fs::space(folder, unknown).available == 0)
+    run.reason = "the disk is full; " + run.reason;
   run.started = started;
   run.host = describe_host();
   return run;
+}
+
+}  // namespace
+
+Launch prepare(const Cell& cell, const Machine& machine, Task task, int rank) {
+  const DeviceChoice& device = cell.device;
+  const Toolchain& toolchain = cell.toolchain;
+  if (device.device == Device::kGpu && toolchain.engine == Engine::kNative) {
+    throw UnavailableError(
+        "the native engine does not run on GPUs; use the engine pytorch, tensorflow or jax");
+  }
+  if (toolchain.engine == Engine::kCommand && task != Task::kBenchmark && task != Task::kProbe) {
+    throw UnavailableError("a command gives no gradients to check");
+  }
+  const Placement placement = place(device.threads, machine);
+  Job job{.task = task,
+          .device = device.device,
+          .recipe = cell.recipe,
+          .num_batches = cell.num_batches,
+          .num_warmup_batches = cell.num_warmup_batches,
+          .pools = placement.pools,
+          .pinned = !toolchain.inherits_threads,
+          .gpus = device.gpu_ids,
+          .compile = toolchain.compile,
+          .variable_update = cell.variable_update,
+          .graph = find_model(cell.model).build()};
+  for (int id = 0; std::ssize(job.gpus) < device.gpus && device.device == Device::kGpu; ++id)
+    job.gpus.push_back(id);
+  if (needs_launcher(cell)) {
+    job.recipe.rank = rank;
+    job.recipe.ranks = device.ranks();
+  }
+  return {job, worker_script(cell, job), placement.warnings};
+}
+
+RunFiles::RunFiles(const fs::path& where, int repeat) : folder(fs::absolute(where)) {
+  const std::string suffix = repeat > 1 ? fmt::format("-{}", repeat) : "";
+  events = folder / fmt::format("events{}.jsonl", suffix);
+  log = folder / fmt::format("output{}.log", suffix);
+}
+
+void RunFiles::clear() const {
+  fs::create_directories(folder);
+  for (const fs::path& file : {events, log, fs::path(events.string() + ".stop")}) fs::remove(file);
+}
+
+Run run_worker(const Cell& cell, const Machine& machine, Task task, const RunFiles& files,
+               Watch watch, int rank) {
+  return guarded(files.folder, [&] {
+    return run_launch(cell, prepare(cell, machine, task, rank), files, std::move(watch));
+  });
+}
+
+Run run_cell(const Cell& cell, const Machine& machine, Task task, const fs::path& folder,
+             int repeat, Watch watch) {
+  return guarded(folder, [&] {
+    const RunFiles files(folder, repeat);
+    files.clear();
+    if (needs_launcher(cell)) return run_ranks(cell, machine, files, repeat, std::move(watch));
+    return run_worker(cell, machine, task, files, std::move(watch));
+  });
 }
 
 }  // namespace cnnbench

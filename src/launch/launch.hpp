@@ -13,11 +13,26 @@ struct Launch {
   std::vector<std::string> warnings;
 };
 
-/// Throws `UnavailableError` if the machine cannot serve the cell.
-Launch prepare(const Cell& cell, const Machine& machine, Task task = Task::kBenchmark);
+/// For one rank, on the part of the machine that is its own. Throws `UnavailableError` if that
+/// cannot serve the cell.
+Launch prepare(const Cell& cell, const Machine& machine, Task task = Task::kBenchmark,
+               int rank = 0);
 
-/// Runs a cell once in a fresh process, and keeps its files in `folder`. `repeat` counts from 1.
-/// Whatever goes wrong becomes the run's status.
+/// Where one worker's files are. `repeat` counts from 1.
+struct RunFiles {
+  RunFiles(const fs::path& where, int repeat);
+  void clear() const;
+
+  fs::path folder;
+  fs::path events;
+  fs::path log;
+};
+
+/// Runs one worker. Whatever goes wrong becomes the run's status.
+Run run_worker(const Cell& cell, const Machine& machine, Task task, const RunFiles& files,
+               Watch watch, int rank = 0);
+
+/// Runs a cell once in fresh processes, one for each rank, and keeps its files in `folder`.
 Run run_cell(const Cell& cell, const Machine& machine, Task task, const fs::path& folder,
              int repeat = 1, Watch watch = {});
 

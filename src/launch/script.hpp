@@ -1,19 +1,17 @@
 #pragma once
 
 #include <string>
-#include <vector>
 
 #include "config/cell.hpp"
 
+// The bash scripts of a cell. Each takes the file of events as its argument, and exits with 127 if
+// its set-up fails.
 namespace cnnbench {
 
-/// A bash script that sets up the toolchain and becomes the worker. It expects `job.json` beside
-/// it, and takes the file of events as its argument.
-struct Script {
-  std::string text;
-  std::vector<std::string> warnings;
-};
+/// Sets up the toolchain and becomes the worker. It expects `job.json` beside it.
+std::string worker_script(const Cell& cell, const Job& job);
 
-Script make_script(const Job& job, const Toolchain& toolchain);
+/// Starts `cnnbench rank` for every rank, with `srun` in a job and `mpirun` outside.
+std::string ranks_script(const Cell& cell);
 
 }  // namespace cnnbench

@@ -1,94 +1,159 @@
 #include "launch/supervisor.hpp"
 
-#include <algorithm>
+#include <csignal>
+#include <deque>
 
+#include "audit/auditor.hpp"
+#include "base/lines.hpp"
+#include "base/process.hpp"
+#include "base/process_tree.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
+#include "launch/watchdog.hpp"
+#include "machine/limits.hpp"
+#include "measure/stopping.hpp"
 #include "protocol/events.hpp"
 
 namespace cnnbench {
 namespace {
 
 constexpr double kTickSeconds = 0.2;
+/// A longer gap between ticks means that the supervisor was suspended, and the job with it.
+constexpr double kLongestGap = 3;
 
-/// Tells slow from stuck. An old CPU may need an hour for its first step, so until then only
-/// idleness counts. After it, so does a step far longer than any before.
-class Watchdog {
+/// The last message of an error, which tools may wrap over lines; else the last line.
+std::string last_words(const fs::path& log) {
+  constexpr std::size_t kLongest = 300;
+  std::deque<std::string> tail;
+  for_each_line(log, [&](std::string_view line, auto) {
+    if (!trim(line).empty()) tail.emplace_back(trim(line));
+    if (tail.size() > 15) tail.pop_front();
+  });
+  const auto error = std::find_if(tail.rbegin(), tail.rend(), [](const std::string& line) {
+    return to_lower(line).find("error") != std::string::npos;
+  });
+  if (error == tail.rend()) return tail.empty() ? "" : tail.back().substr(0, kLongest);
+  const auto first = error.base() - 1;
+  return join({first, first + std::min<std::ptrdiff_t>(2, tail.end() - first)}, " ")
+      .substr(0, kLongest);
+}
+
+class Supervisor {
  public:
-  explicit Watchdog(double limit_seconds) : limit_(limit_seconds) {}
-
-  void note_event(const Json& event) {
-    silent_ = idle_ = 0;
-    slowest_step_ = std::max(slowest_step_, event.value("seconds", 0.0));
+  Supervisor(const fs::path& script, const fs::path& events, const fs::path& log,
+             const Watch& watch)
+      : watch_(watch),
+        stop_file_(events.string() + ".stop"),
+        reader_(events),
+        watchdog_(watch.watchdog_seconds),
+        worker_({"/bin/bash", script.string(), events.string()}, log),
+        tree_({worker_.guardian()}) {
+    if (watch.timed_throughout) begin_timing();
   }
 
-  void note_time(double seconds, double cpu_seconds) {
-    silent_ += seconds;
-    idle_ += seconds;
-    if (cpu_seconds > cpu_seconds_ + kLeastWork) {
-      cpu_seconds_ = cpu_seconds;
-      idle_ = 0;
+  Observation run() {
+    std::optional<ProcessExit> exit;
+    while (!exit && seen_.ending == Ending::kByItself) {
+      exit = worker_.wait(kTickSeconds);
+      tick();
+      if (!exit) seen_.ending = reason_to_end();
+    }
+    seen_.exit = exit ? *exit : worker_.kill();
+    read_events();
+    end_timing();
+    const bool killed = seen_.exit.signal == SIGKILL || seen_.exit.code == 128 + SIGKILL;
+    if (exit && killed && count_oom_kills() > oom_kills_) seen_.ending = Ending::kKernelOom;
+    // Slurm signals every process of a job at once, so the worker may have gone first.
+    if (exit && (exit->signal != 0 || exit->code != 0) && stop_signal() != 0)
+      seen_.ending = Ending::kStopSignal;
+    seen_.silent_seconds = watchdog_.silent_seconds();
+    seen_.idle_seconds = watchdog_.idle_seconds();
+    return std::move(seen_);
+  }
+
+ private:
+  void tick() {
+    const double now = monotonic_seconds();
+    const double gap = now - std::exchange(last_tick_, now);
+    bool paused = gap > kLongestGap || std::exchange(pauses_, worker_.pauses()) != pauses_;
+    double cpu_seconds = 0;
+    resident_bytes_ = 0;
+    for (const ProcessStat& process : tree_.read()) {
+      cpu_seconds += process.cpu_seconds + process.reaped_seconds;
+      resident_bytes_ = std::max(resident_bytes_, process.resident_bytes);
+      paused = paused || process.state == 'T';
+    }
+    watchdog_.note_time(std::min(gap, kLongestGap), cpu_seconds);
+    touched_timing_ = timing_;
+    read_events();
+    seen_.suspended = seen_.suspended || (paused && touched_timing_);
+    if (auditor_) auditor_->sample_if_due();
+    if (timing_ && watch_.auto_limit_seconds > 0 && !stop_sent_ &&
+        has_enough_steps(steps_, watch_.auto_limit_seconds)) {
+      write_file(stop_file_, "");
+      stop_sent_ = true;
+    }
+    watch_.on_tick();
+  }
+
+  void read_events() {
+    for (Json& event : reader_.read_new()) {
+      watchdog_.note_event(event.value("seconds", 0.0));
+      if (event["event"] == "timed_begin") begin_timing();
+      if (event["event"] == "step") steps_.push_back(event.at("seconds"));
+      if (event["event"] == "timed_end") end_timing();
+      watch_.on_event(event);
+      seen_.events.push_back(std::move(event));
     }
   }
 
-  bool barks() const {
-    return idle_ > limit_ || (slowest_step_ > 0 && silent_ > std::max(limit_, 20 * slowest_step_));
+  void begin_timing() {
+    timing_ = touched_timing_ = true;
+    if (!watch_.cpus.empty())
+      auditor_.emplace(audit::Target{
+          .roots = {worker_.guardian()}, .granted = watch_.cpus, .ignored = worker_.guardian()});
   }
 
-  double silent_seconds() const { return silent_; }
+  void end_timing() {
+    timing_ = false;
+    if (auditor_) seen_.audit = auditor_->report();
+    auditor_.reset();
+  }
 
- private:
-  static constexpr double kLeastWork = 0.1;
+  Ending reason_to_end() const {
+    if (stop_signal() != 0) return Ending::kStopSignal;
+    if (resident_bytes_ > watch_.memory_limit) return Ending::kMemoryLimit;
+    if (watch_.timeout_seconds > 0 && last_tick_ - start_ > watch_.timeout_seconds)
+      return Ending::kTimeLimit;
+    if (watchdog_.barks()) return Ending::kNoProgress;
+    return watch_.cancelled() ? Ending::kCancelled : Ending::kByItself;
+  }
 
-  double limit_;
-  double silent_ = 0;
-  double idle_ = 0;
-  double cpu_seconds_ = 0;
-  double slowest_step_ = 0;
+  const Watch& watch_;
+  fs::path stop_file_;
+  EventReader reader_;
+  Watchdog watchdog_;
+  double oom_kills_ = count_oom_kills();
+  ChildProcess worker_;
+  ProcessTree tree_;
+  std::optional<audit::Auditor> auditor_;
+  Observation seen_;
+  std::vector<double> steps_;
+  double start_ = monotonic_seconds();
+  double last_tick_ = start_;
+  double resident_bytes_ = 0;
+  int pauses_ = 0;
+  bool timing_ = false;
+  bool touched_timing_ = false;  ///< at any time in this tick
+  bool stop_sent_ = false;
 };
-
-std::string last_line(const fs::path& log) {
-  constexpr std::size_t kLongest = 300;
-  const std::string text(trim(read_file(log)));
-  return text.substr(text.rfind('\n') + 1, kLongest);
-}
 
 }  // namespace
 
 Observation supervise(const fs::path& script, const fs::path& events, const fs::path& log,
                       const Watch& watch) {
-  Observation seen;
-  EventReader reader(events);
-  Watchdog watchdog(watch.watchdog_seconds);
-  const auto read_events = [&] {
-    for (const Json& event : reader.read_new()) {
-      watchdog.note_event(event);
-      watch.on_event(event);
-      seen.events.push_back(event);
-    }
-  };
-  ChildProcess worker({"/bin/bash", script.string(), events.string()}, log);
-  const double start = monotonic_seconds();
-  std::optional<ProcessExit> exit;
-  for (double before = start; !(exit = worker.wait(kTickSeconds));) {
-    const double now = monotonic_seconds();
-    // A longer gap means that the whole job was suspended, which is not the worker's fault.
-    watchdog.note_time(std::min(now - std::exchange(before, now), 5 * kTickSeconds),
-                       worker.cpu_seconds());
-    read_events();
-    watch.on_tick();
-    if (watchdog.barks()) seen.ending = Ending::kNoProgress;
-    if (watch.timeout_seconds > 0 && now - start > watch.timeout_seconds)
-      seen.ending = Ending::kTimeLimit;
-    if (stop_signal() != 0) seen.ending = Ending::kStopSignal;
-    if (seen.ending != Ending::kByItself) break;
-  }
-  // Slurm signals every process of a job at once, so the worker may have gone first.
-  if (exit && exit->signal != 0 && stop_signal() != 0) seen.ending = Ending::kStopSignal;
-  seen.exit = exit ? *exit : worker.kill();
-  seen.silent_seconds = watchdog.silent_seconds();
-  read_events();
-  seen.last_output = last_line(log);
+  Observation seen = Supervisor(script, events, log, watch).run();
+  seen.last_words = last_words(log);
   return seen;
 }
 

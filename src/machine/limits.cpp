@@ -24,9 +24,10 @@ bool lists(const std::string& list, const std::string& item) {
   return std::ranges::count(split(list, ','), item) > 0;
 }
 
-/// The path of this process's group in the hierarchy of a v1 controller, or in the v2 one for "".
-std::optional<fs::path> own_group(const fs::path& root, const std::string& controller) {
-  for (const std::string& line : lines_of(root / "proc/self/cgroup")) {
+/// The path of a process's group in the hierarchy of a v1 controller, or in the v2 one for "".
+std::optional<fs::path> own_group(const fs::path& root, const std::string& controller,
+                                  const std::string& process) {
+  for (const std::string& line : lines_of(root / "proc" / process / "cgroup")) {
     const auto fields = split(line, ':');
     if (fields.size() >= 3 && lists(fields[1], controller)) {
       return line.substr(fields[0].size() + fields[1].size() + 2);
@@ -35,39 +36,8 @@ std::optional<fs::path> own_group(const fs::path& root, const std::string& contr
   return std::nullopt;
 }
 
-/// The folders of this process's group and of all visible groups above it, whose limits also bind.
-std::vector<fs::path> cgroup_folders(const fs::path& root, const std::string& controller) {
-  std::vector<fs::path> folders;
-  for (const std::string& line : lines_of(root / "proc/self/mountinfo")) {
-    const auto fields = split(line, ' ');
-    if (fields.size() < 10) continue;
-    const std::string& type = fields[fields.size() - 3];
-    const bool v1 = type == "cgroup" && lists(fields.back(), controller);
-    if (!v1 && type != "cgroup2") continue;
-    const auto group = own_group(root, v1 ? controller : "");
-    if (!group) continue;
-    folders.push_back(root / fs::path(fields[4]).relative_path());
-    for (const fs::path& part : group->lexically_relative(fields[3])) {
-      if (part == "..") break;
-      folders.push_back(folders.back() / part);
-    }
-  }
-  return folders;
-}
-
 std::optional<double> number_in(const fs::path& path) {
   return parse_number(read_system_file(path).value_or(""));
-}
-
-/// The number after `key` at the start of a line.
-std::optional<double> field_in(const fs::path& path, const std::string& key) {
-  for (const std::string& line : lines_of(path)) {
-    std::istringstream words(line);
-    std::string name;
-    std::string value;
-    if (words >> name >> value && name == key) return parse_number(value);
-  }
-  return std::nullopt;
 }
 
 // Cached files also count against a group, but the kernel drops them before it kills anything.
@@ -90,9 +60,39 @@ double slurm_memory() {
 
 }  // namespace
 
-std::optional<double> cpu_quota(const fs::path& root) {
+std::vector<fs::path> cgroup_folders(const fs::path& root, const std::string& controller,
+                                     const std::string& process) {
+  std::vector<fs::path> folders;
+  for (const std::string& line : lines_of(root / "proc/self/mountinfo")) {
+    const auto fields = split(line, ' ');
+    if (fields.size() < 10) continue;
+    const std::string& type = fields[fields.size() - 3];
+    const bool v1 = type == "cgroup" && lists(fields.back(), controller);
+    if (!v1 && type != "cgroup2") continue;
+    const auto group = own_group(root, v1 ? controller : "", process);
+    if (!group) continue;
+    folders.push_back(root / fs::path(fields[4]).relative_path());
+    for (const fs::path& part : group->lexically_relative(fields[3])) {
+      if (part == "..") break;
+      folders.push_back(folders.back() / part);
+    }
+  }
+  return folders;
+}
+
+std::optional<double> field_in(const fs::path& path, const std::string& key) {
+  for (const std::string& line : lines_of(path)) {
+    std::istringstream words(line);
+    std::string name;
+    std::string value;
+    if (words >> name >> value && name == key) return parse_number(value);
+  }
+  return std::nullopt;
+}
+
+std::optional<double> cpu_quota(const fs::path& root, const std::string& process) {
   double cores = kUnlimited;
-  for (const fs::path& folder : cgroup_folders(root, "cpu")) {
+  for (const fs::path& folder : cgroup_folders(root, "cpu", process)) {
     const auto v2 = split(read_system_file(folder / "cpu.max").value_or(""), ' ');
     const auto quota =
         v2.size() == 2 ? parse_number(v2[0]) : number_in(folder / "cpu.cfs_quota_us");
@@ -102,6 +102,8 @@ std::optional<double> cpu_quota(const fs::path& root) {
   }
   return cores < kUnlimited ? std::optional(cores) : std::nullopt;
 }
+
+double count_oom_kills() { return field_in("/proc/vmstat", "oom_kill").value_or(0); }
 
 double available_memory(const fs::path& root) {
   double bytes = 1024 * field_in(root / "proc/meminfo", "MemAvailable:").value_or(kUnlimited);

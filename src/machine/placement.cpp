@@ -3,17 +3,58 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "base/process.hpp"
 #include "base/text.hpp"
 #include "machine/limits.hpp"
 
 namespace cnnbench {
+
+namespace {
+
+/// hwloc sees a card only through its plug-ins, and Slurm narrows the cards by a variable.
+int count_gpus(const Topology& topology) {
+  for (const char* name : {"CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES"}) {
+    const auto list = environment_variable(name);
+    if (!list) continue;
+    const auto ids = split(*list, ',');
+    const auto is_invalid = [](const std::string& id) {
+      return id.empty() || id[0] == '-' || id == "NoDevFiles";
+    };
+    return static_cast<int>(std::ranges::find_if(ids, is_invalid) - ids.begin());
+  }
+  if (environment_variable("SLURM_JOB_ID")) return 0;
+  std::error_code absent;
+  const auto cards = std::distance(fs::directory_iterator("/proc/driver/nvidia/gpus", absent), {});
+  return static_cast<int>(std::max(cards, std::ssize(topology.gpus)));
+}
+
+/// Where Slurm does not bind a job, its mask holds more than was granted.
+void keep_granted_cores(std::vector<Core>& cores) {
+  const auto granted = parse_integer(environment_variable("SLURM_CPUS_ON_NODE").value_or(""));
+  if (granted > 0 && granted < std::ssize(cores)) cores.resize(*granted);
+}
+
+}  // namespace
 
 int Machine::usable_cores() const {
   const auto cores = static_cast<double>(topology.cores.size());
   return std::max(1, static_cast<int>(std::min(cores, quota.value_or(cores))));
 }
 
-Machine this_machine() { return {discover_topology(), cpu_quota()}; }
+Machine this_machine() {
+  Machine machine{discover_topology(), cpu_quota()};
+  machine.gpus = count_gpus(machine.topology);
+  keep_granted_cores(machine.topology.cores);
+  return machine;
+}
+
+Machine part_of(Machine machine, int part, int parts) {
+  std::vector<Core>& cores = machine.topology.cores;
+  const auto size = std::ssize(cores);
+  cores = {cores.begin() + size * part / parts,
+           cores.begin() + std::max(size * (part + 1) / parts, size * part / parts + 1)};
+  return machine;
+}
 
 ThreadRequest complete(ThreadRequest request, const Machine& machine) {
   auto& [cores, intra, inter] = request;

@@ -12,12 +12,16 @@ namespace cnnbench {
 struct Machine {
   Topology topology;
   std::optional<double> quota{};  ///< in cores
+  int gpus = 0;                   ///< that this job may use
 
   /// Whole cores only: a thread more than the quota pays for would stall all the others.
   int usable_cores() const;
 };
 
 Machine this_machine();
+
+/// One of `parts` equal runs of neighbouring cores.
+Machine part_of(Machine machine, int part, int parts);
 
 /// Zero means not given.
 struct ThreadRequest {

@@ -12,9 +12,10 @@
 namespace cnnbench {
 namespace {
 
-constexpr std::array kLibraryPrefixes{
-    "libdnnl", "libmkl",      "libopenblas", "libblis",     "libgomp",  "libomp",    "libiomp",
-    "libtbb",  "libjemalloc", "libtcmalloc", "libmimalloc", "libcudnn", "libcublas", "libnccl"};
+constexpr std::array kLibraryPrefixes{"libdnnl",     "libmkl",      "libopenblas", "libblis",
+                                      "libgomp",     "libomp",      "libiomp",     "libtbb",
+                                      "libjemalloc", "libtcmalloc", "libmimalloc", "libmpi",
+                                      "libcudnn",    "libcublas",   "libnccl"};
 
 constexpr std::array kVariablePrefixes{"OMP_",  "GOMP_", "KMP_",   "ONEDNN_",
                                        "DNNL_", "MKL_",  "MALLOC_"};
@@ -27,7 +28,11 @@ constexpr std::array kVariables{"LD_PRELOAD",
                                 "ATEN_CPU_CAPABILITY",
                                 "THP_MEM_ALLOC_ENABLE",
                                 "TF_ENABLE_ONEDNN_OPTS",
-                                "XLA_FLAGS"};
+                                "XLA_FLAGS",
+                                "TF_NUM_INTRAOP_THREADS",
+                                "TF_NUM_INTEROP_THREADS",
+                                "ROCR_VISIBLE_DEVICES",
+                                "APPTAINER_CONTAINER"};
 
 bool starts_with_any(std::string_view text, const auto& prefixes) {
   return std::ranges::any_of(prefixes,
@@ -55,6 +60,15 @@ std::optional<std::string> best_instruction_set(const std::optional<std::string>
     if (std::ranges::count(present, flag) > 0) return name;
   }
   return std::nullopt;
+}
+
+std::set<std::string> conda_packages(const fs::path& prefix) {
+  std::set<std::string> packages;
+  std::error_code absent;
+  for (const auto& entry : fs::directory_iterator(prefix / "conda-meta", absent)) {
+    if (entry.path().extension() == ".json") packages.insert(entry.path().stem());
+  }
+  return packages;
 }
 
 /// The choice in force in a list such as `always [madvise] never`.
@@ -86,23 +100,34 @@ Json describe_host() {
   return host;
 }
 
-Json describe_process(pid_t pid) {
-  const auto parts = [&](const char* file, char separator) {
-    return split(read_system_file(fmt::format("/proc/{}/{}", pid, file)).value_or(""), separator);
-  };
+std::optional<std::map<std::string, std::string>> read_environment(pid_t pid,
+                                                                   const fs::path& root) {
+  const auto text = read_system_file(root / fmt::format("proc/{}/environ", pid));
+  if (!text) return std::nullopt;
+  std::map<std::string, std::string> variables;
+  for (const std::string& entry : split(*text, '\0')) {
+    const std::string name = entry.substr(0, entry.find('='));
+    variables[name] = entry.substr(std::min(entry.size(), name.size() + 1));
+  }
+  return variables;
+}
+
+Json describe_process(pid_t pid, const fs::path& root) {
   std::set<std::string> libraries;
-  for (const std::string& line : parts("maps", '\n')) {
+  for (const std::string& line :
+       split(read_system_file(root / fmt::format("proc/{}/maps", pid)).value_or(""), '\n')) {
     const std::string name = line.substr(line.rfind('/') + 1);
     if (starts_with_any(name, kLibraryPrefixes)) libraries.insert(line.substr(line.find('/')));
   }
-  std::map<std::string, std::string> variables;
-  for (const std::string& entry : parts("environ", '\0')) {
-    const std::string name = entry.substr(0, entry.find('='));
-    if (starts_with_any(name, kVariablePrefixes) || std::ranges::count(kVariables, name) > 0) {
-      variables[name] = entry.substr(std::min(entry.size(), name.size() + 1));
-    }
-  }
-  return {{"libraries", libraries}, {"variables", variables}};
+  auto variables = read_environment(pid, root).value_or(std::map<std::string, std::string>{});
+  std::erase_if(variables, [](const auto& entry) {
+    return !starts_with_any(entry.first, kVariablePrefixes) &&
+           std::ranges::count(kVariables, entry.first) == 0;
+  });
+  Json process{{"libraries", libraries}, {"variables", variables}};
+  if (variables.contains("CONDA_PREFIX"))
+    process["conda_packages"] = conda_packages(variables["CONDA_PREFIX"]);
+  return process;
 }
 
 }  // namespace cnnbench

@@ -2,6 +2,9 @@
 
 #include <sys/types.h>
 
+#include <map>
+
+#include "base/files.hpp"
 #include "base/json.hpp"
 
 namespace cnnbench {
@@ -11,6 +14,10 @@ Json describe_host();
 
 /// The maths, OpenMP and allocator libraries that a process has mapped, and its environment as far
 /// as an allow-list goes: the rest may hold secrets.
-Json describe_process(pid_t pid);
+Json describe_process(pid_t pid, const fs::path& root = "/");
+
+/// As the process started with it. Nothing if it may not be read.
+std::optional<std::map<std::string, std::string>> read_environment(pid_t pid,
+                                                                   const fs::path& root = "/");
 
 }  // namespace cnnbench

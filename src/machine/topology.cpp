@@ -6,6 +6,7 @@
 #include <map>
 #include <memory>
 
+#include "base/child_process.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "machine/topology_xml.hpp"
@@ -120,14 +121,22 @@ Topology discover_topology() {
 
 Topology read_topology(const fs::path& xml) {
   const std::string text = read_topology_xml(xml);
-  const Handle handle = new_handle();
-  if (hwloc_topology_set_xmlbuffer(handle.get(), text.c_str(), static_cast<int>(text.size()) + 1) !=
-          0 ||
-      hwloc_topology_load(handle.get()) != 0) {
+  const auto load = [&]() -> std::optional<Topology> {
+    const Handle handle = new_handle();
+    if (hwloc_topology_set_xmlbuffer(handle.get(), text.c_str(),
+                                     static_cast<int>(text.size()) + 1) != 0 ||
+        hwloc_topology_load(handle.get()) != 0) {
+      return std::nullopt;
+    }
+    return summarise(handle.get());
+  };
+  // hwloc trusts its files, and crashes on some damaged ones.
+  const auto topology = survives([&] { load(); }) ? load() : std::nullopt;
+  if (!topology || topology->cores.empty()) {
     throw InputError("{}: hwloc cannot read this topology; `lstopo FILE.xml` writes one",
                      xml.string());
   }
-  return summarise(handle.get());
+  return *topology;
 }
 
 }  // namespace cnnbench

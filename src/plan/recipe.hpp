@@ -55,6 +55,8 @@ struct Recipe {
   double momentum = 0.9;
   int seed = 0;
   bool dropout = true;
+  int rank = 0;  ///< this process has that share of a batch which is `ranks` times as large
+  int ranks = 1;
 
   bool training() const { return mode == Mode::kTraining; }
   bool operator==(const Recipe&) const = default;

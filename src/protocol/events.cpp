@@ -10,7 +10,8 @@
 
 namespace cnnbench {
 
-EventWriter::EventWriter(const fs::path& path) : file_(path, O_WRONLY | O_CREAT | O_APPEND) {}
+EventWriter::EventWriter(const fs::path& path)
+    : file_(path, O_WRONLY | O_CREAT | O_APPEND), stop_file_(path.string() + ".stop") {}
 
 void EventWriter::write(std::string_view event, const Json& fields) {
   Json line{{"event", event}};

@@ -15,9 +15,12 @@ class EventWriter {
   explicit EventWriter(const fs::path& path);
 
   void write(std::string_view event, const Json& fields);
+  /// The supervisor ends automatic steps by making a file beside the events.
+  bool told_to_stop() const { return fs::exists(stop_file_); }
 
  private:
   File file_;
+  fs::path stop_file_;
 };
 
 /// Follows a file of events as it grows.

@@ -24,6 +24,12 @@ void read_name(const Json& json, const char* key, Enum& value) {
 
 }  // namespace
 
+std::vector<int> Job::cpus() const {
+  std::vector<int> all;
+  for (const auto& pool : pools) all.insert(all.end(), pool.begin(), pool.end());
+  return all;
+}
+
 Json settings_to_json(const Job& job) {
   const Recipe& recipe = job.recipe;
   return {{"task", name_of(job.task)},
@@ -40,7 +46,13 @@ Json settings_to_json(const Job& job) {
           {"dropout", recipe.dropout},
           {"num_batches", job.num_batches},
           {"num_warmup_batches", job.num_warmup_batches},
-          {"pools", job.pools}};
+          {"pools", job.pools},
+          {"pinned", job.pinned},
+          {"gpus", job.gpus},
+          {"compile", job.compile},
+          {"rank", recipe.rank},
+          {"ranks", recipe.ranks},
+          {"variable_update", name_of(job.variable_update)}};
 }
 
 Json job_to_json(const Job& job) {
@@ -69,6 +81,12 @@ Job job_from_json(const Json& json) {
   settings.at("num_batches").get_to(job.num_batches);
   settings.at("num_warmup_batches").get_to(job.num_warmup_batches);
   settings.at("pools").get_to(job.pools);
+  settings.at("pinned").get_to(job.pinned);
+  settings.at("gpus").get_to(job.gpus);
+  settings.at("compile").get_to(job.compile);
+  settings.at("rank").get_to(recipe.rank);
+  settings.at("ranks").get_to(recipe.ranks);
+  read_name(settings, "variable_update", job.variable_update);
   job.graph = graph_from_json(json.at("graph"));
   refuse_unknown_keys(json, job_to_json(job));
   return job;

@@ -12,6 +12,7 @@ enum class Task {
   kBenchmark,
   kVerify,     ///< one step, then the loss and the norm of each gradient
   kReference,  ///< the same on the reference backend
+  kProbe,      ///< shows that the toolchain works, and says what it is
   kProfile,    ///< a benchmark that also reports every operation
   kPeak,       ///< the FMA peak of the job's cores
   kCeilings,   ///< that, and their memory bandwidth
@@ -20,7 +21,7 @@ enum class Task {
 template <>
 struct EnumNames<Task> {
   static constexpr auto kWhat = "task";
-  static constexpr std::array kNames{"benchmark", "verify", "reference",
+  static constexpr std::array kNames{"benchmark", "verify", "reference", "probe",
                                      "profile",   "peak",   "ceilings"};
 };
 
@@ -32,6 +33,16 @@ struct EnumNames<Device> {
   static constexpr std::array kNames{"cpu", "gpu"};
 };
 
+/// `horovod` is tf_cnn_benchmarks' other name for an all-reduce.
+enum class VariableUpdate { kReplicated, kHorovod, kParameterServer };
+template <>
+struct EnumNames<VariableUpdate> {
+  static constexpr auto kWhat = "variable_update";
+  static constexpr std::array kNames{"replicated", "horovod", "parameter_server"};
+};
+
+constexpr int kAutomaticSteps = 0;  ///< `num_batches: auto`: until the supervisor says to stop
+
 /// All that a worker is told.
 struct Job {
   Task task = Task::kBenchmark;
@@ -40,7 +51,13 @@ struct Job {
   int num_batches = 0;
   int num_warmup_batches = 0;
   std::vector<std::vector<int>> pools{};  ///< for each pool, the CPU of each thread
+  bool pinned = true;                     ///< else threads are as the toolchain set them
+  std::vector<int> gpus{};                ///< of this node, by position among the visible ones
+  bool compile = false;
+  VariableUpdate variable_update = VariableUpdate::kReplicated;
   Graph graph{};
+
+  std::vector<int> cpus() const;
 };
 
 /// Everything but the graph. A worker echoes this from the job as it understood it.

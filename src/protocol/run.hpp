@@ -19,14 +19,20 @@ struct Run {
   std::vector<double> gradient_norms{};  ///< of a verification
   double wall_seconds = 0;
   double peak_memory_bytes = 0;
+  double idle_seconds = 0;  ///< before its end
   double cores_busy = 0;
-  Json engine = Json::object();  ///< the worker's account of itself
+  std::optional<double> barrier_share{};  ///< of that busy time
+  double reported_rate = 0;               ///< by a command, which gives no steps
+  Json engine = Json::object();           ///< the worker's account of itself
   Json host = Json::object();
   Json seconds_by_kind = Json::object();
+  Json communication{};
+  Json audit{};
   Json measured{};  ///< by a task that profiles, or measures the machine
   std::string started{};
 };
 
 Json run_to_json(const Run& run);
+Run run_from_json(const Json& json);
 
 }  // namespace cnnbench

@@ -1,86 +1,102 @@
 #include "report/tables.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
-#include <algorithm>
 #include <map>
 #include <nlohmann/json.hpp>
-#include <set>
 
 #include "base/text.hpp"
+#include "report/results.hpp"
 
 namespace cnnbench {
-namespace {
 
-// Programs rely on these names and their order: add only at the end.
-const std::vector<std::string> kColumns = split(
-    "system,host,toolchain,engine,model,label,device,device_name,device_count,nodes,ranks,"
-    "intra_threads,inter_threads,batch_size,global_batch_size,precision,mode,num_batches,status,"
-    "images_per_second,ci_low,ci_high,time_seconds,final_loss,peak_memory_mb,cores_busy,"
-    "percent_of_peak,warnings,reason,kernels,optimizer,learning_rate,weight_decay,momentum,seed,"
-    "num_warmup_batches,repeats,cell",
-    ',');
-
-std::string field(const Json& result, const std::string& key) {
-  const Json value = result.value(key, Json());
-  if (value.is_null()) return "";
-  if (value.is_string()) return value;
-  if (value.is_array()) return join(value.get<std::vector<std::string>>(), "; ");
-  const bool setting = key == "learning_rate" || key == "weight_decay" || key == "momentum";
-  return value.is_number_float() && !setting ? format_figure(value) : value.dump();
+const std::vector<std::string>& result_columns() {
+  // Programs rely on these names and their order: add only at the end.
+  static const std::vector<std::string> kColumns = split(
+      "system,host,toolchain,engine,model,label,device,device_name,device_count,nodes,ranks,"
+      "intra_threads,inter_threads,batch_size,global_batch_size,precision,mode,num_batches,status,"
+      "images_per_second,ci_low,ci_high,time_seconds,final_loss,peak_memory_mb,cores_busy,"
+      "percent_of_peak,warnings,reason,kernels,optimizer,learning_rate,weight_decay,momentum,seed,"
+      "num_warmup_batches,repeats,cell,variable_update,scaling_efficiency,communication_seconds,"
+      "bytes_per_step,slowest_host,cores_at_barriers,su_per_million_images,data,date,source,sweep,"
+      "order",
+      ',');
+  return kColumns;
 }
-
-std::vector<std::string> row_heading(const Json& result) {
-  std::vector<std::string> heading{result.at("model")};
-  for (const Json& value : result.at("swept")) heading.push_back(value);
-  return heading;
-}
-
-struct Column {
-  int device;
-  int metric;
-  int toolchain;
-
-  auto operator<=>(const Column&) const = default;
-};
-
-constexpr std::array kMetrics{std::pair{"images_per_second", "images/second"},
-                              std::pair{"time_seconds", "time (seconds)"}};
-
-}  // namespace
 
 Sheet results_sheet(const std::vector<Json>& results) {
-  Sheet sheet{kColumns};
+  Sheet sheet{result_columns()};
   for (const Json& result : results) {
     auto& row = sheet.emplace_back();
-    for (const std::string& column : kColumns) row.push_back(field(result, column));
+    for (const std::string& column : result_columns()) row.push_back(field_text(result, column));
+    // These two let `import` rebuild table.csv.
+    std::vector<std::string> swept;
+    for (const auto& entry : result.at("swept").items())
+      swept.push_back(entry.key() + "=" + entry.value().get<std::string>());
+    const auto set = [&](const char* column, const std::string& text) {
+      row[std::ranges::find(result_columns(), column) - result_columns().begin()] = text;
+    };
+    set("sweep", join(swept, "; "));
+    set("order", fmt::format("d{} t{}", result.at("position").at("device").dump(),
+                             result.at("position").at("toolchain").dump()));
   }
   return sheet;
 }
 
-Sheet report_sheet(const std::vector<Json>& results) {
-  std::map<Column, std::string> headings;
-  std::vector<std::pair<std::vector<std::string>, std::map<Column, std::string>>> rows;
-  for (const Json& result : results) {
-    if (rows.empty() || rows.back().first != row_heading(result))
-      rows.push_back({row_heading(result), {}});
+ReportTable::ReportTable(const std::vector<Json>& results) : row_keys{"model"} {
+  constexpr std::array kMetrics{std::pair{"images_per_second", "images/second"},
+                                std::pair{"time_seconds", "time (seconds)"}};
+  using Place = std::tuple<int, std::string, std::size_t, int, std::string>;
+  const auto place = [](const Json& result, std::size_t metric) {
     const Json& position = result.at("position");
-    for (int metric = 0; metric < std::ssize(kMetrics); ++metric) {
-      const auto& [key, title] = kMetrics.at(metric);
-      const Column column{position.at("device"), metric, position.at("toolchain")};
-      headings[column] =
-          fmt::format("{} {} {}", field(result, "label"), title, field(result, "toolchain"));
-      if (result.at("status") == "ok") rows.back().second[column] = field(result, key);
+    return Place{position.at("device"), result.at("label"), metric, position.at("toolchain"),
+                 result.at("toolchain")};
+  };
+  const auto elsewhere = [&](const Json& result) {
+    return field_text(result, "system") != field_text(results[0], "system");
+  };
+  if (std::ranges::any_of(results, elsewhere)) row_keys.emplace_back("system");
+  std::map<Place, std::size_t> column_of;
+  for (const Json& result : results) {
+    for (std::size_t metric = 0; metric < kMetrics.size(); ++metric)
+      column_of[place(result, metric)];
+    for (const auto& entry : result.at("swept").items()) {
+      if (std::ranges::count(row_keys, entry.key()) == 0) row_keys.push_back(entry.key());
     }
   }
-  Sheet sheet{{"model"}};
-  for (const auto& entry : results.at(0).at("swept").items()) sheet[0].push_back(entry.key());
-  for (const auto& [column, heading] : headings) sheet[0].push_back(heading);
-  for (const auto& [heading, figures] : rows) {
-    auto& row = sheet.emplace_back(heading);
-    for (const auto& entry : headings) {
-      row.push_back(figures.contains(entry.first) ? figures.at(entry.first) : "-");
-    }
+  for (auto& [where, column] : column_of) {
+    column = columns.size();
+    const auto& [key, title] = kMetrics.at(std::get<2>(where));
+    columns.push_back({std::get<1>(where), title, std::get<4>(where), key});
+  }
+  std::map<std::vector<std::string>, std::size_t> row_of;
+  for (const Json& result : results) {
+    std::vector<std::string> heading;
+    for (const std::string& key : row_keys)
+      heading.push_back(field_text(result["swept"].contains(key) ? result["swept"] : result, key));
+    const auto [entry, is_new] = row_of.emplace(heading, rows.size());
+    if (is_new) rows.push_back({heading, std::vector<const Json*>(columns.size())});
+    for (std::size_t metric = 0; metric < kMetrics.size(); ++metric)
+      rows[entry->second].cells[column_of[place(result, metric)]] = &result;
+  }
+}
+
+std::string ReportTable::Row::figure(std::size_t column, const ReportTable& table) const {
+  const Json* cell = cells[column];
+  const std::string text =
+      cell != nullptr && is_ok(*cell) ? field_text(*cell, table.columns[column].key) : "";
+  return text.empty() ? "-" : text;
+}
+
+Sheet report_sheet(const std::vector<Json>& results) {
+  const ReportTable table(results);
+  Sheet sheet{table.row_keys};
+  for (const auto& column : table.columns)
+    sheet[0].push_back(join({column.label, column.metric, column.toolchain}, " "));
+  for (const auto& own : table.rows) {
+    auto& row = sheet.emplace_back(own.heading);
+    for (std::size_t column = 0; column < table.columns.size(); ++column)
+      row.push_back(own.figure(column, table));
   }
   return sheet;
 }

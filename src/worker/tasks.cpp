@@ -13,6 +13,7 @@
 #include "base/units.hpp"
 #include "graph/graph_json.hpp"
 #include "machine/limits.hpp"
+#include "worker/benchmark.hpp"
 #include "worker/description.hpp"
 
 namespace cnnbench {
@@ -37,42 +38,25 @@ void verify(Session& session, EventWriter& events) {
   events.write("verified", {{"loss", loss}, {"gradient_norms", norms}});
 }
 
-/// Runs and reports steps, and returns whether the loss stayed finite.
-template <class AfterStep>
-bool run_steps(Session& session, int count, const char* event, EventWriter& events,
-               AfterStep after_step) {
-  for (int step = 0; step < count; ++step) {
-    const double start = monotonic_seconds();
-    const double loss = session.step();
-    events.write(event, {{"seconds", monotonic_seconds() - start}, {"loss", loss}});
-    if (!std::isfinite(loss)) return false;
-    after_step();
+/// Unpinned, the pools share as many threads as OpenMP has been told to use.
+std::vector<std::vector<int>> pools_of(const Job& job) {
+  if (job.pinned) return job.pools;
+  const auto threads = std::max<std::size_t>(1, omp_get_max_threads() / job.pools.size());
+  return {job.pools.size(), std::vector<int>(threads, cpu::kAnyCpu)};
+}
+
+std::unique_ptr<Communicator> join_job(const Job& job) {
+  auto ranks = job.recipe.ranks > 1 ? join_ranks() : nullptr;
+  if (job.recipe.ranks > 1 &&
+      (!ranks || ranks->ranks() != job.recipe.ranks || ranks->rank() != job.recipe.rank)) {
+    throw UnavailableError("the launcher started {} ranks, and the worker's MPI sees {}",
+                           job.recipe.ranks, ranks ? ranks->ranks() : 1);
   }
-  return true;
-}
-
-Json checkpoint(cpu::CpuSession& session) {
-  return {{"clock_seconds", monotonic_seconds()},
-          {"cpu_seconds", static_cast<double>(std::clock()) / CLOCKS_PER_SEC},
-          {"affinity", session.read_affinity()}};
-}
-
-void benchmark(const Job& job, cpu::CpuSession& session, EventWriter& events) {
-  if (!run_steps(session, job.num_warmup_batches, "warmup_step", events, [] {})) return;
-  Profile profile(session);
-  events.write("timed_begin", checkpoint(session));
-  if (!run_steps(session, job.num_batches, "step", events, [&] { profile.add_step(); })) return;
-  Json end = checkpoint(session);
-  end["parameters_finite"] = session.parameters_are_finite();
-  end["seconds_by_kind"] = profile.seconds_by_kind();
-  events.write("timed_end", end);
-  if (job.task == Task::kProfile) events.write("measured", {{"operations", profile.operations()}});
+  return ranks;
 }
 
 void measure_machine(const Job& job, EventWriter& events) {
-  std::vector<int> cpus;
-  for (const auto& pool : job.pools) cpus.insert(cpus.end(), pool.begin(), pool.end());
-  cpu::Team team(cpus);
+  cpu::Team team(job.cpus());
   report_ready(job, events, {{"name", "native"}});
   Json measured{{"flops_per_second", cpu::peak_flops_per_second(team)}};
   if (job.task == Task::kCeilings) {
@@ -91,12 +75,19 @@ void run_job(const Job& job, EventWriter& events) {
     report_ready(job, events, {{"name", "reference"}});
     return verify(*session, events);
   }
-  if (job.device != Device::kCpu) throw UnavailableError("this build has no GPU engine");
+  if (job.device != Device::kCpu) throw UnavailableError("the native engine does not run on GPUs");
   cpu::require_precision(job.recipe.precision);
-  cpu::CpuSession session(job.graph, job.recipe, {job.pools, available_memory()});
+  const auto ranks = join_job(job);
+  cpu::CpuSession session(
+      job.graph, job.recipe,
+      {.pools = pools_of(job),
+       .memory_limit = available_memory(),
+       .ranks = ranks.get(),
+       .shards_update = job.variable_update == VariableUpdate::kParameterServer});
   session.initialise();
   report_ready(job, events, describe_engine(session));
-  job.task == Task::kVerify ? verify(session, events) : benchmark(job, session, events);
+  if (job.task == Task::kVerify || job.task == Task::kProbe) return verify(session, events);
+  run_benchmark(job, session, ranks.get(), events);
 }
 
 }  // namespace cnnbench

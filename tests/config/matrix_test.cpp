@@ -20,7 +20,7 @@ std::vector<Cell> cells_of(const std::string& text, const Overrides& overrides =
   Machine machine;
   for (int cpu = 0; cpu < 28; ++cpu) machine.topology.cores.push_back({{cpu}});
   std::ofstream(kFolder.path() / "m.yaml") << text;
-  return read_matrix(kFolder.path() / "m.yaml", overrides, machine);
+  return read_matrix(kFolder.path() / "m.yaml", overrides, machine).cells;
 }
 
 std::vector<std::string> names_of(const std::string& text, const Overrides& overrides = {}) {

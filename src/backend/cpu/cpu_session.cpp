@@ -5,6 +5,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "backend/cpu/simd/product.hpp"
 #include "backend/cpu/transfer.hpp"
 #include "base/units.hpp"
 
@@ -53,6 +54,23 @@ CpuSession::CpuSession(const Graph& graph, const Recipe& recipe, const Options& 
     storage_ = std::make_unique<Storage>(plan_, selection_.block(), std::move(map));
   });
   make_kernels();
+  if (options.ranks != nullptr && recipe.training()) join(*options.ranks, options.shards_update);
+}
+
+void CpuSession::join(Communicator& ranks, bool shards_update) {
+  const std::span<float> parameters = storage_->all_trainable();
+  // Flat arenas add up only if every rank keeps its weights in the same order.
+  const double order = std::ssize(parameters) + 1e9 * (simd::lanes() + 100 * block());
+  std::array<double, 1> total{order};
+  ranks.sum(total);
+  if (total[0] != order * ranks.ranks())
+    throw UnavailableError("the ranks differ in their instruction set or oneDNN");
+  exchange_ = std::make_unique<GradientExchange>(
+      ranks, std::span(storage_->all_gradients(), parameters.size()), parameters, shards_update);
+  storage_->updated.clear();
+  for (const auto& bucket : exchange_->own_buckets())
+    storage_->updated.push_back({bucket.begin, bucket.begin + bucket.size});
+  final_gradients_ = count_final_gradients(plan_, storage_->map());
 }
 
 void CpuSession::check_memory(std::int64_t bytes) {
@@ -102,15 +120,23 @@ void CpuSession::make_kernels() {
   for (const std::int64_t size : bytes) workspaces_.push_back(std::make_unique<Arena>(size));
 }
 
+void CpuSession::run_operation(int id, int team) {
+  // Only the team of all cores talks to other ranks, so calls to MPI never overlap.
+  GradientExchange* exchange = team == 0 ? exchange_.get() : nullptr;
+  const bool updates = plan_.operations[id].kind == Kind::kUpdate;
+  if (exchange != nullptr && updates) exchange->before_update();
+  const double start = monotonic_seconds();
+  kernels_[id]->run(workspaces_[team]->at());
+  teams_[team]->pin_new_threads();
+  timings_[id] = {start, monotonic_seconds() - start, team};
+  if (exchange != nullptr)
+    updates ? exchange->after_update() : exchange->offer(final_gradients_[id]);
+}
+
 double CpuSession::step() {
   for (const Stage& stage : plan_.stages) {
     for_each_lane(stage, [&](const Lane& lane, int team) {
-      for (const int id : lane) {
-        const double start = monotonic_seconds();
-        kernels_[id]->run(workspaces_[team]->at());
-        teams_[team]->pin_new_threads();
-        timings_[id] = {start, monotonic_seconds() - start, team};
-      }
+      for (const int id : lane) run_operation(id, team);
     });
   }
   ++storage_->steps_done;
@@ -158,6 +184,18 @@ bool CpuSession::parameters_are_finite() {
     });
   });
   return finite;
+}
+
+void CpuSession::on_every_thread(const std::function<void()>& call) {
+  for (const auto& team : teams_)
+    team->run([&] { parallel_for(team->size(), [&](auto) { call(); }); });
+}
+
+std::uint64_t CpuSession::parameters_checksum() const {
+  std::uint64_t sum = 0;
+  for (const float value : storage_->all_trainable())
+    sum = split_mix(sum + std::bit_cast<std::uint32_t>(value));
+  return sum;
 }
 
 std::vector<std::vector<int>> CpuSession::read_affinity() {

@@ -8,6 +8,7 @@
 #include "backend/cpu/selection.hpp"
 #include "backend/cpu/team.hpp"
 #include "backend/session.hpp"
+#include "comm/exchange.hpp"
 
 namespace cnnbench::cpu {
 
@@ -16,6 +17,8 @@ struct Options {
   double memory_limit = std::numeric_limits<double>::infinity();
   bool inspect = false;
   Forced forced{};
+  Communicator* ranks = nullptr;
+  bool shards_update = false;
 };
 
 /// When and where an operation ran in the last step.
@@ -42,9 +45,14 @@ class CpuSession final : public Session {
 
   /// A ReLU inside oneDNN can turn NaN into zero, so a finite loss does not prove this.
   bool parameters_are_finite();
+  std::uint64_t parameters_checksum() const;
+  /// Null unless gradients are shared with other ranks.
+  const GradientExchange* exchange() const { return exchange_.get(); }
 
   /// The CPUs that each thread may use: first the team of all cores, then each pool's.
   std::vector<std::vector<int>> read_affinity();
+
+  void on_every_thread(const std::function<void()>& call);
 
   int block() const { return selection_.block(); }
   double planned_bytes() const { return planned_bytes_; }
@@ -55,6 +63,8 @@ class CpuSession final : public Session {
   template <class Job>
   void for_each_lane(const Stage& stage, Job job);
   void make_kernels();
+  void join(Communicator& ranks, bool shards_update);
+  void run_operation(int id, int team);
   void check_memory(std::int64_t bytes);
 
   Plan plan_;
@@ -65,6 +75,8 @@ class CpuSession final : public Session {
   std::vector<KernelPointer> kernels_;
   std::vector<std::unique_ptr<Arena>> workspaces_;  ///< one for each team
   std::vector<Timing> timings_;
+  std::unique_ptr<GradientExchange> exchange_;
+  std::vector<std::int64_t> final_gradients_;  ///< after each operation, from the arena's start
   std::vector<std::unique_ptr<Team>> teams_;
 };
 

@@ -4,6 +4,8 @@
 
 #include <dnnl.hpp>
 
+#include "backend/cpu/simd/product.hpp"
+
 namespace cnnbench::cpu {
 namespace {
 
@@ -30,6 +32,9 @@ const Isa& effective_isa() {
   static const Isa kIsa = [] {
     Isa isa = HWY_ARCH_X86 ? detect() : Isa{"generic"};
     if (isa.lanes < 16) hwy::DisableTargets(HWY_AVX3 | HWY_AVX3_DL | (isa.fma ? 0 : HWY_AVX2));
+    // Highway 1.0 picks its target as a side effect of this query, and then forgets the disabled
+    // ones.
+    hwy::GetChosenTarget().Update(hwy::SupportedTargets());
     return isa;
   }();
   return kIsa;
@@ -37,7 +42,7 @@ const Isa& effective_isa() {
 
 std::string vector_target() {
   effective_isa();
-  return hwy::TargetName(hwy::SupportedAndGeneratedTargets().front());
+  return simd::target_name();
 }
 
 std::string onednn_version() {

@@ -12,9 +12,10 @@ constexpr int kMostPlanes = 3;
 
 int preferred_block(Precision precision) {
   const Isa& isa = effective_isa();
-  // oneDNN's AMX kernels are written for NHWC.
-  if (isa.lanes == 0 || (isa.amx && precision == Precision::kBf16)) return kChannelsLast;
-  return std::max(isa.lanes, 8);
+  // oneDNN's AMX kernels are written for NHWC, and below AVX2 it lacks some blocked backward
+  // passes.
+  if (!isa.fma || (isa.amx && precision == Precision::kBf16)) return kChannelsLast;
+  return isa.lanes;
 }
 
 bool divides(const Graph& graph, const Node& node, int block) {

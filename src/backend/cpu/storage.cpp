@@ -24,6 +24,27 @@ ParameterMap::ParameterMap(const Plan& plan,
   gradient_bytes = plan.recipe.training() ? trainable_bytes : 0;
 }
 
+std::vector<std::int64_t> count_final_gradients(const Plan& plan, const ParameterMap& map) {
+  std::vector<int> order;
+  for (const Stage& stage : plan.stages) {
+    for (const Lane& lane : stage.lanes) order.insert(order.end(), lane.begin(), lane.end());
+  }
+  std::vector<std::int64_t> counts(order.size());
+  std::int64_t untouched = map.gradient_bytes;
+  for (auto id = order.rbegin(); id != order.rend(); ++id) {
+    counts[*id] = untouched / std::int64_t{sizeof(float)};
+    const Operation& op = plan.operations[*id];
+    if (op.kind != Kind::kLinearWeightGradient && op.kind != Kind::kGate &&
+        op.kind != Kind::kNormGradient)
+      continue;
+    for (const Role role : {Role::kWeights, Role::kScale, Role::kBias}) {
+      const int parameter = plan.parameter(op.node, role);
+      if (parameter >= 0) untouched = std::min(untouched, map.offsets[parameter]);
+    }
+  }
+  return counts;
+}
+
 Storage::Storage(const Plan& plan, int block, ParameterMap map)
     : plan_(plan),
       block_(block),
@@ -31,7 +52,9 @@ Storage::Storage(const Plan& plan, int block, ParameterMap map)
       activations_(plan.arena_bytes),
       parameters_(map_.bytes),
       gradients_(map_.gradient_bytes),
-      optimizer_state_(map_.gradient_bytes * state_count(plan.recipe.optimizer)) {}
+      optimizer_state_(map_.gradient_bytes * state_count(plan.recipe.optimizer)) {
+  updated = {{0, std::ssize(all_trainable())}};
+}
 
 std::int64_t Storage::bytes_needed(const Plan& plan, const ParameterMap& map) {
   return plan.arena_bytes + map.bytes +

@@ -8,6 +8,7 @@
 #include "backend/cpu/arena.hpp"
 #include "backend/cpu/element.hpp"
 #include "backend/cpu/layout.hpp"
+#include "backend/cpu/team.hpp"
 
 namespace cnnbench::cpu {
 
@@ -22,6 +23,9 @@ struct ParameterMap {
   std::int64_t bytes = 0;
   std::int64_t gradient_bytes = 0;  ///< also the size of each of the optimizer's arrays
 };
+
+/// For each operation, how many gradients at the start of their arena no later one writes.
+std::vector<std::int64_t> count_final_gradients(const Plan& plan, const ParameterMap& map);
 
 /// Everything that outlives a kernel's run.
 class Storage {
@@ -50,6 +54,7 @@ class Storage {
   /// What a batch norm's forward pass leaves for its backward pass.
   std::vector<float>& statistics(int node) { return statistics_[node]; }
 
+  std::vector<Range> updated;  ///< the parameters that this rank updates
   std::vector<int> labels;
   std::int64_t steps_done = 0;
   double loss = 0;

@@ -15,6 +15,7 @@ namespace {
 using CpuMask = std::array<cpu_set_t, 8>;
 
 bool pin_this_thread(int cpu) {
+  if (cpu == kAnyCpu) return true;
   CpuMask mask{};
   CPU_SET_S(cpu, sizeof mask, mask.data());
   return sched_setaffinity(0, sizeof mask, mask.data()) == 0;

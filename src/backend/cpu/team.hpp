@@ -12,6 +12,8 @@
 
 namespace cnnbench::cpu {
 
+constexpr int kAnyCpu = -2;  ///< for a thread that stays where OpenMP puts it
+
 /// An OpenMP team with a leader thread of its own. Thread `i` is pinned to `cpus[i]` and flushes
 /// denormal numbers to zero.
 class Team {

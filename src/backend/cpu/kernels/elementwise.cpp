@@ -72,8 +72,11 @@ KernelPointer make_update(Storage& storage, const Operation& /*op*/) {
     const simd::Update task{
         storage.plan().recipe,   storage.steps_done + 1,     values.data(),
         storage.all_gradients(), storage.optimizer_state(0), storage.optimizer_state(1)};
-    parallel_stretches(std::ssize(values),
-                       [&](Range range) { simd::update(task, range.begin, range.size()); });
+    for (const Range own : storage.updated) {
+      parallel_stretches(own.size(), [&](Range range) {
+        simd::update(task, own.begin + range.begin, range.size());
+      });
+    }
   });
 }
 

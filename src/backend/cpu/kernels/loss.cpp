@@ -21,7 +21,8 @@ double image_loss(const Storage& storage, const Operation& op, std::int64_t imag
   for (std::int64_t i = begin; i < end; ++i) total += std::exp(logits.get(i) - largest);
   for (std::int64_t i = begin; gradient.data != nullptr && i < end; ++i) {
     const double error = std::exp(logits.get(i) - largest) / total - (i == label ? 1 : 0);
-    gradient.set(i, static_cast<float>(error / storage.plan().recipe.batch_size));
+    gradient.set(i, static_cast<float>(error / storage.plan().recipe.batch_size /
+                                       storage.plan().recipe.ranks));
   }
   return std::log(total) + largest - logits.get(label);
 }

@@ -130,6 +130,8 @@ void multiply_slab(const Product& p, Slab slab, std::int64_t depth, Slab next) {
 
 int lanes() { return kLanes; }
 
+const char* target_name() { return hwy::TargetName(HWY_TARGET); }
+
 void multiply(const Product& product) {
   Product p = product;
   if (p.transpose_a) std::swap(p.a.row_step, p.a.column_step);
@@ -150,7 +152,10 @@ HWY_AFTER_NAMESPACE();
 namespace cnnbench::cpu::simd {
 
 HWY_EXPORT(lanes);
+HWY_EXPORT(target_name);
 HWY_EXPORT(multiply);
+
+const char* target_name() { return HWY_DYNAMIC_DISPATCH(target_name)(); }
 
 int lanes() { return HWY_DYNAMIC_DISPATCH(lanes)(); }
 

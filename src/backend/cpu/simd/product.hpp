@@ -7,6 +7,7 @@ namespace cnnbench::cpu::simd {
 
 /// The floats in a vector of our own kernels, and so the side of a block.
 int lanes();
+const char* target_name();
 
 /// Several matrices of one shape. Steps are in floats, from block to block.
 struct Blocks {

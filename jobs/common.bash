@@ -1,0 +1,50 @@
+# shellcheck shell=bash
+# What the job scripts share. It works from a built checkout and from an install.
+
+here=$(dirname "${BASH_SOURCE[0]}")
+for cnnbench in "$here"/../{build,../..}/bin/cnnbench; do
+  [[ -x $cnnbench ]] && break
+done
+if [[ ! -x $cnnbench ]]; then
+  echo "cnnbench is not built beside $here; run scripts/quickstart first" >&2
+  exit 2
+fi
+
+# Under --export=NONE, steps would otherwise start with an empty environment.
+unset SLURM_EXPORT_ENV
+export CNNBENCH_JOB_SCRIPT=$0
+
+show() {
+  echo "==== $1"
+  cat "$1"
+  echo "===="
+}
+
+# run_matrix DEFAULT [MATRIX] OPTIONS...
+run_matrix() {
+  local matrix=$here/../configs/$1 status driver out_of_time=
+  shift
+  if (($#)) && [[ $1 != -* ]]; then matrix=$1 && shift; fi
+  show "$0"
+  show "$matrix"
+  "$cnnbench" run "$matrix" "$@" &
+  driver=$!
+  # The warning of the time limit reaches only this shell.
+  trap 'out_of_time=yes; kill -USR1 $driver' USR1
+  trap 'kill -TERM $driver 2> /dev/null' TERM
+  until wait $driver; status=$?; ! kill -0 $driver 2> /dev/null; do :; done
+  # A requeued job resumes its folder. The cap ends one whose next cell never fits the time.
+  if [[ $out_of_time ]] && ((status != 0 && ${SLURM_RESTART_COUNT:-0} < 5)); then
+    scontrol requeue "$SLURM_JOB_ID"
+  fi
+  return "$status"
+}
+
+run_audit() {
+  show "$0"
+  if (($#)) && [[ $1 != -* ]]; then show "$1" && set -- --matrix "$@"; fi
+  if [[ " $* " != *' -- '* ]]; then
+    set -- "$@" -- "$cnnbench" train --model=resnet50 --batch_size=16 --num_batches=10
+  fi
+  exec "$cnnbench" audit --json "cnnbench-audit-$SLURM_JOB_ID.json" "$@"
+}

@@ -1,0 +1,23 @@
+#!/bin/bash
+# Trains across nodes: sbatch -N 4 jobs/multinode.slurm [MATRIX.yaml] [options of run]
+# Put your site's options before the script's name, as in: sbatch -A ACCOUNT -p QUEUE jobs/multinode.slurm
+#SBATCH --job-name=cnnbench-multinode
+#SBATCH --output=%x-%j.out
+#SBATCH --open-mode=append
+#SBATCH --export=NONE
+#SBATCH --get-user-env
+#SBATCH --nodes=2
+#SBATCH --exclusive
+#SBATCH --mem=0
+#SBATCH --time=04:00:00
+#SBATCH --signal=B:USR1@120
+
+# Slurm runs a copy of this file, and only scontrol knows where the original is.
+installed=''
+original=$(scontrol show job "$SLURM_JOB_ID" | sed -n 's/^ *Command=\(.*\.slurm\).*/\1/p')
+for jobs in "${original%/*}" "$installed" "$SLURM_SUBMIT_DIR/jobs"; do
+  [[ -f $jobs/common.bash ]] && break
+done
+# shellcheck source=jobs/common.bash
+source "$jobs/common.bash" || exit 2
+run_matrix multinode.yaml "$@"

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "audit/report.hpp"
+
+namespace cnnbench::audit {
+
+/// Why cores were lost, the largest loss first (docs/audit.md). Nothing for under a second.
+std::vector<Finding> diagnose(const Report& report, const CpuMap& cpus);
+
+/// Drops the findings that only say that cores were idle.
+void keep_gpu_findings(Report& report);
+
+}  // namespace cnnbench::audit

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <map>
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "audit/system.hpp"
+#include "base/json.hpp"
+
+namespace cnnbench::audit {
+
+/// Times are within the audit.
+struct ThreadUse {
+  pid_t process = 0;
+  pid_t id = 0;
+  std::string name{};
+  double cpu_seconds = 0;
+  double wait_seconds = 0;  ///< runnable, but not running
+  std::vector<int> mask{};
+  double migrations = 0;
+};
+
+struct Finding {
+  std::string code;
+  std::string evidence;
+  std::string fix;
+  double cores_lost = 0;
+};
+
+/// Each CPU's share of time spent on the job, between two samples.
+struct Moment {
+  double end_seconds = 0;
+  std::map<int, float> load{};
+};
+
+/// What an audit measured. Figures in cores are means over its time.
+struct Report {
+  double seconds = 0;
+  std::vector<int> granted{};  ///< the CPUs that the job's cores are among
+  int cores_granted = 0;
+  int cores_allowed = 0;  ///< by the masks of the processes that did the work
+  double cores_busy = 0;
+  double cores_queued = 0;   ///< runnable threads that were not running
+  double cores_foreign = 0;  ///< used by others on the allowed CPUs
+  double cores_stolen = 0;   ///< by the hypervisor
+  std::set<int> allowed{};
+  int busy_processes = 0;
+  double disk_share = 0;  ///< of samples with a thread in uninterruptible sleep
+  std::optional<double> quota{};
+  double throttled_periods = 0;
+  double thermal_events = 0;
+  std::optional<ClockFault> clock_fault{};
+  std::optional<double> gpu_utilisation{};
+  std::map<int, double> memory_by_node{};
+  std::map<int, double> load{};  ///< by CPU
+  std::vector<Moment> timeline{};
+  std::vector<ThreadUse> threads{};   ///< busiest first
+  Json software = Json::object();     ///< the busiest process's libraries and variables
+  std::set<std::string> launchers{};  ///< such as `mpirun`, as that process's environment shows
+  std::vector<std::string> notes{};   ///< of what could not be read
+  std::vector<Finding> findings{};    ///< by cores lost
+};
+
+/// The headline figures and the findings.
+Json summary_to_json(const Report& report);
+Json report_to_json(const Report& report);
+
+/// A timeline for each CPU, the busiest threads, the findings and the verdict.
+std::string report_text(const Report& report);
+std::string verdict_line(const Report& report);
+
+}  // namespace cnnbench::audit

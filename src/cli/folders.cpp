@@ -1,0 +1,99 @@
+// The commands that work on folders of results.
+#include <iostream>
+
+#include "cli/command.hpp"
+#include "cluster/submission.hpp"
+#include "driver/result_folder.hpp"
+#include "import/import.hpp"
+#include "report/merge.hpp"
+#include "report/results.hpp"
+#include "report/tables.hpp"
+#include "site/site.hpp"
+
+namespace cnnbench {
+namespace {
+
+using enum Option::Form;
+
+std::vector<fs::path> paths(const Arguments& arguments, const char* name) {
+  const std::vector<std::string> words = arguments.all(name);
+  return {words.begin(), words.end()};
+}
+
+int summarise(const std::vector<Json>& results, const fs::path& out) {
+  std::cout << to_text(report_sheet(results));
+  std::cerr << fmt::format("{} of {} cells are ok. Results are in {}\n",
+                           std::ranges::count_if(results, is_ok), results.size(), out.string());
+  return std::ranges::all_of(results, is_ok) ? kExitOk : kExitNotOk;
+}
+
+int status(const Arguments& arguments) {
+  const StatusReport report = refresh_status(arguments.all("DIR").at(0));
+  std::cout << report.text;
+  return report.all_well ? kExitOk : kExitNotOk;
+}
+
+int merge(const Arguments& arguments) {
+  const fs::path out = arguments.all("out").back();
+  for (const fs::path& folder : paths(arguments, "DIR")) require_results(folder);
+  const Claim claim = claim_result_folder(out, false);
+  return summarise(merge_folders(paths(arguments, "DIR"), out), out);
+}
+
+int import_files(const Arguments& arguments) {
+  const fs::path out = arguments.all("out").back();
+  const std::vector<Json> results = import_results(
+      paths(arguments, "FILE"), {arguments.value("system"), arguments.value("toolchain")});
+  const Claim claim = claim_result_folder(out, false);
+  for (const Json& result : results) write_result(out, result);
+  write_tables(out, results);
+  return summarise(results, out);
+}
+
+int report(const Arguments& arguments) {
+  const fs::path out = arguments.all("out").back();
+  write_site(paths(arguments, "DIR"), out,
+             {arguments.on("with-reference"), arguments.on("anonymize")});
+  std::cerr << fmt::format("The page is {}\n", (out / "index.html").string());
+  return kExitOk;
+}
+
+}  // namespace
+
+Command status_command() {
+  return {"status",
+          "Show the progress and cost of a folder of results",
+          {{"DIR", kPositional, "The folder", true}},
+          status};
+}
+
+Command merge_command() {
+  return {
+      "merge",
+      "Join folders of results into one table",
+      {{"DIR", kPositionals, "Folders of results", true}, {"out", kValue, "A new folder", true}},
+      merge};
+}
+
+Command import_command() {
+  return {"import",
+          "Read tf_cnn_benchmarks logs and tables of results",
+          {{"FILE", kPositionals, "Logs, or CSV and TSV tables", true},
+           {"out", kValue, "A new folder", true},
+           {"system", kValue, "The machine's name, where the files do not give it"},
+           {"toolchain", kValue, "The software's name, where the files do not give it"}},
+          import_files};
+}
+
+Command report_command() {
+  return {
+      "report",
+      "Write the benchmark page as HTML, Markdown and MediaWiki text",
+      {{"DIR", kPositionals, "Folders of results", true},
+       {"out", kValue, "The folder for the page", true},
+       {"with-reference", kSwitch, "Set published figures beside these"},
+       {"anonymize", kSwitch, "Leave out users, home paths, hosts, accounts and e-mail addresses"}},
+      report};
+}
+
+}  // namespace cnnbench

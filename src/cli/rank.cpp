@@ -1,0 +1,18 @@
+#include "base/process.hpp"
+#include "cli/command.hpp"
+#include "launch/ranks.hpp"
+
+namespace cnnbench {
+
+Command rank_command() {
+  const auto rank = [](const Arguments& arguments) {
+    catch_stop_signals();
+    return supervise_rank(arguments.all("CELL").at(0)) ? kExitOk : kExitNotOk;
+  };
+  return {"rank",
+          "Supervise one rank of a cell; `run` has srun or mpirun start this",
+          {{"CELL", Option::Form::kPositional, "The cell's folder", true}},
+          rank};
+}
+
+}  // namespace cnnbench

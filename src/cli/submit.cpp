@@ -1,0 +1,194 @@
+#include <iostream>
+#include <thread>
+
+#include "base/process.hpp"
+#include "base/units.hpp"
+#include "cli/command.hpp"
+#include "cluster/slurm.hpp"
+#include "cluster/submission.hpp"
+#include "driver/result_folder.hpp"
+
+namespace cnnbench {
+namespace {
+
+class Submitter {
+ public:
+  explicit Submitter(const Arguments& arguments)
+      : arguments_(arguments),
+        overrides_{arguments.all("set"), arguments.all("only")},
+        matrix_(read_matrix(arguments.all("MATRIX").at(0), overrides_, this_machine())),
+        submission_(fs::absolute(
+            arguments.value("out").value_or(default_result_folder(matrix_.cells[0].system)))) {
+    const bool each_node = arguments.on("each-node");
+    const std::string request =
+        join({matrix_.text, join(overrides_.set, "\n"), join(overrides_.only, "\n")}, "\n");
+    if (Submission::exists(folder()) &&
+        (submission_.request != request || submission_.each_node != each_node)) {
+      throw InputError("{} was submitted with another matrix or options; choose another --out",
+                       folder().string());
+    }
+    if (folder().string().find_first_of("\"\\\n") != std::string::npos)
+      throw InputError("sbatch cannot write to {}", quote(folder().string()));
+    submission_.request = request;
+    submission_.each_node = each_node;
+    jobs_ = each_node ? std::vector{plan_node_job(matrix_, overrides_)}
+                      : plan_jobs(matrix_, overrides_, slurm::most_tasks());
+    for (BatchJob& job : jobs_) {
+      if (submission_.entries.contains(job.name)) job.tasks = submission_.entries[job.name].tasks;
+      if (const auto deadline = arguments.value("deadline"))
+        job.options["deadline"] = plain_option("deadline", *deadline);
+      if (const auto nodes = arguments.value("nodelist"); nodes && !each_node)
+        job.options["nodelist"] = plain_option("nodelist", *nodes);
+    }
+  }
+
+  void print_scripts() const {
+    for (const BatchJob& job : jobs_) std::cout << script(job) << '\n';
+    std::cerr << fmt::format("{} cells in {} job scripts; nothing was submitted\n",
+                             matrix_.cells.size(), jobs_.size());
+  }
+
+  /// Returns whether all that was due is submitted.
+  bool submit() {
+    const std::vector<std::string> queued = submission_.queued();  // also shows that Slurm answers
+    const Claim claim =
+        Submission::exists(folder()) ? Claim(folder()) : claim_result_folder(folder(), false);
+    for (const char* name : {"logs", "scripts", submission_.each_node ? "nodes" : "parts"})
+      fs::create_directories(folder() / name);
+    write_file(folder() / "matrix.yaml", matrix_.text);
+    for (const BatchJob& job : jobs_) write_file(script_path(job.name), script(job));
+    std::map<std::string, std::string> due = submission_.each_node ? due_nodes() : due_jobs();
+    std::erase_if(due, [&](const auto& entry) {
+      return std::ranges::count(queued, submission_.entries[entry.first].job) > 0;
+    });
+    submission_.save();
+    bool complete = true;
+    for (const auto& [name, job] : due) complete = submit_one(name, job) && complete;
+    if (!arguments_.on("wait")) submit_merge();
+    std::cerr << fmt::format("Follow it with: cnnbench status {}\n",
+                             shell_quote(folder().string()));
+    return complete;
+  }
+
+  void wait() const {
+    for (int pause = 1; !submission_.queued().empty(); pause = std::min(30, pause + 1))
+      std::this_thread::sleep_for(std::chrono::seconds(pause));
+  }
+
+  const fs::path& folder() const { return submission_.folder; }
+
+ private:
+  static std::string plain_option(const char* name, const std::string& value) {
+    if (value.find_first_of("\"\\\n ") != std::string::npos)
+      throw InputError("--{} cannot be {}", name, quote(value));
+    return value;
+  }
+
+  fs::path script_path(const std::string& name) const {
+    return folder() / "scripts" / (name + ".slurm");
+  }
+  std::string script(const BatchJob& job) const {
+    return submission_.each_node ? node_script(job, folder()) : job_script(job, folder());
+  }
+
+  std::map<std::string, std::string> due_jobs() {
+    std::map<std::string, std::string> due;
+    for (const BatchJob& job : jobs_) {
+      submission_.entries[job.name].tasks = job.tasks;
+      due[job.name] = job.name;
+    }
+    return due;
+  }
+
+  std::map<std::string, std::string> due_nodes() {
+    std::set<std::string> passed;
+    for (const NodeVerdict& node : submission_.judge()) {
+      if (node.verdict == "pass") passed.insert(node.name);
+    }
+    SlurmOptions site = matrix_.cells[0].device.slurm;
+    std::map<std::string, std::string> due;
+    for (const slurm::Node& node : slurm::list_nodes(
+             arguments_.value("nodelist").value_or(site["nodelist"]), site["partition"])) {
+      submission_.entries[node.name].excuse = node.trouble;
+      if (node.trouble.empty() && !passed.contains(node.name)) due[node.name] = jobs_[0].name;
+    }
+    if (submission_.entries.empty()) throw InputError("Slurm lists no such nodes");
+    return due;
+  }
+
+  bool submit_one(const std::string& name, const std::string& job) {
+    Submission::Entry& entry = submission_.entries[name];
+    ++entry.attempts;
+    entry.job.clear();
+    while (entry.job.empty()) {
+      try {
+        entry.job = submission_.each_node ? slurm::submit(script_path(job), {"--nodelist=" + name},
+                                                          {submission_.attempt_folder(name)})
+                                          : slurm::submit(script_path(job));
+        std::cerr << fmt::format("Submitted {} as job {}\n", name, entry.job);
+      } catch (const Error& error) {
+        if (dynamic_cast<const slurm::LimitError*>(&error) != nullptr && arguments_.on("wait") &&
+            !submission_.queued().empty()) {
+          std::this_thread::sleep_for(std::chrono::seconds(20));
+          continue;
+        }
+        entry.excuse = error.what();
+        std::cerr << fmt::format("{} is not submitted: {}\n", name, error.what());
+        break;
+      }
+    }
+    submission_.save();
+    return !entry.job.empty();
+  }
+
+  void submit_merge() const {
+    const std::vector<std::string> queued = submission_.queued();
+    if (queued.empty()) return;
+    write_file(script_path("merge"), merge_script(jobs_[0], folder()));
+    try {
+      slurm::submit(script_path("merge"), {"--dependency=afterany:" + join(queued, ":")});
+    } catch (const Error& error) {
+      std::cerr << fmt::format("No job will join the results ({}); `cnnbench status` does it too\n",
+                               error.what());
+    }
+  }
+
+  const Arguments& arguments_;
+  Overrides overrides_;
+  Matrix matrix_;
+  Submission submission_;
+  std::vector<BatchJob> jobs_;
+};
+
+int submit(const Arguments& arguments) {
+  Submitter submitter(arguments);
+  if (arguments.on("dry-run")) {
+    submitter.print_scripts();
+    return kExitOk;
+  }
+  const bool complete = submitter.submit();
+  if (arguments.on("wait")) submitter.wait();
+  const StatusReport status = refresh_status(submitter.folder());
+  std::cout << status.text;
+  return complete && (status.all_well || !arguments.on("wait")) ? kExitOk : kExitNotOk;
+}
+
+}  // namespace
+
+Command submit_command() {
+  using enum Option::Form;
+  return {"submit",
+          "Run a matrix as Slurm jobs, and join their results",
+          {{"MATRIX", kPositional, "A YAML matrix", true},
+           {"out", kValue, "The folder for the results; give it again to finish what is missing"},
+           {"set", kRepeated, "KEY=VALUE: replace a key of the matrix"},
+           {"only", kRepeated, "KEY=VALUE: run only the cells with this value"},
+           {"each-node", kSwitch, "Run the matrix on every node, as an acceptance test"},
+           {"nodelist", kValue, "Use these nodes, such as n[1-40]"},
+           {"deadline", kValue, "Drop jobs that cannot end by then, such as now+8hours"},
+           {"wait", kSwitch, "Return when the jobs have ended"},
+           {"dry-run", kSwitch, "Print the scripts, and submit nothing"}},
+          submit};
+}
+
+}  // namespace cnnbench

@@ -1,0 +1,90 @@
+#include <iostream>
+#include <nlohmann/json.hpp>
+
+#include "base/process.hpp"
+#include "cli/command.hpp"
+#include "config/matrix.hpp"
+#include "driver/tuning.hpp"
+#include "models/catalogue.hpp"
+#include "report/sheet.hpp"
+
+namespace cnnbench {
+namespace {
+
+Sheet trial_sheet(const std::vector<Trial>& trials, double one_core) {
+  Sheet sheet{split("cores,ranks,intra,inter,allocator,images/second,speed-up,", ',')};
+  for (const auto& [cell, allocator, rate, outcome] : trials) {
+    const DeviceChoice& device = cell.device;
+    sheet.push_back(
+        {std::to_string(device.count()), std::to_string(device.ranks()),
+         std::to_string(device.threads.intra_threads), std::to_string(device.threads.inter_threads),
+         allocator.empty() ? "default" : allocator, rate > 0 ? format_figure(rate) : "-",
+         rate > 0 && one_core > 0 ? fmt::format("{:.2f}", rate / one_core) : "-", outcome});
+  }
+  return sheet;
+}
+
+std::string advice(const Cell& best) {
+  const DeviceChoice& device = best.device;
+  Json toolchain = toolchain_to_json(best.toolchain);
+  toolchain.erase("threads");
+  std::string text = fmt::format(
+      "# In a matrix\ndevices:\n  - {{device: cpu, cores: {}, ranks_per_node: {}, intra_threads: "
+      "{}, inter_threads: {}}}\ntoolchains:\n  {}: {}\n\n# In a shell\nexport OMP_NUM_THREADS={}\n",
+      device.count(), device.ranks(), device.threads.intra_threads, device.threads.inter_threads,
+      Json(best.toolchain.name).dump(), toolchain.dump(), device.threads.intra_threads);
+  if (best.toolchain.engine == Engine::kTensorFlow) {
+    text += fmt::format("export TF_NUM_INTRAOP_THREADS={} TF_NUM_INTEROP_THREADS={}\n",
+                        device.threads.intra_threads, device.threads.inter_threads);
+  }
+  for (const auto& [name, value] : best.toolchain.env)
+    text += fmt::format("export {}={}\n", name, Json(value).dump());
+  return text;
+}
+
+int tune(const Arguments& arguments) {
+  const Machine machine = this_machine();
+  const std::string model = find_model(arguments.all("MODEL").at(0)).name;
+  const auto matrix = arguments.value("matrix");
+  std::vector<Cell> cells{{.model = model}};
+  if (matrix)
+    cells = read_matrix(*matrix,
+                        {{"models=" + model, "devices=cpu", "exclude=[]"}, arguments.all("only")},
+                        machine)
+                .cells;
+  std::set<std::string> done;
+  catch_stop_signals();
+  for (Cell& cell : cells) {
+    if (!done.insert(cell.toolchain.name).second) continue;
+    cell.num_batches = arguments.integer("num_batches", 5, 1, 1'000'000);
+    cell.num_warmup_batches = 2;
+    cell.recipe.batch_size = arguments.integer(
+        "batch_size", cell.recipe.batch_size == kLargestBatch ? 32 : cell.recipe.batch_size, 1,
+        1'000'000);
+    cell.toolchain.inherits_threads = false;
+    const Tuning tuning = tune_cell(cell, machine);
+    std::cout << fmt::format(
+        "{} with {}, at batch {} for each rank\n{}\n{}\nBest: {} images/second\n{}\n", model,
+        cell.toolchain.name, cell.recipe.batch_size,
+        to_text(trial_sheet(tuning.curve, tuning.curve[0].rate)),
+        to_text(trial_sheet(tuning.others, tuning.curve[0].rate)), format_figure(tuning.best.rate),
+        advice(tuning.best.cell));
+  }
+  return kExitOk;
+}
+
+}  // namespace
+
+Command tune_command() {
+  using enum Option::Form;
+  return {"tune",
+          "Search for the best threads, ranks and allocator",
+          {{"MODEL", kPositional, "The model to train", true},
+           {"matrix", kValue, "Tune each toolchain of this matrix (default: this build)"},
+           {"only", kRepeated, "KEY=VALUE: only this toolchain of it"},
+           {"batch_size", kValue, "Default: the matrix's, or 32"},
+           {"num_batches", kValue, "Timed steps in each trial (default: 5)"}},
+          tune};
+}
+
+}  // namespace cnnbench

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <nlohmann/json.hpp>
+
+#include "base/json.hpp"
+#include "measure/ratio.hpp"
+
+namespace cnnbench {
+
+/// Two `ok` cells that did the same work, but for what is compared. It points into the results.
+struct Pair {
+  const Json* base;
+  const Json* other;
+  std::string base_name;
+  std::string other_name;
+  std::string row{};  ///< the model, and whatever else tells the pair from its neighbours
+  Estimate ratio{};   ///< other over base
+  bool weak = false;  ///< one process on a side
+  std::vector<std::string>
+      marks{};  ///< what else differs, so that nobody takes it for like with like
+};
+
+struct Comparison {
+  std::vector<Pair> pairs;
+  std::vector<std::string> missing;  ///< cells that are `ok` in the base, and not on the other side
+};
+
+/// Each value of `key` against its first. The key is `toolchain`, `device`, `system` or a swept
+/// one.
+Comparison compare_by(const std::vector<Json>& results, const std::string& key);
+
+Comparison compare_folders(const std::vector<Json>& base, const std::vector<Json>& other,
+                           const std::string& base_name, const std::string& other_name);
+
+Pair make_pair_of(const Json& base, const Json& other, std::string base_name,
+                  std::string other_name, const std::string& key);
+
+/// The pairs of one toolchain or other value, on one device.
+struct Group {
+  std::string base_name;
+  std::string other_name;
+  std::string label;
+  std::vector<const Pair*> pairs{};
+
+  Estimate mean() const;
+};
+std::vector<Group> group_pairs(const Comparison& comparison);
+
+}  // namespace cnnbench

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/json.hpp"
+#include "plan/recipe.hpp"
+
+namespace cnnbench {
+
+enum class Engine { kNative, kPyTorch, kTensorFlow, kJax, kCommand };
+template <>
+struct EnumNames<Engine> {
+  static constexpr auto kWhat = "engine";
+  static constexpr std::array kNames{"native", "pytorch", "tensorflow", "jax", "command"};
+};
+
+/// The software that runs a cell.
+struct Toolchain {
+  std::string name = "native";
+  Engine engine = Engine::kNative;
+  std::vector<std::string> modules{};
+  std::string container{};
+  bool docker = false;  ///< else Apptainer
+  std::string conda{};
+  std::string venv{};
+  std::vector<std::pair<std::string, std::string>> env{};
+  std::vector<std::string> setup{};
+  std::string worker{};
+  std::string command{};
+  std::string pattern{};
+  bool compile = false;  ///< `torch.compile`, or XLA in TensorFlow
+  bool inherits_threads = false;
+  std::optional<Kernels> kernels{};  ///< already applied to the cell's recipe
+  int position = 0;                  ///< among the matrix's toolchains
+  std::string where{};               ///< in the matrix
+};
+
+/// All that decides what runs, under the keys of a matrix.
+Json toolchain_to_json(const Toolchain& toolchain);
+Toolchain toolchain_from_json(const Json& json);
+
+}  // namespace cnnbench

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "config/cell.hpp"
+#include "launch/supervisor.hpp"
+#include "protocol/run.hpp"
+
+namespace cnnbench {
+
+/// Takes the rate from a command's output, and holds what else it prints against the cell.
+Run judge_command(const Cell& cell, Task task, const Observation& seen, const fs::path& log);
+
+}  // namespace cnnbench

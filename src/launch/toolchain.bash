@@ -1,0 +1,111 @@
+# shellcheck shell=bash
+# What a cell's run.sh calls to set its toolchain up.
+
+thread_variables=(OMP_NUM_THREADS OMP_PLACES OMP_PROC_BIND OMP_WAIT_POLICY OMP_THREAD_LIMIT
+  GOMP_CPU_AFFINITY GOMP_SPINCOUNT KMP_AFFINITY KMP_HW_SUBSET KMP_BLOCKTIME MKL_NUM_THREADS
+  OPENBLAS_NUM_THREADS TF_NUM_INTRAOP_THREADS TF_NUM_INTEROP_THREADS)
+
+fail() {
+  echo "error: $*" >&2
+  exit 127
+}
+
+have() { type "$1" &> /dev/null; }
+
+purge_modules() {
+  local init
+  for init in "${LMOD_PKG-}" "${MODULESHOME-}" /usr/share/lmod/lmod /usr/share/{m,M}odules; do
+    # shellcheck source=/dev/null
+    if ! have module && [[ -f $init/init/bash ]]; then source "$init/init/bash" || true; fi
+  done
+  have module || fail 'neither Lmod nor Environment Modules is installed'
+  module purge || true # Environment Modules fails if a sticky module stays
+}
+
+# One at a time, since Environment Modules loads the rest of a list that has a missing one.
+load_module() { module load "$1" || exit; }
+
+activate_conda() {
+  if have "${CONDA_EXE:-conda}"; then
+    eval "$("${CONDA_EXE:-conda}" shell.bash hook)" && conda activate "$1" || exit
+  elif have "${MAMBA_EXE:-micromamba}"; then
+    eval "$("${MAMBA_EXE:-micromamba}" shell hook -s bash)" && micromamba activate "$1" || exit
+  else
+    fail "neither conda nor micromamba is on the PATH, to activate $1"
+  fi
+  export PYTHONNOUSERSITE=1
+}
+
+activate_venv() {
+  [[ -f $1/bin/activate ]] || fail "$1 is not a Python virtual environment"
+  # shellcheck source=/dev/null
+  source "$1/bin/activate" || exit
+}
+
+# Afterwards a thread variable that is set is the toolchain's own.
+clear_threads() { unset "${thread_variables[@]}"; }
+
+# set_threads EVENTS NAME=VALUE...: sets those thread variables, and unsets the others.
+set_threads() {
+  local file=$1 name own
+  shift
+  for name in "${thread_variables[@]}"; do
+    own=${!name-}
+    if [[ $own && " $* " != *" $name=$own "* ]]; then
+      printf '{"event":"warning","text":"cnnbench overrides the toolchain'\''s %s=%s"}\n' \
+        "$name" "${own//[^A-Za-z0-9,:=._-]/?}" >> "$file"
+    fi
+  done
+  clear_threads
+  export "${@?}"
+}
+
+# Narrows the visible GPUs to those at these positions among them.
+choose_gpus() {
+  local id visible chosen=()
+  IFS=, read -ra visible <<< "${CUDA_VISIBLE_DEVICES-$(seq -s, 0 1023)}"
+  for id in "$@"; do
+    [[ ${visible[id]-} ]] || fail "this job has no GPU $id"
+    chosen+=("${visible[id]}")
+  done
+  CUDA_VISIBLE_DEVICES=$(IFS=, && echo "${chosen[*]}")
+  export CUDA_VISIBLE_DEVICES
+}
+
+note_workers() { workers_before=$(type -ap cnnbench-worker || true); }
+
+# Prints the worker that the set-up has put on the PATH, or else the one given.
+find_worker() {
+  local workers
+  workers=$(type -ap cnnbench-worker || true)
+  if [[ $workers && $workers != "${workers_before-}" ]]; then type -p cnnbench-worker; else echo "$1"; fi
+}
+
+# Some environments have only one of the two names, so the first folder with either wins.
+find_python() {
+  local folder name folders
+  IFS=: read -ra folders <<< "$PATH"
+  for folder in "${folders[@]}"; do
+    for name in python3 python; do
+      if [[ -x $folder/$name ]]; then echo "$folder/$name" && return; fi
+    done
+  done
+  fail 'the toolchain has no Python'
+}
+
+# Prints the launcher's options for MPI. Open MPI aborts under Slurm's default and under PMI-2.
+srun_mpi_option() {
+  if [[ -z ${SLURM_MPI_TYPE-} && -z ${I_MPI_ROOT-} && $(srun --mpi=list 2>&1) == *pmix* ]]; then
+    echo --mpi=pmix
+  else
+    echo "--mpi=${SLURM_MPI_TYPE:-pmi2}"
+  fi
+}
+
+# Each rank pins its own threads. Left alone, mpirun would bind it to a single core.
+unbind_mpirun() {
+  have mpirun || fail 'several ranks need mpirun, or a Slurm job'
+  export OMPI_MCA_hwloc_base_binding_policy=none PRTE_MCA_hwloc_default_binding_policy=none
+  export OMPI_MCA_rmaps_base_oversubscribe=1 I_MPI_PIN=off
+  if ((EUID == 0)); then export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1; fi
+}

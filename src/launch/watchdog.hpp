@@ -1,0 +1,43 @@
+#pragma once
+
+#include <algorithm>
+
+namespace cnnbench {
+
+/// Tells slow from stuck. An old CPU may need an hour for its first step, so until then only
+/// idleness counts. After it, so does a step far longer than any before.
+class Watchdog {
+ public:
+  explicit Watchdog(double limit_seconds) : limit_(limit_seconds) {}
+
+  void note_event(double step_seconds) {
+    silent_ = idle_ = 0;
+    slowest_step_ = std::max(slowest_step_, step_seconds);
+  }
+
+  void note_time(double seconds, double cpu_seconds) {
+    silent_ += seconds;
+    idle_ += seconds;
+    if (cpu_seconds > cpu_seconds_ + kLeastWork) {
+      cpu_seconds_ = cpu_seconds;
+      idle_ = 0;
+    }
+  }
+
+  bool barks() const {
+    return idle_ > limit_ || (slowest_step_ > 0 && silent_ > std::max(limit_, 20 * slowest_step_));
+  }
+  double silent_seconds() const { return silent_; }
+  double idle_seconds() const { return idle_; }
+
+ private:
+  static constexpr double kLeastWork = 0.1;
+
+  double limit_;
+  double silent_ = 0;
+  double idle_ = 0;
+  double cpu_seconds_ = 0;
+  double slowest_step_ = 0;
+};
+
+}  // namespace cnnbench

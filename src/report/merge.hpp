@@ -1,0 +1,18 @@
+#pragma once
+
+#include <vector>
+
+#include "base/files.hpp"
+#include "base/json.hpp"
+
+namespace cnnbench {
+
+/// Gives results from several sources one order, unique names, and each a place of its own in the
+/// table. Where two would share one, what tells them apart becomes a column.
+void arrange(std::vector<Json>& results);
+
+/// Copies the cells of `folders` into `out`, and writes its tables. A cell that is `ok` in one
+/// folder replaces the same cell that is not in another.
+std::vector<Json> merge_folders(const std::vector<fs::path>& folders, const fs::path& out);
+
+}  // namespace cnnbench

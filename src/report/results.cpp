@@ -1,0 +1,83 @@
+#include "report/results.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "report/tables.hpp"
+
+namespace cnnbench {
+namespace {
+
+Json read_result(const fs::path& file) {
+  constexpr std::size_t kMostBytes = std::size_t{1} << 30U;
+  try {
+    Json result = Json::parse(read_input_file(file, kMostBytes));
+    if (result.at("format_version").get<int>() > kFormatVersion) {
+      throw InputError("{}: format version {} needs a newer cnnbench", file.string(),
+                       result["format_version"].dump());
+    }
+    for (const char* key : {"cell", "model", "status", "label", "toolchain"})
+      result.at(key).get_ref<std::string&>();
+    for (const char* key : {"cell", "device", "toolchain"})
+      result.at("position").at(key).get<int>();
+    result.at("swept").get<std::map<std::string, std::string>>();
+    result.at("runs").get_ref<Json::array_t&>();
+    if (is_ok(result)) result.at("images_per_second").get<double>();
+    result["cell"] = file.parent_path().filename().string();
+    return result;
+  } catch (const Json::exception& error) {
+    throw InputError("{}: this is not a whole result: {}", file.string(), error.what());
+  }
+}
+
+}  // namespace
+
+std::vector<Json> read_results(const fs::path& folder) {
+  std::vector<Json> results;
+  std::vector<std::tuple<int, std::string, std::size_t>> order;
+  std::error_code absent;
+  for (const auto& entry : fs::directory_iterator(folder / "cells", absent)) {
+    if (!fs::exists(entry.path() / "result.json")) continue;
+    const Json& result = results.emplace_back(read_result(entry.path() / "result.json"));
+    order.emplace_back(result["position"]["cell"], result["cell"], order.size());
+  }
+  std::ranges::sort(order);
+  std::vector<Json> sorted;
+  sorted.reserve(order.size());
+  for (const auto& entry : order) sorted.push_back(std::move(results[std::get<2>(entry)]));
+  return sorted;
+}
+
+std::vector<Json> require_results(const fs::path& folder) {
+  std::vector<Json> results = read_results(folder);
+  if (results.empty())
+    throw InputError("{}: no results here; `cnnbench run` or `import` writes such a folder",
+                     folder.string());
+  return results;
+}
+
+void write_result(const fs::path& folder, const Json& result) {
+  const fs::path own = folder / "cells" / result.at("cell").get<std::string>();
+  fs::create_directories(own);
+  write_file(own / "result.json", json_document(result));
+}
+
+void write_tables(const fs::path& folder, const std::vector<Json>& results) {
+  write_file(folder / "results.csv", to_csv(results_sheet(results)));
+  write_file(folder / "table.csv", to_csv(report_sheet(results)));
+}
+
+std::string field_text(const Json& result, const std::string& key) {
+  const auto found = result.find(key);
+  if (found == result.end() || found->is_null()) return "";
+  const Json& value = *found;
+  if (value.is_string()) return value;
+  if (value.is_array()) return join(value.get<std::vector<std::string>>(), "; ");
+  const bool setting = key == "learning_rate" || key == "weight_decay" || key == "momentum";
+  return value.is_number_float() && !setting ? format_figure(value) : value.dump();
+}
+
+bool is_ok(const Json& result) { return result.at("status") == "ok"; }
+
+}  // namespace cnnbench

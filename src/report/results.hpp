@@ -1,0 +1,26 @@
+#pragma once
+
+#include <vector>
+
+#include "base/files.hpp"
+#include "base/json.hpp"
+
+// A folder of results (docs/results.md). Each result is a cell's `result.json`.
+namespace cnnbench {
+
+constexpr int kFormatVersion = 1;
+
+/// In matrix order, and none if the folder has no cells. A damaged file is an `InputError`.
+std::vector<Json> read_results(const fs::path& folder);
+
+/// The same, where an absent or empty folder is an error too.
+std::vector<Json> require_results(const fs::path& folder);
+
+void write_result(const fs::path& folder, const Json& result);
+void write_tables(const fs::path& folder, const std::vector<Json>& results);
+
+/// A field as the tables show it; empty if it is unknown.
+std::string field_text(const Json& result, const std::string& key);
+bool is_ok(const Json& result);
+
+}  // namespace cnnbench

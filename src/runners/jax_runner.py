@@ -1,0 +1,162 @@
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import lax
+from job import Events, Job, Trainer, Unavailable
+from network import RUNNING_AVERAGE_DECAY
+
+Array = Any
+Tree = dict[str, Any]
+
+
+def pool(node: dict[str, Any], x: Array) -> Array:
+    padding = [(0, 0), tuple(node["pad"][:2]), tuple(node["pad"][2:]), (0, 0)]
+    window = ((1, *node["kernel"], 1), (1, *node["stride"], 1), padding)
+    if node["op"] == "max_pool":
+        return lax.reduce_window(x, -math.inf, lax.max, *window)
+    taps = lax.reduce_window(jnp.ones((1, *x.shape[1:3], 1), x.dtype), 0.0, lax.add, *window)
+    return lax.reduce_window(x, 0.0, lax.add, *window) / taps
+
+
+def descend(settings: dict[str, Any], t: Array, w: Array, gradient: Array, state: list[Array]) -> tuple[Array, list[Array]]:
+    """The formulas of docs/method.md."""
+    name, momentum = settings["optimizer"], settings["momentum"]
+    direction = g = gradient + settings["weight_decay"] * w
+    if name == "momentum":
+        state = [momentum * state[0] + g]
+        direction = g + momentum * state[0]
+    elif name == "rmsprop":
+        square = 0.9 * state[1] + 0.1 * g * g
+        state = [momentum * state[0] + g * lax.rsqrt(square + 1), square]
+        direction = state[0]
+    elif name == "adam":
+        state = [0.9 * state[0] + 0.1 * g, 0.999 * state[1] + 0.001 * g * g]
+        direction = state[0] / (1 - 0.9**t) / (jnp.sqrt(state[1] / (1 - 0.999**t)) + 1e-8)
+    return w - settings["learning_rate"] * direction, state
+
+
+class Pass:
+    """One forward pass, which gathers the new running statistics."""
+
+    def __init__(self, job: Job, parameters: Tree, running: Tree, key: Array) -> None:
+        self.job, self.parameters, self.running, self.key = job, parameters, dict(running), key
+
+    def batch_norm(self, n: int, node: dict[str, Any], x: Array) -> Array:
+        wide = x.astype(jnp.float32)
+        moments = self.running[str(n)]
+        if self.job.training:
+            old, moments = moments, jnp.stack([wide.mean((0, 1, 2)), wide.var((0, 1, 2))])
+            self.running[str(n)] = old + (1 - RUNNING_AVERAGE_DECAY) * (moments - old)
+        factor = lax.rsqrt(moments[1] + node["epsilon"]) * self.parameters.get(f"w{n}", 1)
+        return ((wide - moments[0]) * factor + self.parameters[f"b{n}"]).astype(x.dtype)
+
+    def linear(self, n: int, node: dict[str, Any], x: Array) -> Array:
+        weights = self.parameters[f"w{n}"].astype(x.dtype)
+        if node["op"] == "dense":
+            y = x @ weights
+        else:
+            padding = [tuple(node["pad"][:2]), tuple(node["pad"][2:])]
+            y = lax.conv_general_dilated(x, weights, node["stride"], padding, dimension_numbers=("NHWC", "HWIO", "NHWC"))
+        return y + self.parameters[f"b{n}"].astype(x.dtype) if node["bias"] else y
+
+    def layer(self, n: int, node: dict[str, Any], inputs: list[Array]) -> Array:
+        op, x = node["op"], inputs[0]
+        if op in ("conv", "dense"):
+            return self.linear(n, node, x)
+        if op == "batch_norm":
+            return self.batch_norm(n, node, x)
+        if op == "relu":
+            return jax.nn.relu(x)
+        if op == "add":
+            return x + inputs[1]
+        if op == "concat":
+            return jnp.concatenate(inputs, -1)
+        if op in ("max_pool", "avg_pool"):
+            return pool(node, x)
+        if op == "global_avg_pool":
+            return x.mean((1, 2))
+        if op == "flatten":
+            return x.reshape(x.shape[0], -1)
+        if op == "dropout":
+            if not self.job.drops:
+                return x
+            kept = jax.random.bernoulli(jax.random.fold_in(self.key, n), 1 - node["rate"], x.shape)
+            return jnp.where(kept, x / (1 - node["rate"]), 0)
+        raise Unavailable(f"this runner does not know the operation {op}")
+
+
+class Runner(Trainer):
+    def __init__(self, job: Job, events: Events) -> None:
+        self.job = job
+        if len(job.settings["pools"]) > 1:
+            events.warn("XLA shares the cell's cores out by itself, whatever inter_threads says")
+        self.devices = self.choose_devices()
+        mesh = jax.sharding.Mesh(np.array(self.devices), ("images",))
+        everywhere = jax.sharding.NamedSharding(mesh, jax.sharding.PartitionSpec())
+        by_image = jax.sharding.NamedSharding(mesh, jax.sharding.PartitionSpec("images"))
+        network, count = job.network, job.batch_size * len(self.devices)
+        dtype = {"bf16": jnp.bfloat16, "fp16": jnp.float16}.get(job.precision, jnp.float32)
+        images = network.make(network.images(count), np).astype(dtype)
+        self.batch = jax.device_put((images, np.array(network.labels(count))), by_image)
+        parameters = {name: network.make(values, np) for name, values in network.parameters()}
+        arrays = {"sgd": 0, "momentum": 1}.get(job.settings["optimizer"], 2)
+        state = {
+            "parameters": parameters,
+            "optimizer": {name: [np.zeros_like(p) for _ in range(arrays)] for name, p in parameters.items()},
+            "running": {str(n): np.array([[0] * c, [1] * c], np.float32) for n, c in network.norms().items()},
+            "steps": np.int32(0),
+        }
+        self.state = jax.device_put(state, everywhere)
+        self.compiled_step = jax.jit(self.next_state, donate_argnums=0)
+
+    def choose_devices(self) -> list[Any]:
+        job = self.job
+        jax.config.update("jax_default_matmul_precision", "tensorfloat32" if job.precision == "tf32" else "highest")
+        if not job.on_gpu:
+            jax.config.update("jax_platforms", "cpu")
+            return list(jax.devices()[:1])
+        return job.gpus_among([device for device in jax.devices() if device.platform != "cpu"], "JAX")
+
+    def loss(self, parameters: Tree, state: Tree, batch: Array) -> tuple[Array, Tree]:
+        key = jax.random.fold_in(jax.random.PRNGKey(self.job.settings["seed"]), state["steps"])
+        forward = Pass(self.job, parameters, state["running"], key)
+        logits = self.job.network.evaluate(batch[0], forward.layer).astype(jnp.float32)
+        chosen = jnp.take_along_axis(jax.nn.log_softmax(logits), batch[1][:, None], 1)
+        return -chosen.mean() * self.job.loss_scale, forward.running
+
+    def gradients(self, state: Tree, batch: Array) -> tuple[Array, Tree, Tree]:
+        (loss, running), gradients = jax.value_and_grad(self.loss, has_aux=True)(state["parameters"], state, batch)
+        scale = self.job.loss_scale
+        return loss / scale, running, {name: g / scale for name, g in gradients.items()}
+
+    def next_state(self, state: Tree, batch: Array) -> tuple[Tree, Array]:
+        if not self.job.training:
+            return state, self.loss(state["parameters"], state, batch)[0] / self.job.loss_scale
+        loss, running, gradients = self.gradients(state, batch)
+        new: Tree = {"parameters": {}, "optimizer": {}, "running": running, "steps": state["steps"] + 1}
+        for name, gradient in gradients.items():
+            new["parameters"][name], new["optimizer"][name] = descend(
+                self.job.settings, new["steps"], state["parameters"][name], gradient, state["optimizer"][name]
+            )
+        return new, loss
+
+    def step(self) -> float:
+        self.state, loss = jax.block_until_ready(self.compiled_step(self.state, self.batch))
+        return float(loss)
+
+    def reference_step(self) -> tuple[float, list[float]]:
+        loss, _, gradients = jax.jit(self.gradients)(self.state, self.batch)
+        names = [name for name, _ in self.job.network.parameters()]
+        return float(loss), [float(np.linalg.norm(np.asarray(gradients[name], np.float64))) for name in names]
+
+    def describe(self) -> dict[str, Any]:
+        about = {"version": jax.__version__, "compiled": True}
+        return {**about, "device_name": self.devices[0].device_kind} if self.job.on_gpu else about
+
+    def finish(self) -> dict[str, Any]:
+        return {"parameters_finite": all(bool(np.isfinite(p).all()) for p in self.state["parameters"].values())}

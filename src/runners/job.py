@@ -1,0 +1,94 @@
+"""What a runner is told, and how it reports."""
+
+from __future__ import annotations
+
+import json
+import math
+from pathlib import Path
+from typing import Any
+
+from network import Network
+
+KNOWN_SETTINGS = {
+    *("task", "device", "batch_size", "precision", "mode", "kernels", "optimizer"),
+    *("learning_rate", "weight_decay", "momentum", "seed", "dropout", "num_batches"),
+    *("num_warmup_batches", "pools", "pinned", "gpus", "compile", "rank", "ranks"),
+    "variable_update",
+}
+# Keeps small fp16 gradients from rounding to zero, in frameworks that do not scale by themselves.
+FP16_LOSS_SCALE = 128.0
+
+
+class Unavailable(Exception):
+    """A valid request that this toolchain or machine cannot serve."""
+
+
+class Job:
+    def __init__(self, path: Path) -> None:
+        content = json.loads(path.read_text())
+        self.path = path
+        self.settings: dict[str, Any] = content["settings"]
+        for key in self.settings.keys() - KNOWN_SETTINGS:
+            raise Unavailable(f'this runner does not know the setting "{key}"')
+        self.network = Network(content["graph"], self.settings["seed"])
+        self.graph_hash = self.network.hash()
+        self.batch_size: int = self.settings["batch_size"]
+        self.precision: str = self.settings["precision"]
+        self.training: bool = self.settings["mode"] == "training"
+        self.drops: bool = self.training and self.settings["dropout"]
+        self.on_gpu: bool = self.settings["device"] == "gpu"
+        self.cpus: list[int] = [cpu for pool in self.settings["pools"] for cpu in pool]
+        self.loss_scale = FP16_LOSS_SCALE if self.precision == "fp16" else 1.0
+
+    def gpus_among(self, found: list[Any], framework: str) -> list[Any]:
+        wanted = self.settings["gpus"]
+        if max(wanted) >= len(found):
+            raise Unavailable(f"{framework} sees {len(found)} GPUs, and {max(wanted) + 1} are needed")
+        if len(wanted) > 1 and self.settings["variable_update"] == "parameter_server":
+            raise Unavailable(f"the {framework} runner only has variable_update: replicated")
+        return [found[index] for index in wanted]
+
+
+def without_nan(value: Any) -> Any:
+    if isinstance(value, list):
+        return [without_nan(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+class Events:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    def write(self, event: str, **fields: Any) -> None:
+        line = {"event": event, **{key: without_nan(value) for key, value in fields.items()}}
+        with self.path.open("a") as file:
+            file.write(json.dumps(line) + "\n")
+
+    def warn(self, text: str) -> None:
+        self.write("warning", text=text)
+
+    def told_to_stop(self) -> bool:
+        return Path(f"{self.path}.stop").exists()
+
+
+class Trainer:
+    """Each framework's `Runner` is one of these."""
+
+    def describe(self) -> dict[str, Any]:
+        raise NotImplementedError
+
+    def step(self) -> float:
+        """Returns the loss once the device has finished the whole step."""
+        raise NotImplementedError
+
+    def reference_step(self) -> tuple[float, list[float]]:
+        """The loss and the norm of each gradient, in the order of the parameters."""
+        raise NotImplementedError
+
+    def finish(self) -> dict[str, Any]:
+        """Fields for `timed_end`."""
+        raise NotImplementedError
+
+    def agree(self, stop: bool) -> bool:
+        """Rank 0's word on whether to stop."""
+        return stop

@@ -1,0 +1,99 @@
+"""The exported graph, and the initial values of docs/method.md, without any framework."""
+
+from __future__ import annotations
+
+import json
+import math
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any, Callable, NamedTuple
+
+# Arrays of NumPy and of PyTorch both serve, since PyTorch may come without NumPy.
+Array = Any
+WORD = 1 << 64
+GOLDEN, FIRST_MIX, SECOND_MIX = 0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9, 0x94D049BB133111EB
+RUNNING_AVERAGE_DECAY = 0.9
+
+
+def signed(value: int) -> int:
+    return (value + WORD // 2) % WORD - WORD // 2
+
+
+def split_mix(seeds: Array) -> Array:
+    """On 64-bit signed integers, whose products wrap as unsigned ones do."""
+    z = seeds + signed(GOLDEN)
+    z = (z ^ ((z >> 30) & (WORD - 1 >> 30))) * signed(FIRST_MIX)
+    z = (z ^ ((z >> 27) & (WORD - 1 >> 27))) * signed(SECOND_MIX)
+    return z ^ ((z >> 31) & (WORD - 1 >> 31))
+
+
+class Values(NamedTuple):
+    """`centre + spread * u`, where `u` is a random stream from element `first` on."""
+
+    shape: tuple[int, ...]
+    stream: int
+    centre: float
+    spread: float
+    first: int = 0
+
+
+class Network:
+    def __init__(self, graph: dict[str, Any], seed: int) -> None:
+        self.graph = graph
+        self.seed = seed
+        self.nodes: list[dict[str, Any]] = graph["nodes"]
+        self.readers = Counter(source for node in self.nodes for source in node["inputs"])
+        self.last_reader = {source: n for n, node in enumerate(self.nodes) for source in node["inputs"]}
+
+    def hash(self) -> str:
+        value = 0xCBF29CE484222325  # FNV-1a
+        for byte in json.dumps(self.graph, separators=(",", ":")).encode():
+            value = (value ^ byte) * 0x100000001B3 % WORD
+        return f"{value:016x}"
+
+    def parameters(self) -> Iterator[tuple[str, Values]]:
+        """Named `wN` for node N's weights or scale, and `bN` for its bias or shift."""
+        for n, node in enumerate(self.nodes):
+            outputs = node["output"][2]
+            if node["op"] in ("conv", "dense"):
+                fan_in = (*node.get("kernel", ()), self.nodes[node["inputs"][0]]["output"][2])
+                yield f"w{n}", Values((*fan_in, outputs), 2 * n, 0, math.sqrt(6 / math.prod(fan_in)))
+            if node.get("scale"):
+                yield f"w{n}", Values((outputs,), 2 * n, 0.25, 0.05)
+            if node.get("bias") or node["op"] == "batch_norm":
+                yield f"b{n}", Values((outputs,), 2 * n + 1, 0, 0.1)
+
+    def norms(self) -> dict[int, int]:
+        """The channels of each batch norm."""
+        return {n: node["output"][2] for n, node in enumerate(self.nodes) if node["op"] == "batch_norm"}
+
+    def images(self, count: int, first: int = 0) -> Values:
+        shape = self.nodes[0]["output"]
+        return Values((count, *shape), 0, 0, 1, first * math.prod(shape))
+
+    def labels(self, count: int, first: int = 0) -> list[int]:
+        return [(37 * image + 1) % self.nodes[-1]["output"][2] for image in range(first, first + count)]
+
+    def make(self, values: Values, arrays: Any) -> Array:
+        """`arrays` is the module numpy or torch."""
+        mixed = split_mix(arrays.arange(2, dtype=arrays.int64) * self.seed)
+        origin = signed((int(mixed[1]) - int(mixed[0]) + values.stream << 32) + values.first)
+        size = math.prod(values.shape)
+        result = arrays.empty(size, dtype=arrays.float32)
+        piece = 1 << 16
+        for begin in range(0, size, piece):
+            seeds = arrays.arange(begin, min(size, begin + piece), dtype=arrays.int64) + origin
+            uniform = (((split_mix(seeds) >> 40) & 0xFFFFFF) - 2**23) / 2**23
+            result[begin : begin + piece] = values.centre + values.spread * uniform
+        return result.reshape(values.shape)
+
+    def evaluate(self, images: Array, apply: Callable[[int, dict[str, Any], list[Array]], Array]) -> Array:
+        """Lets go of each value after its last reader, as handwritten code does."""
+        values = {0: images}
+        for n in range(1, len(self.nodes)):
+            sources = self.nodes[n]["inputs"]
+            values[n] = apply(n, self.nodes[n], [values[source] for source in sources])
+            for source in sources:
+                if self.last_reader[source] == n:
+                    values.pop(source, None)
+        return values[len(self.nodes) - 1]

@@ -1,0 +1,186 @@
+from __future__ import annotations
+
+import re
+from typing import Any
+
+import pytorch_ranks
+import torch
+import torch.distributed as dist
+import torch.nn.functional as F
+from job import Events, Job, Trainer, Unavailable
+from network import RUNNING_AVERAGE_DECAY
+
+Tensor = torch.Tensor
+
+
+def pool(node: dict[str, Any], x: Tensor) -> Tensor:
+    top, bottom, left, right = node["pad"]
+    # Rounding the size up is how PyTorch pads one more pixel after than before.
+    window = (node["kernel"], node["stride"], (top, left))
+    uneven = top != bottom or left != right
+    if node["op"] == "max_pool":
+        return F.max_pool2d(x, *window, ceil_mode=uneven)
+    return F.avg_pool2d(x, *window, ceil_mode=uneven, count_include_pad=False)
+
+
+class Model(torch.nn.Module):
+    def __init__(self, job: Job) -> None:
+        super().__init__()
+        self.network = job.network
+        self.drops = job.drops
+        for name, values in self.network.parameters():
+            array = self.network.make(values, torch)
+            order = {1: (0,), 2: (1, 0), 4: (3, 2, 0, 1)}[array.dim()]
+            self.register_parameter(name, torch.nn.Parameter(array.permute(order).contiguous()))
+        for n, channels in self.network.norms().items():
+            self.register_buffer(f"mean{n}", torch.zeros(channels))
+            self.register_buffer(f"variance{n}", torch.ones(channels))
+            if not hasattr(self, f"w{n}"):
+                self.register_buffer(f"w{n}", torch.ones(channels))  # cuDNN insists on a scale
+
+    def forward(self, images: Tensor) -> Tensor:
+        return self.network.evaluate(images, self.layer)
+
+    def layer(self, n: int, node: dict[str, Any], inputs: list[Tensor]) -> Tensor:
+        op, x = node["op"], inputs[0]
+        weights, bias = getattr(self, f"w{n}", None), getattr(self, f"b{n}", None)
+        if op == "conv":
+            top, bottom, left, right = node["pad"]
+            if top != bottom or left != right:
+                x = F.pad(x, (0, right - left, 0, bottom - top))
+            return F.conv2d(x, weights, bias, node["stride"], (top, left))
+        if op == "dense":
+            return F.linear(x, weights, bias)
+        if op == "batch_norm":
+            running = getattr(self, f"mean{n}"), getattr(self, f"variance{n}")
+            return F.batch_norm(x, *running, weights, bias, self.training, 1 - RUNNING_AVERAGE_DECAY, node["epsilon"])
+        if op == "relu":
+            return F.relu(x, inplace=self.may_overwrite(node["inputs"][0]))
+        if op == "add":
+            if self.may_overwrite(node["inputs"][1]):
+                return inputs[1].add_(x)
+            return x + inputs[1]
+        if op == "concat":
+            return torch.cat(inputs, 1)
+        if op in ("max_pool", "avg_pool"):
+            return pool(node, x)
+        if op == "global_avg_pool":
+            return F.adaptive_avg_pool2d(x, 1).flatten(1)
+        if op == "flatten":
+            return x.permute(0, 2, 3, 1).flatten(1) if x.dim() == 4 else x
+        if op == "dropout":
+            return F.dropout(x, node["rate"], self.drops)
+        raise Unavailable(f"this runner does not know the operation {op}")
+
+    def may_overwrite(self, n: int) -> bool:
+        backward_needs_no_output = ("conv", "dense", "batch_norm", "add")
+        return self.network.readers[n] == 1 and self.network.nodes[n]["op"] in backward_needs_no_output
+
+
+def make_optimizer(settings: dict[str, Any], parameters: list[Tensor]) -> torch.optim.Optimizer:
+    name, momentum = settings["optimizer"], settings["momentum"]
+    options = {"lr": settings["learning_rate"], "weight_decay": settings["weight_decay"]}
+    if name == "rmsprop":
+        return torch.optim.RMSprop(parameters, alpha=0.9, eps=1.0, momentum=momentum, **options)
+    if name == "momentum":
+        options.update(momentum=momentum, nesterov=momentum > 0)
+    kind = torch.optim.Adam if name == "adam" else torch.optim.SGD
+    try:
+        return kind(parameters, fused=True, **options)
+    except (TypeError, RuntimeError):  # older versions have no fused form
+        return kind(parameters, **options)
+
+
+class Runner(Trainer):
+    def __init__(self, job: Job, events: Events) -> None:
+        self.job = job
+        self.rank, self.ranks = pytorch_ranks.find_rank(job)
+        self.device = self.choose_device(events)
+        torch.manual_seed(job.settings["seed"] + self.rank)
+        self.model = Model(job).to(self.device, memory_format=torch.channels_last).train(job.training)
+        self.forward = self.model
+        if self.ranks > 1:
+            if job.settings["variable_update"] == "parameter_server":
+                raise Unavailable("the PyTorch runner only has variable_update: replicated")
+            pytorch_ranks.join(job, self.rank, self.ranks)
+        if self.ranks > 1 and job.training:
+            self.forward = torch.nn.parallel.DistributedDataParallel(self.model, broadcast_buffers=False, gradient_as_bucket_view=True)
+        if job.settings["compile"]:
+            self.forward = torch.compile(self.forward)
+        self.optimizer = make_optimizer(job.settings, list(self.model.parameters()))
+        scales = job.precision == "fp16" and job.settings["task"] == "benchmark"
+        self.scaler = torch.amp.GradScaler(self.device.type) if scales else None
+        network, first = job.network, self.rank * job.batch_size
+        images = network.make(network.images(job.batch_size, first), torch)
+        self.images = images.permute(0, 3, 1, 2).to(self.device)
+        self.labels = torch.tensor(network.labels(job.batch_size, first), device=self.device)
+
+    def choose_device(self, events: Events) -> torch.device:
+        job = self.job
+        if job.settings["pinned"]:
+            torch.set_num_threads(len(job.settings["pools"][0]))
+            torch.set_num_interop_threads(len(job.settings["pools"]))
+        if len(job.settings["pools"]) > 1:
+            events.warn("PyTorch runs one operation at a time, whatever inter_threads says")
+        if not job.on_gpu:
+            return torch.device("cpu")
+        gpus = job.gpus_among(list(range(torch.cuda.device_count())), "PyTorch")
+        torch.cuda.set_device(gpus[self.rank % len(gpus)])
+        torch.backends.cudnn.benchmark = True
+        torch.backends.cudnn.allow_tf32 = job.precision == "tf32"
+        torch.backends.cuda.matmul.allow_tf32 = job.precision == "tf32"
+        return torch.device("cuda", torch.cuda.current_device())
+
+    def describe(self) -> dict[str, Any]:
+        built = torch.__config__.show()
+        about = {
+            "version": torch.__version__,
+            "compiled": self.job.settings["compile"],
+            "build": ", ".join(re.findall(r"(?:GCC|clang) [\d.]+|BLAS_INFO=\w+|-m(?:arch|avx)\S*", built)),
+            "threads": [torch.get_num_threads(), torch.get_num_interop_threads()],
+        }
+        if self.job.on_gpu:
+            about.update(device_name=torch.cuda.get_device_name(), cudnn=torch.backends.cudnn.version())
+        return about
+
+    def loss(self) -> Tensor:
+        half = {"bf16": torch.bfloat16, "fp16": torch.float16}.get(self.job.precision)
+        with torch.autocast(self.device.type, half, enabled=half is not None):
+            return F.cross_entropy(self.forward(self.images).float(), self.labels)
+
+    def step(self) -> float:
+        self.optimizer.zero_grad()
+        with torch.set_grad_enabled(self.job.training):
+            loss = self.loss()
+        if self.job.training and self.scaler is not None:
+            self.scaler.scale(loss).backward()
+            self.scaler.step(self.optimizer)
+            self.scaler.update()
+        elif self.job.training:
+            loss.backward()
+            self.optimizer.step()
+        return self.total(loss.detach()) / self.ranks
+
+    def total(self, value: Tensor) -> float:
+        if self.ranks > 1:
+            dist.all_reduce(value)
+        return float(value)
+
+    def agree(self, stop: bool) -> bool:
+        return self.total(torch.tensor(float(stop), device=self.device)) > 0
+
+    def reference_step(self) -> tuple[float, list[float]]:
+        loss, scale = self.loss(), self.job.loss_scale
+        (loss * scale).backward()
+        return float(loss.detach()), [float(p.grad.double().norm()) / scale for p in self.model.parameters()]
+
+    def finish(self) -> dict[str, Any]:
+        parameters = [p.detach() for p in self.model.parameters()]
+        fields: dict[str, Any] = {"parameters_finite": all(bool(p.isfinite().all()) for p in parameters)}
+        if self.ranks > 1:
+            fields["communication"] = {
+                "bytes_per_step": sum(4 * p.numel() for p in parameters) if self.job.training else 0,
+                "weights_checksum": str(sum(int(p.view(torch.int32).sum()) for p in parameters)),
+            }
+            dist.destroy_process_group()
+        return fields

@@ -1,0 +1,156 @@
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+from job import Events, Job, Trainer, Unavailable
+from network import RUNNING_AVERAGE_DECAY
+
+Tensor = Any
+
+
+def named_padding(node: dict[str, Any], x: Tensor) -> str | None:
+    """The library's fused kernels know only `SAME` and `VALID`."""
+    if not any(node["pad"]):
+        return "VALID"
+    same = []
+    for size, kernel, stride in zip(x.shape[1:3], node["kernel"], node["stride"]):
+        total = max(0, (-(-size // stride) - 1) * stride + kernel - size)
+        same += [total // 2, total - total // 2]
+    return "SAME" if same == node["pad"] else None
+
+
+def make_optimizer(settings: dict[str, Any]) -> Any:
+    name, rate, momentum = settings["optimizer"], settings["learning_rate"], settings["momentum"]
+    if name == "adam":
+        return tf.keras.optimizers.Adam(rate, epsilon=1e-8)
+    if name == "rmsprop":
+        return tf.keras.optimizers.RMSprop(rate, momentum=momentum, epsilon=1.0)
+    return tf.keras.optimizers.SGD(rate, momentum=momentum if name == "momentum" else 0.0, nesterov=True)
+
+
+class Runner(Trainer):
+    def __init__(self, job: Job, events: Events) -> None:
+        self.job = job
+        self.strategy = self.choose_devices()
+        tf.random.set_seed(job.settings["seed"])
+        self.dtype = {"bf16": tf.bfloat16, "fp16": tf.float16}.get(job.precision, tf.float32)
+        network = job.network
+        own_copy = {"trainable": False, "synchronization": tf.VariableSynchronization.ON_READ, "aggregation": tf.VariableAggregation.MEAN}
+        with self.strategy.scope():
+            self.parameters = {name: tf.Variable(network.make(values, np)) for name, values in network.parameters()}
+            self.running = {
+                n: (tf.Variable(tf.zeros(channels), **own_copy), tf.Variable(tf.ones(channels), **own_copy))
+                for n, channels in network.norms().items()
+            }
+            self.optimizer = make_optimizer(job.settings)
+        self.batch = self.strategy.experimental_distribute_values_from_function(self.make_batch)
+        self.local_gradients = tf.function(self.gradients, jit_compile=job.settings["compile"])
+        # XLA cannot compile across devices, so there it takes only each one's own work.
+        whole = job.settings["compile"] and self.strategy.num_replicas_in_sync == 1
+        self.compiled_step = tf.function(self.step_everywhere, jit_compile=whole)
+
+    def choose_devices(self) -> Any:
+        job = self.job
+        if job.settings["pinned"]:
+            tf.config.threading.set_intra_op_parallelism_threads(len(job.settings["pools"][0]))
+            if not job.on_gpu:
+                tf.config.threading.set_inter_op_parallelism_threads(len(job.settings["pools"]))
+        tf.config.experimental.enable_tensor_float_32_execution(job.precision == "tf32")
+        self.gpus = job.gpus_among(tf.config.list_physical_devices("GPU"), "TensorFlow") if job.on_gpu else []
+        tf.config.set_visible_devices(self.gpus, "GPU")
+        return tf.distribute.MirroredStrategy() if len(self.gpus) > 1 else tf.distribute.get_strategy()
+
+    def make_batch(self, context: Any) -> tuple[Tensor, Tensor]:
+        network, count = self.job.network, self.job.batch_size
+        first = context.replica_id_in_sync_group * count
+        images = network.make(network.images(count, first), np)
+        return tf.cast(images, self.dtype), tf.constant(network.labels(count, first))
+
+    def batch_norm(self, n: int, node: dict[str, Any], x: Tensor) -> Tensor:
+        running, shift = self.running[n], self.parameters[f"b{n}"]
+        scale = self.parameters.get(f"w{n}", tf.ones(shift.shape))
+        known = (None, None) if self.job.training else running
+        y, *moments = tf.compat.v1.nn.fused_batch_norm(x, scale, shift, *known, epsilon=node["epsilon"], is_training=self.job.training)
+        if self.job.training:
+            for average, moment in zip(running, moments):
+                average.assign_add((1 - RUNNING_AVERAGE_DECAY) * (moment - average))
+        return y
+
+    def linear(self, n: int, node: dict[str, Any], x: Tensor) -> Tensor:
+        weights = tf.cast(self.parameters[f"w{n}"], self.dtype)
+        if node["op"] == "dense":
+            y = tf.matmul(x, weights)
+        else:
+            explicit = [[0, 0], node["pad"][:2], node["pad"][2:], [0, 0]]
+            y = tf.nn.conv2d(x, weights, node["stride"], named_padding(node, x) or explicit)
+        return tf.nn.bias_add(y, tf.cast(self.parameters[f"b{n}"], self.dtype)) if node["bias"] else y
+
+    def layer(self, n: int, node: dict[str, Any], inputs: list[Tensor]) -> Tensor:
+        op, x = node["op"], inputs[0]
+        if op in ("conv", "dense"):
+            return self.linear(n, node, x)
+        if op == "batch_norm":
+            return self.batch_norm(n, node, x)
+        if op == "relu":
+            return tf.nn.relu(x)
+        if op == "add":
+            return x + inputs[1]
+        if op == "concat":
+            return tf.concat(inputs, -1)
+        if op in ("max_pool", "avg_pool"):
+            pool = tf.nn.max_pool2d if op == "max_pool" else tf.nn.avg_pool2d
+            return pool(x, node["kernel"], node["stride"], named_padding(node, x))
+        if op == "global_avg_pool":
+            return tf.reduce_mean(x, (1, 2))
+        if op == "flatten":
+            return tf.reshape(x, (x.shape[0], -1))
+        if op == "dropout":
+            return tf.nn.dropout(x, node["rate"]) if self.job.drops else x
+        raise Unavailable(f"this runner does not know the operation {op}")
+
+    def gradients(self, images: Tensor, labels: Tensor) -> tuple[Tensor, list[Tensor]]:
+        """Of this device's share of the mean loss, so that sums over devices give the whole."""
+        replicas, scale = self.strategy.num_replicas_in_sync, self.job.loss_scale
+        with tf.GradientTape() as tape:
+            logits = tf.cast(self.job.network.evaluate(images, self.layer), tf.float32)
+            loss = tf.reduce_mean(tf.nn.sparse_softmax_cross_entropy_with_logits(labels, logits)) / replicas
+            scaled = loss * scale
+        if not self.job.training:
+            return loss, []
+        parameters = list(self.parameters.values())
+        decay = self.job.settings["weight_decay"] / replicas
+        gradients = [g if scale == 1 else g / scale for g in tape.gradient(scaled, parameters)]
+        return loss, [g + decay * p for g, p in zip(gradients, parameters)]
+
+    def step_here(self, images: Tensor, labels: Tensor) -> Tensor:
+        loss, gradients = self.local_gradients(images, labels)
+        if self.job.training:
+            self.optimizer.apply_gradients(zip(gradients, self.parameters.values()))
+        return loss
+
+    def step_everywhere(self, batch: tuple[Tensor, Tensor]) -> Tensor:
+        return self.strategy.reduce("SUM", self.strategy.run(self.step_here, batch), axis=None)
+
+    def step(self) -> float:
+        return float(self.compiled_step(self.batch))
+
+    def reference_step(self) -> tuple[float, list[float]]:
+        loss, gradients = self.local_gradients(*self.batch)
+        return float(loss), [float(np.linalg.norm(g.numpy().astype(np.float64))) for g in gradients]
+
+    def describe(self) -> dict[str, Any]:
+        threading = tf.config.threading
+        about = {
+            "version": tf.__version__,
+            "compiled": self.job.settings["compile"],
+            "build": str(tf.version.COMPILER_VERSION),
+            "threads": [threading.get_intra_op_parallelism_threads(), threading.get_inter_op_parallelism_threads()],
+        }
+        if self.gpus:
+            about["device_name"] = tf.config.experimental.get_device_details(self.gpus[0]).get("device_name", "")
+        return about
+
+    def finish(self) -> dict[str, Any]:
+        return {"parameters_finite": all(bool(np.isfinite(p.numpy()).all()) for p in self.parameters.values())}

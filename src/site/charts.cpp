@@ -1,0 +1,138 @@
+#include <chrono>
+
+#include "compare/pairs.hpp"
+#include "report/results.hpp"
+#include "site/sections.hpp"
+#include "site/svg.hpp"
+
+namespace cnnbench::site {
+namespace {
+
+constexpr std::size_t kMostBars = 48;
+constexpr std::size_t kMostLines = 6;
+
+double number(const Json& result, const char* key) {
+  return field_text(result, key).empty() ? 0 : result[key].get<double>();
+}
+
+std::string column_name(const Json& result) {
+  return field_text(result, "label") + " " + field_text(result, "toolchain");
+}
+
+void add_bars(std::vector<Chart>& charts, std::string title, std::vector<Bar> bars,
+              double mark = 0) {
+  if (bars.size() > kMostBars) {
+    title += fmt::format(" (the first {} of {})", kMostBars, bars.size());
+    bars.resize(kMostBars);
+  }
+  if (!bars.empty()) charts.push_back({title, bar_chart(bars, mark)});
+}
+
+void add_rates(const System& system, std::vector<Chart>& charts) {
+  std::vector<Bar> rates;
+  for (const Json& result : system.results) {
+    if (is_ok(result))
+      rates.push_back({row_name(result), column_name(result), result["images_per_second"],
+                       number(result, "ci_low"), number(result, "ci_high")});
+  }
+  const bool intervals = std::ranges::any_of(rates, [](const Bar& bar) { return bar.low > 0; });
+  add_bars(charts, intervals ? "Images/second, with 95% intervals" : "Images/second", rates);
+  const Comparison comparison = compare_by(system.results, "toolchain");
+  std::vector<Bar> ratios;
+  for (const Pair& pair : comparison.pairs) {
+    const bool known = pair.ratio.has_interval();
+    ratios.push_back({pair.row + (pair.marks.empty() ? "" : " (" + join(pair.marks, ", ") + ")"),
+                      column_name(*pair.other), pair.ratio.value, known ? pair.ratio.low() : 0,
+                      known ? pair.ratio.high() : 0});
+  }
+  if (!ratios.empty())
+    add_bars(charts, "Speed as a multiple of " + comparison.pairs[0].base_name, ratios, 1);
+}
+
+void add_scaling(const System& system, std::vector<Chart>& charts) {
+  std::map<std::string, std::map<std::string, std::map<double, double>>> by_device;
+  for (const Json& result : system.results) {
+    if (!is_ok(result) || number(result, "device_count") <= 0) continue;
+    const std::string name =
+        fmt::format("{} with {}, batch {} {} {}", row_name(result), field_text(result, "toolchain"),
+                    field_text(result, "batch_size"), field_text(result, "precision"),
+                    field_text(result, "mode"));
+    double& best = by_device[field_text(result, "device")][name][number(result, "device_count")];
+    best = std::max(best, number(result, "images_per_second"));
+  }
+  for (const auto& [device, lines] : by_device) {
+    std::vector<Series> series;
+    double widest = 1;
+    for (const auto& [name, rates] : lines) {
+      if (rates.size() < 2 || series.size() + 1 == kMostLines) continue;
+      Series& line = series.emplace_back(Series{name});
+      for (const auto& [count, rate] : rates)
+        line.points.emplace_back(count, rate / rates.begin()->second * rates.begin()->first);
+      widest = std::max(widest, rates.rbegin()->first);
+    }
+    if (series.empty()) continue;
+    series.push_back({"ideal", {{1, 1}, {widest, widest}}});
+    charts.push_back(
+        {"Speed-up against the ideal", line_chart(series, device == "gpu" ? "GPUs" : "cores")});
+  }
+}
+
+/// These are of the cell that was timed for longest.
+void add_details(const System& system, std::vector<Chart>& charts) {
+  const Json& longest = *std::ranges::max_element(system.results, {}, [](const Json& r) {
+    return is_ok(r) && !r["runs"].empty()
+               ? number(r, "time_seconds") *
+                     (r["runs"][0].value("seconds_by_kind", Json()).empty() ? 1e-6 : 1)
+               : 0;
+  });
+  if (!is_ok(longest) || longest["runs"].empty()) return;
+  const Json& run = longest["runs"][0];
+  const std::string name = fmt::format("{} on {}", row_name(longest), column_name(longest));
+  std::vector<Bar> kinds;
+  for (const auto& [kind, seconds] : run.value("seconds_by_kind", std::map<std::string, double>()))
+    kinds.push_back({"", kind, 1e3 * seconds});
+  std::ranges::sort(kinds, std::greater{}, &Bar::value);
+  kinds.resize(std::min<std::size_t>(kinds.size(), 10));
+  add_bars(charts, "Milliseconds a step by kind of operation: " + name, kinds);
+  const auto steps = run.value("step_seconds", std::vector<double>());
+  Series line{name};
+  for (std::size_t i = 0; i < steps.size(); i += 1 + steps.size() / 1000)
+    line.points.emplace_back(i + 1, steps[i]);
+  if (steps.size() > 1) charts.push_back({"Seconds for each step", line_chart({line}, "step")});
+  std::vector<std::pair<std::string, double>> loads;
+  for (const Json& load : run.value("audit", Json::object()).value("load_by_cpu", Json::array()))
+    loads.emplace_back(load.at(0).dump(), load.at(1));
+  if (!loads.empty()) charts.push_back({"Percent busy, by CPU: " + name, heat_map(loads)});
+}
+
+void add_history(const System& system, std::vector<Chart>& charts) {
+  const auto day_of = [](const std::string& date) {
+    const auto part = [&](std::size_t at, std::size_t length) {
+      return static_cast<int>(parse_integer(date.substr(at, length)).value_or(1));
+    };
+    const std::chrono::sys_days day = std::chrono::year(part(0, 4)) / part(5, 2) / part(8, 2);
+    return static_cast<double>(day.time_since_epoch().count());
+  };
+  std::vector<Series> series;
+  std::vector<std::string> dates;
+  for (const auto& [name, rates] : system.history) {
+    if (rates.size() < 2 || series.size() == kMostLines) continue;
+    Series& line = series.emplace_back(Series{name});
+    for (const auto& [date, rate] : rates)
+      line.points.emplace_back(day_of(dates.emplace_back(date)),
+                               100 * rate / rates.begin()->second);
+  }
+  std::ranges::sort(dates);
+  if (!series.empty())
+    charts.push_back({"History, in percent of the first rate", line_chart(series, "", dates)});
+}
+
+}  // namespace
+
+std::vector<Chart> charts_of(const System& system) {
+  std::vector<Chart> charts;
+  for (const auto add : {add_rates, add_scaling, add_details, add_history}) add(system, charts);
+  return charts;
+}
+
+}  // namespace cnnbench::site

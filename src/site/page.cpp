@@ -1,0 +1,166 @@
+#include "site/page.hpp"
+
+#include <fmt/format.h>
+
+#include <set>
+
+#include "base/text.hpp"
+#include "base/version.hpp"
+#include "report/results.hpp"
+#include "report/tables.hpp"
+
+namespace cnnbench::site {
+namespace {
+
+constexpr std::size_t kMostItems = 40;
+
+List shortened(std::vector<std::string> items) {
+  if (items.size() > kMostItems) {
+    const std::size_t more = items.size() - kMostItems;
+    items.resize(kMostItems);
+    items.push_back(fmt::format("And {} more; results.csv has every cell.", more));
+  }
+  return {items};
+}
+
+/// The values of a field in a system, in order, each once.
+std::string values_of(const System& system, const char* key,
+                      std::size_t length = std::string::npos) {
+  std::vector<std::string> values;
+  for (const Json& result : system.results) {
+    std::string value = field_text(result, key).substr(0, length);
+    if (std::string_view(key) == "source" && parse_integer(value.substr(value.rfind(':') + 1)))
+      value.resize(value.rfind(':') == std::string::npos ? 0 : value.rfind(':'));
+    if (!value.empty() && std::ranges::count(values, value) == 0) values.push_back(value);
+    if (values.size() > 8) return join(values, ", ") + ", …";
+  }
+  return values.empty() ? "unknown" : join(values, ", ");
+}
+
+void add_overview(const std::vector<System>& systems, Document& page) {
+  Table table{{{{"System"}, {"Hardware"}, {"Devices"}, {"Toolchains"}, {"Date"}}}, {}, 5};
+  for (const System& system : systems) {
+    table.body.push_back({{system.name},
+                          {values_of(system, "device_name")},
+                          {values_of(system, "label")},
+                          {values_of(system, "toolchain")},
+                          {values_of(system, "date", 10)}});
+  }
+  page.blocks.insert(
+      page.blocks.end(),
+      {Heading{2, "Overview"}, table,
+       Paragraph{fmt::format("Each figure is the number of images that a convolutional network "
+                             "gets through in a second, for the whole job. "
+                             "cnnbench times real steps on synthetic images, after a warm-up, in a "
+                             "fresh process; a run whose loss is not finite gives no figure. "
+                             "The time is that of the whole process. Imported figures follow the "
+                             "method of their source. Page made by cnnbench {}.",
+                             version())}});
+}
+
+Table results_table(const ReportTable& source) {
+  Table table{std::vector<Table::Row>(3), {}, source.row_keys.size()};
+  for (const std::string& key : source.row_keys) {
+    for (std::size_t level = 0; level < 3; ++level)
+      table.head[level].push_back({level == 2 ? key : ""});
+  }
+  for (std::size_t i = 0; i < source.columns.size(); ++i) {
+    const ReportTable::Column& column = source.columns[i];
+    bool continues = i > 0;
+    for (std::size_t level = 0;
+         const std::string& text : {column.label, column.metric, column.toolchain}) {
+      Table::Row& row = table.head[level++];
+      continues = continues && row.back().text == text;
+      if (continues) {
+        ++row.back().span;
+      } else {
+        row.push_back({text});
+      }
+    }
+  }
+  for (const ReportTable::Row& own : source.rows) {
+    Table::Row& row = table.body.emplace_back();
+    for (const std::string& heading : own.heading) row.push_back({heading});
+    for (std::size_t i = 0; i < own.cells.size(); ++i) {
+      const Json* cell = own.cells[i];
+      std::string note = cell == nullptr ? "not in the matrix"
+                         : is_ok(*cell)
+                             ? ""
+                             : field_text(*cell, "status") + ": " + field_text(*cell, "reason");
+      if (note.empty() && source.columns[i].key == "images_per_second" &&
+          !field_text(*cell, "ci_low").empty()) {
+        note =
+            fmt::format("95%: {} to {}", field_text(*cell, "ci_low"), field_text(*cell, "ci_high"));
+      }
+      row.push_back({own.figure(i, source), 1, note});
+    }
+  }
+  return table;
+}
+
+void add_results(const System& system, Document& page) {
+  const std::string source = values_of(system, "source");
+  page.blocks.insert(
+      page.blocks.end(),
+      {Heading{3, system.name},
+       Paragraph{fmt::format("Batch size: {}. Precision: {}. Mode: {}. Data: {}. Engine: {}.{}",
+                             values_of(system, "batch_size"), values_of(system, "precision"),
+                             values_of(system, "mode"), values_of(system, "data"),
+                             values_of(system, "engine"),
+                             source == "unknown" ? "" : " Imported from " + source + ".")},
+       results_table(ReportTable(system.results))});
+  std::vector<std::string> notes;
+  for (const Json& result : system.results) {
+    const std::string note =
+        is_ok(result) ? field_text(result, "warnings")
+                      : field_text(result, "status") + ", " + field_text(result, "reason");
+    if (!note.empty())
+      notes.push_back(fmt::format("{} on {} with {}: {}", row_name(result),
+                                  field_text(result, "label"), field_text(result, "toolchain"),
+                                  note));
+  }
+  if (!notes.empty()) page.blocks.emplace_back(shortened(notes));
+  for (Chart& chart : charts_of(system)) page.blocks.emplace_back(std::move(chart));
+}
+
+void add_provenance(const System& system, Document& page) {
+  std::set<std::string> shown;
+  for (const Json& result : system.results) {
+    const std::string name =
+        fmt::format("{} on {}", field_text(result, "toolchain"), field_text(result, "label"));
+    if (!is_ok(result) || result["runs"].empty() || shown.size() == kMostItems ||
+        !shown.insert(name).second)
+      continue;
+    Json provenance = result["runs"][0].at("provenance");
+    provenance["engine"].erase("nodes_by_kernel");
+    page.blocks.emplace_back(
+        Listing{fmt::format("{}: provenance of {}", system.name, name), json_document(provenance)});
+  }
+}
+
+}  // namespace
+
+Document make_page(const std::vector<System>& systems, const std::vector<Listing>& scripts) {
+  Document page{systems.size() == 1 ? "CNN training benchmarks: " + systems[0].name
+                                    : "CNN training benchmarks"};
+  add_overview(systems, page);
+  std::vector<std::string> findings;
+  for (const System& system : systems) {
+    for (std::string& finding : summarise(system)) findings.push_back(std::move(finding));
+  }
+  if (findings.empty())
+    findings.emplace_back(
+        "Each system has one device and one toolchain, so there is nothing to compare.");
+  page.blocks.insert(page.blocks.end(),
+                     {Heading{2, "Summary"}, shortened(findings), Heading{2, "Results"}});
+  for (const System& system : systems) add_results(system, page);
+  page.blocks.emplace_back(Heading{2, "Scripts"});
+  const std::size_t before = page.blocks.size();
+  page.blocks.insert(page.blocks.end(), scripts.begin(), scripts.end());
+  for (const System& system : systems) add_provenance(system, page);
+  if (page.blocks.size() == before)
+    page.blocks.emplace_back(Paragraph{"Imported results come without their scripts."});
+  return page;
+}
+
+}  // namespace cnnbench::site

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+// Charts that take their ink from the page, and never tell two things apart by colour alone.
+namespace cnnbench::site {
+
+struct Bar {
+  std::string group;  ///< shown once above its bars
+  std::string name;
+  double value;
+  double low = 0;  ///< 0 for no interval
+  double high = 0;
+};
+
+/// Bars of one name share a colour. `mark` draws a line at that value, unless it is 0.
+std::string bar_chart(const std::vector<Bar>& bars, double mark = 0);
+
+struct Series {
+  std::string name;
+  std::vector<std::pair<double, double>> points{};
+};
+
+/// The vertical axis starts at 0. `ends` names the first and last x, in place of their numbers.
+std::string line_chart(const std::vector<Series>& series, const std::string& x_title,
+                       const std::vector<std::string>& ends = {});
+
+/// One square for each value, from 0 to 1, in rows of sixteen.
+std::string heat_map(const std::vector<std::pair<std::string, double>>& squares);
+
+}  // namespace cnnbench::site
