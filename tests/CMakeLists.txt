@@ -5,9 +5,12 @@ include(GoogleTest)
 add_executable(unit-tests
   backend/comparison.cpp backend/learning_test.cpp backend/operations_test.cpp
   backend/reference_test.cpp backend/winograd_test.cpp
+  audit/findings_test.cpp
+  cluster/acceptance_test.cpp
   config/matrix_test.cpp
+  import/readers_test.cpp
   machine/machine_test.cpp
-  measure/statistics_test.cpp
+  measure/statistics_test.cpp measure/verdict_test.cpp
   plan/models_test.cpp plan/plan_test.cpp
   report/sheet_test.cpp)
 target_include_directories(unit-tests PRIVATE .)

@@ -31,6 +31,7 @@ class User:
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             text=True,
+            errors="replace",
         )
 
     def __call__(self, *words, status=0, **options):
@@ -91,9 +92,15 @@ def user(tmp_path):
 
 
 @pytest.fixture
+def two_cores(user):
+    if user.json("node")["usable_cores"] < 2:
+        pytest.skip("needs two cores")
+
+
+@pytest.fixture
 def field():
     """Public sample files, which only developers have."""
-    folder = ROOT.parent / "shared/field"
+    folder = Path(os.environ.get("CNNBENCH_SAMPLES", ROOT.parent / "shared/field"))
     if not folder.is_dir():
         pytest.skip("the public samples are absent")
     return folder

@@ -43,6 +43,8 @@ class Diagnosis {
  private:
   bool has_idle_cores() const { return busy_ < 0.8 * granted_; }
 
+  bool gpu_is_busy() const { return report_.gpu_utilisation > 0.6; }
+
   Maybe quota() const {
     if (!report_.quota || *report_.quota >= granted_ || report_.throttled_periods < report_.seconds)
       return {};
@@ -107,7 +109,7 @@ class Diagnosis {
   }
 
   Maybe waiting() const {
-    if (runnable_ >= 0.5) return {};
+    if (runnable_ >= 0.5 || gpu_is_busy()) return {};
     const bool disk = report_.disk_share > 0.3;
     return Finding{
         "waiting",
@@ -119,7 +121,8 @@ class Diagnosis {
   }
 
   Maybe serial() const {
-    if (runnable_ >= 0.75 * granted_ || granted_ < 2 || report_.threads.empty()) return {};
+    if (runnable_ >= 0.75 * granted_ || granted_ < 2 || gpu_is_busy() || report_.threads.empty())
+      return {};
     const ThreadUse& top = report_.threads[0];
     return Finding{
         "serial",
@@ -208,8 +211,7 @@ class Diagnosis {
   }
 
   Maybe gpu_starved() const {
-    if (!report_.gpu_utilisation || *report_.gpu_utilisation > 0.6 || report_.threads.empty())
-      return {};
+    if (!report_.gpu_utilisation || gpu_is_busy() || report_.threads.empty()) return {};
     const double top = report_.threads[0].cpu_seconds / report_.seconds;
     if (top < 0.85) return {};
     return Finding{

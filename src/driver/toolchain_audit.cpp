@@ -49,7 +49,8 @@ std::string verdict(const std::vector<ToolchainAudit>& audits) {
                                          : fmt::format("; {}: {}", audit.report.findings[0].code,
                                                        audit.report.findings[0].evidence);
   };
-  if (worst->report.cores_busy < 0.75 * best->report.cores_busy) {
+  if (best->report.cores_busy - worst->report.cores_busy >
+      std::max(0.3, best->report.cores_busy / 4)) {
     const std::vector<std::string>& modules = worst->toolchain.modules;
     return fmt::format(
         "the build is at fault: {}{} keeps {:.1f} cores busy, and {} keeps {:.1f}{}",

@@ -23,7 +23,9 @@ def pool(node: dict[str, Any], x: Array) -> Array:
     return lax.reduce_window(x, 0.0, lax.add, *window) / taps
 
 
-def descend(settings: dict[str, Any], t: Array, w: Array, gradient: Array, state: list[Array]) -> tuple[Array, list[Array]]:
+def descend(
+    settings: dict[str, Any], t: Array, w: Array, gradient: Array, state: list[Array]
+) -> tuple[Array, list[Array]]:
     """The formulas of docs/method.md."""
     name, momentum = settings["optimizer"], settings["momentum"]
     direction = g = gradient + settings["weight_decay"] * w
@@ -61,7 +63,9 @@ class Pass:
             y = x @ weights
         else:
             padding = [tuple(node["pad"][:2]), tuple(node["pad"][2:])]
-            y = lax.conv_general_dilated(x, weights, node["stride"], padding, dimension_numbers=("NHWC", "HWIO", "NHWC"))
+            y = lax.conv_general_dilated(
+                x, weights, node["stride"], padding, dimension_numbers=("NHWC", "HWIO", "NHWC")
+            )
         return y + self.parameters[f"b{n}"].astype(x.dtype) if node["bias"] else y
 
     def layer(self, n: int, node: dict[str, Any], inputs: list[Array]) -> Array:
@@ -107,8 +111,12 @@ class Runner(Trainer):
         arrays = {"sgd": 0, "momentum": 1}.get(job.settings["optimizer"], 2)
         state = {
             "parameters": parameters,
-            "optimizer": {name: [np.zeros_like(p) for _ in range(arrays)] for name, p in parameters.items()},
-            "running": {str(n): np.array([[0] * c, [1] * c], np.float32) for n, c in network.norms().items()},
+            "optimizer": {
+                name: [np.zeros_like(p) for _ in range(arrays)] for name, p in parameters.items()
+            },
+            "running": {
+                str(n): np.array([[0] * c, [1] * c], np.float32) for n, c in network.norms().items()
+            },
             "steps": np.int32(0),
         }
         self.state = jax.device_put(state, everywhere)
@@ -116,11 +124,16 @@ class Runner(Trainer):
 
     def choose_devices(self) -> list[Any]:
         job = self.job
-        jax.config.update("jax_default_matmul_precision", "tensorfloat32" if job.precision == "tf32" else "highest")
+        jax.config.update(
+            "jax_default_matmul_precision",
+            "tensorfloat32" if job.precision == "tf32" else "highest",
+        )
         if not job.on_gpu:
             jax.config.update("jax_platforms", "cpu")
             return list(jax.devices()[:1])
-        return job.gpus_among([device for device in jax.devices() if device.platform != "cpu"], "JAX")
+        return job.gpus_among(
+            [device for device in jax.devices() if device.platform != "cpu"], "JAX"
+        )
 
     def loss(self, parameters: Tree, state: Tree, batch: Array) -> tuple[Array, Tree]:
         key = jax.random.fold_in(jax.random.PRNGKey(self.job.settings["seed"]), state["steps"])
@@ -130,7 +143,9 @@ class Runner(Trainer):
         return -chosen.mean() * self.job.loss_scale, forward.running
 
     def gradients(self, state: Tree, batch: Array) -> tuple[Array, Tree, Tree]:
-        (loss, running), gradients = jax.value_and_grad(self.loss, has_aux=True)(state["parameters"], state, batch)
+        (loss, running), gradients = jax.value_and_grad(self.loss, has_aux=True)(
+            state["parameters"], state, batch
+        )
         scale = self.job.loss_scale
         return loss / scale, running, {name: g / scale for name, g in gradients.items()}
 
@@ -138,10 +153,19 @@ class Runner(Trainer):
         if not self.job.training:
             return state, self.loss(state["parameters"], state, batch)[0] / self.job.loss_scale
         loss, running, gradients = self.gradients(state, batch)
-        new: Tree = {"parameters": {}, "optimizer": {}, "running": running, "steps": state["steps"] + 1}
+        new: Tree = {
+            "parameters": {},
+            "optimizer": {},
+            "running": running,
+            "steps": state["steps"] + 1,
+        }
         for name, gradient in gradients.items():
             new["parameters"][name], new["optimizer"][name] = descend(
-                self.job.settings, new["steps"], state["parameters"][name], gradient, state["optimizer"][name]
+                self.job.settings,
+                new["steps"],
+                state["parameters"][name],
+                gradient,
+                state["optimizer"][name],
             )
         return new, loss
 
@@ -152,11 +176,17 @@ class Runner(Trainer):
     def reference_step(self) -> tuple[float, list[float]]:
         loss, _, gradients = jax.jit(self.gradients)(self.state, self.batch)
         names = [name for name, _ in self.job.network.parameters()]
-        return float(loss), [float(np.linalg.norm(np.asarray(gradients[name], np.float64))) for name in names]
+        return float(loss), [
+            float(np.linalg.norm(np.asarray(gradients[name], np.float64))) for name in names
+        ]
 
     def describe(self) -> dict[str, Any]:
         about = {"version": jax.__version__, "compiled": True}
         return {**about, "device_name": self.devices[0].device_kind} if self.job.on_gpu else about
 
     def finish(self) -> dict[str, Any]:
-        return {"parameters_finite": all(bool(np.isfinite(p).all()) for p in self.state["parameters"].values())}
+        return {
+            "parameters_finite": all(
+                bool(np.isfinite(p).all()) for p in self.state["parameters"].values()
+            )
+        }

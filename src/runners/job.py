@@ -43,7 +43,9 @@ class Job:
     def gpus_among(self, found: list[Any], framework: str) -> list[Any]:
         wanted = self.settings["gpus"]
         if max(wanted) >= len(found):
-            raise Unavailable(f"{framework} sees {len(found)} GPUs, and {max(wanted) + 1} are needed")
+            raise Unavailable(
+                f"{framework} sees {len(found)} GPUs, and {max(wanted) + 1} are needed"
+            )
         if len(wanted) > 1 and self.settings["variable_update"] == "parameter_server":
             raise Unavailable(f"the {framework} runner only has variable_update: replicated")
         return [found[index] for index in wanted]

@@ -92,7 +92,9 @@ def main() -> None:
         run(engine, Job(Path(job_file)), events)
     except Exception as error:
         kind = "" if isinstance(error, Unavailable) else f"{type(error).__name__}: "
-        events.write("error", status=status_of(error), reason=kind + " ".join(str(error).split())[:300])
+        events.write(
+            "error", status=status_of(error), reason=kind + " ".join(str(error).split())[:300]
+        )
         raise
 
 

@@ -43,7 +43,9 @@ class Network:
         self.seed = seed
         self.nodes: list[dict[str, Any]] = graph["nodes"]
         self.readers = Counter(source for node in self.nodes for source in node["inputs"])
-        self.last_reader = {source: n for n, node in enumerate(self.nodes) for source in node["inputs"]}
+        self.last_reader = {
+            source: n for n, node in enumerate(self.nodes) for source in node["inputs"]
+        }
 
     def hash(self) -> str:
         value = 0xCBF29CE484222325  # FNV-1a
@@ -57,7 +59,10 @@ class Network:
             outputs = node["output"][2]
             if node["op"] in ("conv", "dense"):
                 fan_in = (*node.get("kernel", ()), self.nodes[node["inputs"][0]]["output"][2])
-                yield f"w{n}", Values((*fan_in, outputs), 2 * n, 0, math.sqrt(6 / math.prod(fan_in)))
+                yield (
+                    f"w{n}",
+                    Values((*fan_in, outputs), 2 * n, 0, math.sqrt(6 / math.prod(fan_in))),
+                )
             if node.get("scale"):
                 yield f"w{n}", Values((outputs,), 2 * n, 0.25, 0.05)
             if node.get("bias") or node["op"] == "batch_norm":
@@ -65,14 +70,18 @@ class Network:
 
     def norms(self) -> dict[int, int]:
         """The channels of each batch norm."""
-        return {n: node["output"][2] for n, node in enumerate(self.nodes) if node["op"] == "batch_norm"}
+        return {
+            n: node["output"][2] for n, node in enumerate(self.nodes) if node["op"] == "batch_norm"
+        }
 
     def images(self, count: int, first: int = 0) -> Values:
         shape = self.nodes[0]["output"]
         return Values((count, *shape), 0, 0, 1, first * math.prod(shape))
 
     def labels(self, count: int, first: int = 0) -> list[int]:
-        return [(37 * image + 1) % self.nodes[-1]["output"][2] for image in range(first, first + count)]
+        return [
+            (37 * image + 1) % self.nodes[-1]["output"][2] for image in range(first, first + count)
+        ]
 
     def make(self, values: Values, arrays: Any) -> Array:
         """`arrays` is the module numpy or torch."""
@@ -87,7 +96,9 @@ class Network:
             result[begin : begin + piece] = values.centre + values.spread * uniform
         return result.reshape(values.shape)
 
-    def evaluate(self, images: Array, apply: Callable[[int, dict[str, Any], list[Array]], Array]) -> Array:
+    def evaluate(
+        self, images: Array, apply: Callable[[int, dict[str, Any], list[Array]], Array]
+    ) -> Array:
         """Lets go of each value after its last reader, as handwritten code does."""
         values = {0: images}
         for n in range(1, len(self.nodes)):

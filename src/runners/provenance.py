@@ -12,7 +12,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-LIBRARIES = re.compile(r"/\S*/lib(dnnl|mkl|openblas|blis|gomp|omp|iomp|tbb|jemalloc|tcmalloc|mimalloc|mpi|cudnn|cublas|nccl)[^/\s]*$", re.MULTILINE)
+LIBRARIES = re.compile(
+    r"/\S*/lib(dnnl|mkl|openblas|blis|gomp|omp|iomp|tbb|jemalloc|tcmalloc|mimalloc|mpi|cudnn|cublas|nccl)[^/\s]*$",
+    re.MULTILINE,
+)
 # An allow-list, since the rest of the environment may hold secrets.
 VARIABLES = re.compile(
     r"(OMP|GOMP|KMP|ONEDNN|DNNL|MKL|MALLOC)_\w+|LD_PRELOAD|LOADEDMODULES|CONDA_PREFIX|VIRTUAL_ENV"

@@ -41,4 +41,6 @@ def join(job: Job, rank: int, ranks: int) -> None:
             time.sleep(0.1)
         host, port = address.read_text().split()
         store = dist.TCPStore(host, int(port), ranks, False)
-    dist.init_process_group("nccl" if job.on_gpu else "gloo", store=store, rank=rank, world_size=ranks)
+    dist.init_process_group(
+        "nccl" if job.on_gpu else "gloo", store=store, rank=rank, world_size=ranks
+    )

@@ -53,7 +53,15 @@ class Model(torch.nn.Module):
             return F.linear(x, weights, bias)
         if op == "batch_norm":
             running = getattr(self, f"mean{n}"), getattr(self, f"variance{n}")
-            return F.batch_norm(x, *running, weights, bias, self.training, 1 - RUNNING_AVERAGE_DECAY, node["epsilon"])
+            return F.batch_norm(
+                x,
+                *running,
+                weights,
+                bias,
+                self.training,
+                1 - RUNNING_AVERAGE_DECAY,
+                node["epsilon"],
+            )
         if op == "relu":
             return F.relu(x, inplace=self.may_overwrite(node["inputs"][0]))
         if op == "add":
@@ -74,7 +82,9 @@ class Model(torch.nn.Module):
 
     def may_overwrite(self, n: int) -> bool:
         backward_needs_no_output = ("conv", "dense", "batch_norm", "add")
-        return self.network.readers[n] == 1 and self.network.nodes[n]["op"] in backward_needs_no_output
+        return (
+            self.network.readers[n] == 1 and self.network.nodes[n]["op"] in backward_needs_no_output
+        )
 
 
 def make_optimizer(settings: dict[str, Any], parameters: list[Tensor]) -> torch.optim.Optimizer:
@@ -97,14 +107,18 @@ class Runner(Trainer):
         self.rank, self.ranks = pytorch_ranks.find_rank(job)
         self.device = self.choose_device(events)
         torch.manual_seed(job.settings["seed"] + self.rank)
-        self.model = Model(job).to(self.device, memory_format=torch.channels_last).train(job.training)
+        self.model = (
+            Model(job).to(self.device, memory_format=torch.channels_last).train(job.training)
+        )
         self.forward = self.model
         if self.ranks > 1:
             if job.settings["variable_update"] == "parameter_server":
                 raise Unavailable("the PyTorch runner only has variable_update: replicated")
             pytorch_ranks.join(job, self.rank, self.ranks)
         if self.ranks > 1 and job.training:
-            self.forward = torch.nn.parallel.DistributedDataParallel(self.model, broadcast_buffers=False, gradient_as_bucket_view=True)
+            self.forward = torch.nn.parallel.DistributedDataParallel(
+                self.model, broadcast_buffers=False, gradient_as_bucket_view=True
+            )
         if job.settings["compile"]:
             self.forward = torch.compile(self.forward)
         self.optimizer = make_optimizer(job.settings, list(self.model.parameters()))
@@ -136,11 +150,15 @@ class Runner(Trainer):
         about = {
             "version": torch.__version__,
             "compiled": self.job.settings["compile"],
-            "build": ", ".join(re.findall(r"(?:GCC|clang) [\d.]+|BLAS_INFO=\w+|-m(?:arch|avx)\S*", built)),
+            "build": ", ".join(
+                re.findall(r"(?:GCC|clang) [\d.]+|BLAS_INFO=\w+|-m(?:arch|avx)\S*", built)
+            ),
             "threads": [torch.get_num_threads(), torch.get_num_interop_threads()],
         }
         if self.job.on_gpu:
-            about.update(device_name=torch.cuda.get_device_name(), cudnn=torch.backends.cudnn.version())
+            about.update(
+                device_name=torch.cuda.get_device_name(), cudnn=torch.backends.cudnn.version()
+            )
         return about
 
     def loss(self) -> Tensor:
@@ -172,14 +190,20 @@ class Runner(Trainer):
     def reference_step(self) -> tuple[float, list[float]]:
         loss, scale = self.loss(), self.job.loss_scale
         (loss * scale).backward()
-        return float(loss.detach()), [float(p.grad.double().norm()) / scale for p in self.model.parameters()]
+        return float(loss.detach()), [
+            float(p.grad.double().norm()) / scale for p in self.model.parameters()
+        ]
 
     def finish(self) -> dict[str, Any]:
         parameters = [p.detach() for p in self.model.parameters()]
-        fields: dict[str, Any] = {"parameters_finite": all(bool(p.isfinite().all()) for p in parameters)}
+        fields: dict[str, Any] = {
+            "parameters_finite": all(bool(p.isfinite().all()) for p in parameters)
+        }
         if self.ranks > 1:
             fields["communication"] = {
-                "bytes_per_step": sum(4 * p.numel() for p in parameters) if self.job.training else 0,
+                "bytes_per_step": sum(4 * p.numel() for p in parameters)
+                if self.job.training
+                else 0,
                 "weights_checksum": str(sum(int(p.view(torch.int32).sum()) for p in parameters)),
             }
             dist.destroy_process_group()

@@ -27,7 +27,9 @@ def make_optimizer(settings: dict[str, Any]) -> Any:
         return tf.keras.optimizers.Adam(rate, epsilon=1e-8)
     if name == "rmsprop":
         return tf.keras.optimizers.RMSprop(rate, momentum=momentum, epsilon=1.0)
-    return tf.keras.optimizers.SGD(rate, momentum=momentum if name == "momentum" else 0.0, nesterov=True)
+    return tf.keras.optimizers.SGD(
+        rate, momentum=momentum if name == "momentum" else 0.0, nesterov=True
+    )
 
 
 class Runner(Trainer):
@@ -37,11 +39,20 @@ class Runner(Trainer):
         tf.random.set_seed(job.settings["seed"])
         self.dtype = {"bf16": tf.bfloat16, "fp16": tf.float16}.get(job.precision, tf.float32)
         network = job.network
-        own_copy = {"trainable": False, "synchronization": tf.VariableSynchronization.ON_READ, "aggregation": tf.VariableAggregation.MEAN}
+        own_copy = {
+            "trainable": False,
+            "synchronization": tf.VariableSynchronization.ON_READ,
+            "aggregation": tf.VariableAggregation.MEAN,
+        }
         with self.strategy.scope():
-            self.parameters = {name: tf.Variable(network.make(values, np)) for name, values in network.parameters()}
+            self.parameters = {
+                name: tf.Variable(network.make(values, np)) for name, values in network.parameters()
+            }
             self.running = {
-                n: (tf.Variable(tf.zeros(channels), **own_copy), tf.Variable(tf.ones(channels), **own_copy))
+                n: (
+                    tf.Variable(tf.zeros(channels), **own_copy),
+                    tf.Variable(tf.ones(channels), **own_copy),
+                )
                 for n, channels in network.norms().items()
             }
             self.optimizer = make_optimizer(job.settings)
@@ -58,9 +69,15 @@ class Runner(Trainer):
             if not job.on_gpu:
                 tf.config.threading.set_inter_op_parallelism_threads(len(job.settings["pools"]))
         tf.config.experimental.enable_tensor_float_32_execution(job.precision == "tf32")
-        self.gpus = job.gpus_among(tf.config.list_physical_devices("GPU"), "TensorFlow") if job.on_gpu else []
+        self.gpus = (
+            job.gpus_among(tf.config.list_physical_devices("GPU"), "TensorFlow")
+            if job.on_gpu
+            else []
+        )
         tf.config.set_visible_devices(self.gpus, "GPU")
-        return tf.distribute.MirroredStrategy() if len(self.gpus) > 1 else tf.distribute.get_strategy()
+        return (
+            tf.distribute.MirroredStrategy() if len(self.gpus) > 1 else tf.distribute.get_strategy()
+        )
 
     def make_batch(self, context: Any) -> tuple[Tensor, Tensor]:
         network, count = self.job.network, self.job.batch_size
@@ -72,7 +89,9 @@ class Runner(Trainer):
         running, shift = self.running[n], self.parameters[f"b{n}"]
         scale = self.parameters.get(f"w{n}", tf.ones(shift.shape))
         known = (None, None) if self.job.training else running
-        y, *moments = tf.compat.v1.nn.fused_batch_norm(x, scale, shift, *known, epsilon=node["epsilon"], is_training=self.job.training)
+        y, *moments = tf.compat.v1.nn.fused_batch_norm(
+            x, scale, shift, *known, epsilon=node["epsilon"], is_training=self.job.training
+        )
         if self.job.training:
             for average, moment in zip(running, moments):
                 average.assign_add((1 - RUNNING_AVERAGE_DECAY) * (moment - average))
@@ -85,7 +104,9 @@ class Runner(Trainer):
         else:
             explicit = [[0, 0], node["pad"][:2], node["pad"][2:], [0, 0]]
             y = tf.nn.conv2d(x, weights, node["stride"], named_padding(node, x) or explicit)
-        return tf.nn.bias_add(y, tf.cast(self.parameters[f"b{n}"], self.dtype)) if node["bias"] else y
+        return (
+            tf.nn.bias_add(y, tf.cast(self.parameters[f"b{n}"], self.dtype)) if node["bias"] else y
+        )
 
     def layer(self, n: int, node: dict[str, Any], inputs: list[Tensor]) -> Tensor:
         op, x = node["op"], inputs[0]
@@ -115,7 +136,10 @@ class Runner(Trainer):
         replicas, scale = self.strategy.num_replicas_in_sync, self.job.loss_scale
         with tf.GradientTape() as tape:
             logits = tf.cast(self.job.network.evaluate(images, self.layer), tf.float32)
-            loss = tf.reduce_mean(tf.nn.sparse_softmax_cross_entropy_with_logits(labels, logits)) / replicas
+            loss = (
+                tf.reduce_mean(tf.nn.sparse_softmax_cross_entropy_with_logits(labels, logits))
+                / replicas
+            )
             scaled = loss * scale
         if not self.job.training:
             return loss, []
@@ -146,11 +170,20 @@ class Runner(Trainer):
             "version": tf.__version__,
             "compiled": self.job.settings["compile"],
             "build": str(tf.version.COMPILER_VERSION),
-            "threads": [threading.get_intra_op_parallelism_threads(), threading.get_inter_op_parallelism_threads()],
+            "threads": [
+                threading.get_intra_op_parallelism_threads(),
+                threading.get_inter_op_parallelism_threads(),
+            ],
         }
         if self.gpus:
-            about["device_name"] = tf.config.experimental.get_device_details(self.gpus[0]).get("device_name", "")
+            about["device_name"] = tf.config.experimental.get_device_details(self.gpus[0]).get(
+                "device_name", ""
+            )
         return about
 
     def finish(self) -> dict[str, Any]:
-        return {"parameters_finite": all(bool(np.isfinite(p.numpy()).all()) for p in self.parameters.values())}
+        return {
+            "parameters_finite": all(
+                bool(np.isfinite(p.numpy()).all()) for p in self.parameters.values()
+            )
+        }

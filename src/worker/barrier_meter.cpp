@@ -4,6 +4,7 @@
 #include <ucontext.h>
 #include <unistd.h>
 
+#include <array>
 #include <atomic>
 #include <csignal>
 
@@ -47,9 +48,13 @@ BarrierMeter::BarrierMeter(cpu::CpuSession& session) {
   if (dl_iterate_phdr(find_runtime, nullptr) == 0) return;
   struct sigaction action {};
   action.sa_sigaction = count_sample;
-  action.sa_flags = SA_SIGINFO | SA_RESTART;
+  action.sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK;
   sigaction(SIGPROF, &action, nullptr);
   session.on_every_thread([this] {
+    // Some of oneDNN's kernels point the stack into the heap, where a signal would wreck it.
+    thread_local std::array<std::byte, std::size_t{1} << 16U> own_stack;
+    const stack_t stack{own_stack.data(), 0, own_stack.size()};
+    if (sigaltstack(&stack, nullptr) != 0) return;
     constexpr timespec kPeriod{0, 20'000'000};
     constexpr itimerspec kRepeating{kPeriod, kPeriod};
     sigevent event{};

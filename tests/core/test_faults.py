@@ -42,7 +42,7 @@ def test_a_crash_has_a_reason(user, script, reason):
     ],
 )
 def test_a_worker_that_does_other_work_gives_no_rate(user, edit, status, reason):
-    script = f"sed '{edit}' \"$1\" > edited.json; exec {user.worker} edited.json \"$2\""
+    script = f'sed \'{edit}\' "$1" > edited.json; exec {user.worker} edited.json "$2"'
     row = run_beside_a_good_cell(user, in_a_benchmark(user, script))
     assert row["status"] == status
     assert reason in row["reason"]

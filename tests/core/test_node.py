@@ -43,7 +43,9 @@ def test_public_topologies_give_their_expected_values(user, field):
 
 
 def test_xml_of_version_2_and_3_reads_alike(user, xml):
-    third = xml.replace('version="2.0"', 'version="3.0"').replace('osdev_type="5"', 'osdev_type="12"')
+    third = xml.replace('version="2.0"', 'version="3.0"').replace(
+        'osdev_type="5"', 'osdev_type="12"'
+    )
     third = re.sub(r'gp_index="(\d+)"', r'gp_index="\1" id="obj\1"', third)
     third = third.replace("</topology>", '<info name="Backend" value="Linux"/></topology>')
     for text in (xml, third, "\ufeff" + third.replace("\n", "\r\n")):

@@ -39,7 +39,9 @@ def test_the_rate_comes_from_the_timed_steps_alone(user):
 
 def test_a_cells_script_repeats_it(user):
     (row,) = user.run()
-    subprocess.run(["bash", f"out/cells/{row['cell']}/run.sh", "again"], cwd=user.folder, check=True)
+    subprocess.run(
+        ["bash", f"out/cells/{row['cell']}/run.sh", "again"], cwd=user.folder, check=True
+    )
     events = [json.loads(line) for line in (user.folder / "again").read_text().splitlines()]
     losses = [event["loss"] for event in events if event["event"] == "step"]
     assert losses == user.result(row)["runs"][0]["losses"]

@@ -24,7 +24,9 @@ def test_another_batch_size_is_held_to_the_reference_backend(user):
 
 
 def test_a_toolchain_that_is_wrong_fails(user):
-    script = f'#!/bin/bash\n{user.worker} "$1" raw\nsed \'s/"loss":9/"loss":8/\' raw >> "$2"; rm raw'
+    script = (
+        f'#!/bin/bash\n{user.worker} "$1" raw\nsed \'s/"loss":9/"loss":8/\' raw >> "$2"; rm raw'
+    )
     matrix = user.matrix(toolchains={"wrong": {"worker": str(user.write("worker", script))}})
     (result,) = user.json("verify", "--matrix", matrix, status=1)
     assert not result["ok"]

@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "base/error.hpp"
+#include "machine/fake_root.hpp"
 #include "machine/limits.hpp"
 #include "machine/placement.hpp"
 
@@ -9,18 +10,6 @@ namespace {
 
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
-
-class FakeRoot {
- public:
-  void put(const fs::path& file, const std::string& text) const {
-    fs::create_directories((path() / file).parent_path());
-    write_file(path() / file, text);
-  }
-  const fs::path& path() const { return folder_.path(); }
-
- private:
-  TemporaryFolder folder_;
-};
 
 TEST(Limits, TheTightestCgroupV2AncestorBinds) {
   const FakeRoot root;

@@ -1,0 +1,53 @@
+#include "cluster/acceptance.hpp"
+
+#include <gmock/gmock.h>
+
+#include <random>
+
+namespace cnnbench {
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+
+NodeRecord node(const std::string& name, const std::vector<double>& rates, const char* cpu = "A") {
+  const Json result{
+      {"cell", "c"}, {"model", "resnet50"}, {"status", "ok"}, {"cpu", cpu}, {"rates", rates}};
+  return {name, "", {{"usable_cores", 28}, {"usable_gpus", 1}}, {result}};
+}
+
+TEST(Acceptance, FlagsExactlyTheSlowNodesOfAThousand) {
+  for (int seed = 0; seed < 10; ++seed) {
+    std::mt19937_64 random(seed);
+    std::normal_distribution<double> noise(1, 0.02);
+    std::vector<NodeRecord> nodes;
+    for (int id = 0; id < 1000; ++id) {
+      const bool older = id % 4 == 0;
+      const double rate = (older ? 50 : 100) * (id == 7 || id == 400 || id == 999 ? 0.85 : 1);
+      nodes.push_back(node(std::to_string(id), {rate * noise(random), rate * noise(random)},
+                           older ? "old" : "new"));
+    }
+    std::vector<std::string> failed;
+    for (const NodeVerdict& verdict : judge_nodes(nodes, {})) {
+      if (verdict.verdict != "pass") failed.push_back(verdict.name);
+    }
+    EXPECT_THAT(failed, ElementsAre("7", "400", "999"));
+  }
+}
+
+TEST(Acceptance, OneBadRunIsNotConfirmed) {
+  EXPECT_EQ(judge_nodes({node("a", {60, 99}), node("b", {100, 100}), node("c", {100, 100})}, {})[0]
+                .verdict,
+            "pass");
+}
+
+TEST(Acceptance, ExpectationsCatchWhatAllNodesShare) {
+  const std::vector nodes{node("a", {100, 100}), NodeRecord{"b", "drained"}};
+  EXPECT_EQ(judge_nodes(nodes, {28, 1, {{"resnet50", 90}}})[0].verdict, "pass");
+  EXPECT_THAT(judge_nodes(nodes, {28, 2})[0].reason, HasSubstr("1 gpus, not 2"));
+  EXPECT_EQ(judge_nodes(nodes, {28, 1, {{"resnet50", 900}}})[0].verdict, "fail");
+  EXPECT_EQ(judge_nodes(nodes, {})[1].verdict, "not run");
+}
+
+}  // namespace
+}  // namespace cnnbench
