@@ -28,7 +28,7 @@ def find_rank(job: Job) -> tuple[int, int]:
 
 
 def join(job: Job, rank: int, ranks: int) -> None:
-    """Rank 0 leaves its address in the cell's folder. A file store would need locks, which NFS may lack."""
+    """Rank 0 leaves its address in a file. A file store would need locks, which NFS may lack."""
     folder = job.path.parent.parent if job.settings["ranks"] > 1 else job.path.parent
     address = folder / "rendezvous"
     if rank == 0:

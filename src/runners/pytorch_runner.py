@@ -9,8 +9,7 @@ import torch.distributed as dist
 import torch.nn.functional as F
 from job import Events, Job, Trainer, Unavailable
 from network import RUNNING_AVERAGE_DECAY
-
-Tensor = torch.Tensor
+from torch import Tensor
 
 
 def pool(node: dict[str, Any], x: Tensor) -> Tensor:

@@ -29,8 +29,9 @@ SchedulerParameters=batch_sched_delay=0,sched_interval=1,requeue_delay=1
 SlurmdParameters=config_overrides
 MaxArraySize=3
 GresTypes=gpu
-NodeName=left NodeAddr=127.0.1.1 Port=7001 CPUs={cpus} CoresPerSocket={cpus} RealMemory=8000 Gres=gpu:2
-NodeName=right NodeAddr=127.0.1.2 Port=7002 CPUs={cpus} CoresPerSocket={cpus} RealMemory=8000 Gres=gpu:2
+NodeName=DEFAULT CPUs={cpus} CoresPerSocket={cpus} RealMemory=8000 Gres=gpu:2
+NodeName=left NodeAddr=127.0.1.1 Port=7001
+NodeName=right NodeAddr=127.0.1.2 Port=7002
 PartitionName=all Nodes=ALL Default=YES
 """
 # Everything runs in namespaces of its own: the network is only loopback, and all its processes end

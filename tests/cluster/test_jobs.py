@@ -81,7 +81,7 @@ def start_and_wait_for_one_cell(user, slurm, command):
 
 def blocking_matrix(user):
     """Its second cell hangs the first time."""
-    line = "echo {seed} >> ran; [ {seed} = 1 ] || [ -e blocked ] || { touch blocked; sleep 999; }; echo 5"
+    line = "echo {seed} >> ran; [ {seed} = 1 -o -e blocked ] || { > blocked; sleep 999; }; echo 5"
     toolchain = {"engine": "command", "command": line, "pattern": "^(5)$"}
     return bare_matrix(user, seed=[1, 2], toolchains={"mine": toolchain})
 

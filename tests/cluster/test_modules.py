@@ -67,7 +67,8 @@ def test_completion_offers_commands_flags_and_models(user, prefix):
             user,
             f"source {prefix}/share/bash-completion/completions/cnnbench\n"
             f"COMP_WORDS=(cnnbench {' '.join(words)}) COMP_CWORD={len(words)}\n"
-            f"_cnnbench {user.program} {words[-1]} {('cnnbench', *words)[-2]}; echo ${{COMPREPLY[*]}}",
+            f"_cnnbench {user.program} {words[-1]} {('cnnbench', *words)[-2]}\n"
+            "echo ${COMPREPLY[*]}",
         ).split()
 
     assert offers("su") == ["submit"]

@@ -76,7 +76,8 @@ def test_a_slurm_output_of_many_runs(user):
         + header("alexnet") + step("nan") + "total images/sec: 99.00\n" + timed("--model=alexnet")
         + "Traceback (most recent call last):\n" + timed("--model=vgg11", 1)
         + header("vgg16") + "ResourceExhaustedError: OOM\n" + timed("--model=vgg16", 1)
-        + header("resnet50") + step("7.1") + "total images/sec: 3.33\n" + timed("--model resnet50 --use_fp16")
+        + header("resnet50") + step("7.1") + "total images/sec: 3.33\n"
+        + timed("--model resnet50 --use_fp16")
         + header("resnet50") + "slurmstepd: error: *** JOB 1 CANCELLED DUE TO TIME LIMIT ***\n"
     )  # fmt: skip
     keys = ["model", "status", "images_per_second", "precision", "time_seconds"]

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 LOG = """#!/bin/bash
-printf 'Model:       %s\\nMode:        training\\nBatch size:  %s global\\n  %s per device\\n' $1 $2 $2
+printf 'Model:       %s\\nMode: training\\nBatch size: %s global\\n %s per device\\n' $1 $2 $2
 printf "Devices:     ['/%s:0']\\n1\\timages/sec: 9.0 +/- 0.0 (jitter = 0.0)\\t%s\\n" $3 ${4:-7.1}
 echo 'total images/sec: 12.50'
 """

@@ -27,7 +27,8 @@ def diagnose(user, envs):
     user.write("train.py", TRAIN)
 
     def run(before="", launcher="", generator_work=0):
-        audit = f"{user.program} audit --json audit.json -- {launcher} {envs}/torch/bin/python train.py {generator_work}"
+        script = f"{launcher} {envs}/torch/bin/python train.py {generator_work}"
+        audit = f"{user.program} audit --json audit.json -- {script}"
         subprocess.run(["bash", "-ec", f"{before}\n{audit}"], cwd=user.folder, check=True)
         findings = json.loads((user.folder / "audit.json").read_text())["findings"]
         return [finding for finding in findings if finding["code"] != "contention"]
