@@ -71,10 +71,14 @@ class Diagnosis {
     if (report_.launchers.contains("srun"))
       fix = fmt::format("srun --cpus-per-task={} COMMAND",
                         granted_ / std::max(1, report_.busy_processes));
-    if (report_.launchers.contains("mpirun"))
-      fix =
+    if (report_.launchers.contains("mpirun")) {
+      // Unbound, MKL still sees that it runs under MPI, and would keep to one thread.
+      fix = fmt::format(
           "export OMPI_MCA_hwloc_base_binding_policy=none "
-          "PRTE_MCA_hwloc_default_binding_policy=none  # or mpirun --bind-to none";
+          "PRTE_MCA_hwloc_default_binding_policy=none OMP_NUM_THREADS={0} MKL_NUM_THREADS={0} "
+          "MKL_DYNAMIC=false",
+          std::max(1, report_.cores_granted / std::max(1, report_.busy_processes)));
+    }
     std::vector<std::string> binders;
     for (const char* name : {"OMP_PROC_BIND", "OMP_PLACES", "KMP_AFFINITY", "GOMP_CPU_AFFINITY"}) {
       if (variables_.contains(name)) binders.emplace_back(name);

@@ -68,7 +68,8 @@ std::optional<double> read_as(std::string text, char decimal) {
 
 Grid::Grid(std::string name, const std::string& text, char delimiter)
     : name_(std::move(name)), delimiter_(delimiter) {
-  const std::string lines = replace_all(replace_all(text, "\r\n", "\n"), "\r", "\n");
+  std::string lines = replace_all(replace_all(text, "\r\n", "\n"), "\r", "\n");
+  std::erase(lines, '\0');  // padding from fixed-width exports, which would end a line early
   io::LineReader reader(name_, lines.data(), lines.data() + lines.size());
   bool quoted = false;
   try {

@@ -48,11 +48,14 @@ struct Layout {
       }
     } else if (!by_row && !rates.empty()) {
       for (const std::size_t column : unknown) {
-        if (column > rates[0].column && !names_other_measure(headings.at(column)))
+        const std::string sample = first != nullptr ? first->at(column) : "";
+        const bool figure = sample.find_first_not_of("0123456789.,- ") == std::string::npos;
+        if (column > 0 && figure && !names_other_measure(headings.at(column)))
           rates.push_back({column, {{"model", headings.at(column)}}});
       }
-      if (rates[0].column > 0 && !fields.contains("system"))
-        fields["system"] = fields.contains("device_name") ? fields["device_name"] : 0;
+      if (fields.contains("device_name")) fields.emplace("system", fields["device_name"]);
+      if (rates[0].column > 0 && column_meaning(headings.at(0)).empty())
+        fields.emplace("system", 0);
     }
   }
 

@@ -109,7 +109,8 @@ def test_horovod_ranks_with_prefixes_are_one_run(user, encoding):
         + TABLE.replace(",", ";").replace("1234.5", "1.234,5").replace("7.25", "7,25")
         + ";;\n",
         TABLE.replace("1234.5", '"1,234.5"'),
-        "GPU,ResNet50,InceptionV3\nA100,1234.5,7.25\n",
+        "GPU,ResNet50,InceptionV3,state\nA100,1234.5,7.25,checked\n",
+        TABLE.replace("50,", "50\0,"),
     ],
 )
 def test_a_table_reads_the_same_however_it_was_saved(user, content):
@@ -133,6 +134,10 @@ def test_a_table_reads_the_same_however_it_was_saved(user, content):
 def test_an_unclear_table_is_refused_with_its_cause(user, content, words):
     assert words in user("import", user.write("t.csv", content), "--out", "out", status=2).stderr
     assert not (user.folder / "out").exists()
+
+
+def test_a_wide_table_finds_its_systems_in_any_column(user):
+    assert imported(user, "vgg16,num_gpu,name_gpu\n241,2,RTX\n")[0]["system"] == "RTX"
 
 
 def test_our_own_tables_come_back(user):
