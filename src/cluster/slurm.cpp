@@ -29,7 +29,7 @@ std::string submit(const fs::path& script, const std::vector<std::string>& optio
   if (result.status != 0 && message.find("MaxSubmit") != std::string::npos)
     throw LimitError("{}", message);
   // Site plug-ins print lines of their own before the id.
-  const std::string id = split(split(result.output, '\n').back(), ';')[0];
+  std::string id = split(split(result.output, '\n').back(), ';')[0];
   if (result.status != 0 || !parse_integer(id)) throw Error("{}", message);
   return id;
 }

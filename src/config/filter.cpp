@@ -51,7 +51,7 @@ void Filter::add(const Yaml& key, const Yaml& values, const std::vector<Cell>& c
   condition.show = setting.show;
   for (const Yaml& value : values.list(key.text)) {
     condition.values.insert(value.convert(key.text, [&](const std::string& text) {
-      const std::string wanted = setting.set ? setting.standardise(text) : text;
+      std::string wanted = setting.set ? setting.standardise(text) : text;
       // A matrix that travels may name a device, or a count of cores, that this machine lacks.
       if (setting.key == "device") return name_of(parse_name<Device>(text));
       if (!setting.set && setting.key != "toolchain" && parse_integer(text)) return wanted;

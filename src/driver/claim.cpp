@@ -34,7 +34,8 @@ void require_gone(const fs::path& file, const fs::path& folder) {
   const double age =
       std::chrono::duration<double>(fs::file_time_type::clock::now() - fs::last_write_time(file))
           .count();
-  const bool requeued = self["job"] != "" && owner.value("job", "") == self["job"] &&
+  const bool requeued = environment_variable("SLURM_JOB_ID") &&
+                        owner.value("job", "") == self["job"] &&
                         owner.value("restarts", "") != self["restarts"];
   const auto process = read_stat(pid);
   const bool lives = host == self["host"]

@@ -31,7 +31,7 @@ Trial attempt(const Cell& cell, const Machine& machine, const std::string& alloc
 }
 
 /// In the toolchain's conda environment, or else wherever the loader finds it.
-std::vector<Cell> with_allocator(Cell cell, const std::string& library) {
+std::vector<Cell> with_allocator(const Cell& cell, const std::string& library) {
   std::vector<Cell> cells;
   for (const char* folder : {"$CONDA_PREFIX/lib/", ""}) {
     if (*folder != 0 && cell.toolchain.conda.empty()) continue;

@@ -96,7 +96,7 @@ grep -q '"task":"benchmark"' "$1" &&
 exec {user.worker} "$@"
 """
     toolchains = {"a": {"worker": str(user.write("worker", script))}}
-    (row,) = user.run(status=1, toolchains=toolchains, num_batches=300)
+    (row,) = user.run(status=1, toolchains=toolchains, num_batches=1000)
     assert (row["status"], row["images_per_second"]) == ("incomplete", "")
     assert "suspended" in row["reason"]
 

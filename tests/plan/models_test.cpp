@@ -43,6 +43,9 @@ TEST(Models, HaveTheLayersOfTheirTables) {
       SCOPED_TRACE(fmt::format("{} row {}", model.name, id));
       EXPECT_EQ(name_of(node.op), rows[id][1]);
       EXPECT_EQ(fmt::format("{}", fmt::join(node.inputs, ",")), rows[id][2]);
+      if (node.op == Op::kBatchNorm) {
+        EXPECT_EQ(fmt::format("{}eps={}", node.scale ? "scale," : "", node.epsilon), rows[id][6]);
+      }
       if (!node.has_window()) continue;
       EXPECT_EQ(fmt::format("{}x{} {}x{} {},{},{},{} {}x{}x{}", y.kernel, x.kernel, y.stride,
                             x.stride, y.pad_before, y.pad_after, x.pad_before, x.pad_after,
