@@ -24,7 +24,7 @@ Auditor::Auditor(Target target, double now)
 }
 
 double Auditor::seconds_until_due() const {
-  return last_ + (samples_ < 8 ? 0.25 : 0.95) - monotonic_seconds();
+  return last_ + (samples_ < 8 && threads_.size() < 200 ? 0.25 : 0.95) - monotonic_seconds();
 }
 
 void Auditor::sample_if_due() {

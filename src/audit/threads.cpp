@@ -24,8 +24,9 @@ void ThreadTable::read_thread(const fs::path& folder, Entry& entry, Change& chan
   if (precise)
     now = {parse_number(times[0]).value_or(0) / 1e9, parse_number(times[1]).value_or(0) / 1e9,
            now.migrations};
-  // One file is enough for a thread that has slept since the last sample, as most do.
-  if (precise && now.run == entry.last.run && !entry.use.mask.empty()) return;
+  // One file is enough for a thread that has hardly run, as most have. Its time is counted later.
+  const double active = now.run + now.wait - entry.last.run - entry.last.wait;
+  if (precise && active >= 0 && active < 0.005 && !entry.use.mask.empty()) return;
   const auto stat = parse_stat(read("stat"));
   if (!stat) return;
   if (!precise) now.run = stat->cpu_seconds;

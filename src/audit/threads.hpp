@@ -20,6 +20,8 @@ class ThreadTable {
   /// What the threads did before the first sample is left out.
   Change sample(const std::vector<pid_t>& processes);
 
+  std::size_t size() const { return living_.size(); }
+
   /// Busiest first. Of those that have ended, only the busiest thousand.
   std::vector<ThreadUse> threads() const;
 

@@ -25,6 +25,7 @@ double variance(std::span<const double> values) {
 }
 
 double student_t95(double degrees) {
+  degrees += 1e-9;  // or a whole number that was computed may be rounded down
   constexpr std::array kFew{12.7062, 4.3027, 3.1824, 2.7764, 2.5706};
   if (degrees < kFew.size() + 1)
     return kFew.at(static_cast<std::size_t>(std::max(degrees, 1.0)) - 1);

@@ -82,6 +82,13 @@ TEST(Verdicts, FollowTheInterval) {
   EXPECT_EQ(verdict_of({3}), Verdict::kInconclusive);
 }
 
+TEST(Verdicts, TheMeanOfOneRatioIsThatRatio) {
+  for (int step = 1; step < 100; ++step) {
+    const Estimate ratio{0.4, 0.001 * step, 2};
+    EXPECT_NEAR(geometric_mean(std::array{ratio}).high(), ratio.high(), 1e-9);
+  }
+}
+
 TEST(BatchSearch, EndsWithinATwentiethOfTheLimit) {
   for (const int limit : {0, 1, 2, 7, 1000}) {
     const int found = find_largest_batch([&](int batch) {
