@@ -17,7 +17,11 @@ target_include_directories(unit-tests PRIVATE .)
 target_compile_options(unit-tests PRIVATE $<$<CONFIG:Release>:-O1>)
 target_link_libraries(unit-tests PRIVATE cnnbench_cli cnnbench_backend_cpu
                       cnnbench_backend_reference GTest::gmock_main)
-gtest_discover_tests(unit-tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES LABELS core)
+# Twenty steps of the deepest models would take the core suite past ten minutes on two cores.
+set(deepest "*TwentySteps/resnet1*:*TwentySteps/vgg19")
+set(CMAKE_GTEST_DISCOVER_TESTS_DISCOVERY_MODE PRE_TEST)
+gtest_discover_tests(unit-tests TEST_FILTER -${deepest} NO_PRETTY_VALUES PROPERTIES LABELS core)
+gtest_discover_tests(unit-tests TEST_FILTER ${deepest} NO_PRETTY_VALUES PROPERTIES LABELS long)
 
 add_test(NAME layering COMMAND ${CMAKE_COMMAND} -DFOLDERS=${CNNBENCH_FOLDER_LIST}
          -DSOURCES=${PROJECT_SOURCE_DIR}/src -P ${CMAKE_CURRENT_SOURCE_DIR}/layering.cmake)

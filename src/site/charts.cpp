@@ -25,6 +25,12 @@ void add_bars(std::vector<Chart>& charts, std::string title, std::vector<Bar> ba
     title += fmt::format(" (the first {} of {})", kMostBars, bars.size());
     bars.resize(kMostBars);
   }
+  // Where all bars have one name, it goes in the title and their groups label them.
+  if (bars.size() > 1 && std::ranges::count(bars, bars[0].name, &Bar::name) == std::ssize(bars) &&
+      std::ranges::all_of(bars, [](const Bar& bar) { return bar.group.size() <= 23; })) {
+    title += ": " + bars[0].name;
+    for (Bar& bar : bars) bar.name = std::exchange(bar.group, "");
+  }
   if (!bars.empty()) charts.push_back({title, bar_chart(bars, mark)});
 }
 

@@ -98,6 +98,25 @@ Table results_table(const ReportTable& source) {
   return table;
 }
 
+/// Each warning and each reason for a missing figure once, with the cells that have it.
+std::vector<std::string> table_notes(const System& system) {
+  std::map<std::string, std::vector<std::string>> rows;
+  for (const Json& result : system.results) {
+    const std::string note =
+        is_ok(result) ? field_text(result, "warnings")
+                      : field_text(result, "status") + ", " + field_text(result, "reason");
+    if (note.empty()) continue;
+    rows[fmt::format("{} with {}: {}", field_text(result, "label"), field_text(result, "toolchain"),
+                     note)]
+        .push_back(row_name(result));
+  }
+  std::vector<std::string> notes;
+  notes.reserve(rows.size());
+  for (const auto& [note, names] : rows)
+    notes.push_back(fmt::format("{} ({})", note, join(shortened(names).items, "; ")));
+  return notes;
+}
+
 void add_results(const System& system, Document& page) {
   const std::string source = values_of(system, "source");
   page.blocks.insert(
@@ -109,16 +128,7 @@ void add_results(const System& system, Document& page) {
                              values_of(system, "engine"),
                              source == "unknown" ? "" : " Imported from " + source + ".")},
        results_table(ReportTable(system.results))});
-  std::vector<std::string> notes;
-  for (const Json& result : system.results) {
-    const std::string note =
-        is_ok(result) ? field_text(result, "warnings")
-                      : field_text(result, "status") + ", " + field_text(result, "reason");
-    if (!note.empty())
-      notes.push_back(fmt::format("{} on {} with {}: {}", row_name(result),
-                                  field_text(result, "label"), field_text(result, "toolchain"),
-                                  note));
-  }
+  const std::vector<std::string> notes = table_notes(system);
   if (!notes.empty()) page.blocks.emplace_back(shortened(notes));
   for (Chart& chart : charts_of(system)) page.blocks.emplace_back(std::move(chart));
 }
