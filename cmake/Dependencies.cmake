@@ -36,6 +36,11 @@ file(STRINGS ${DNNL_INCLUDE_DIR}/oneapi/dnnl/dnnl_config.h line
 if(NOT line MATCHES "DNNL_RUNTIME_OMP")
   message(FATAL_ERROR "${DNNL_LIBRARY} is not an OpenMP build, so its threads cannot be pinned")
 endif()
+# A oneDNN from conda needs the newer C++ library that lies beside it.
+cmake_path(GET DNNL_LIBRARY PARENT_PATH folder)
+if(EXISTS ${folder}/libstdc++.so.6 AND NOT folder IN_LIST CMAKE_CXX_IMPLICIT_LINK_DIRECTORIES)
+  target_link_libraries(DNNL INTERFACE ${folder}/libstdc++.so.6)
+endif()
 message(STATUS "Found oneDNN ${DNNL_MAJOR}: ${DNNL_LIBRARY}")
 
 find_path(FCCP_INCLUDE_DIR csv.h PATH_SUFFIXES libfccp fast-cpp-csv-parser REQUIRED)
