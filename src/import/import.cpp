@@ -32,6 +32,7 @@ Json facts_of(const LoggedRun& run) {
   add("batch_size", run.batch_size);
   add("global_batch_size", run.global_batch_size);
   add("num_batches", run.num_batches);
+  add("reported_images_per_second", run.rate);
   add("time_seconds", run.wall_seconds);
   add("peak_memory_mb", run.peak_memory_mb);
   if (run.status == Status::kOk) {

@@ -1,4 +1,5 @@
 import csv
+import json
 
 import pytest
 
@@ -48,6 +49,9 @@ def expected(folder):
 def test_public_logs_give_their_expected_values(user, field):
     for want in expected(field / "logs"):
         (got,) = import_file(user, field / "logs" / want["file"])
+        (stored,) = user.folder.glob(f"{want['file']}.out/cells/*/result.json")
+        printed = json.loads(stored.read_text()).get("reported_images_per_second", 0)
+        assert printed == float(want["images_per_second"] or 0)
         keys = ["model", "device", "precision", "mode", "status"]
         assert [got[key] for key in keys] == [want[key] for key in keys], want["file"]
         assert (got["device_count"], got["batch_size"]) == (
