@@ -62,7 +62,8 @@ int node(const Arguments& arguments) {
   if (const auto fault = xml ? std::nullopt : audit::find_clock_fault("/", placement.pools[0])) {
     placement.warnings.push_back(fmt::format("{}; fix: {}", fault->evidence, fault->fix));
   }
-  if (const int online = audit::CpuMap("/").count_cores(audit::CpuMap("/").online);
+  const audit::CpuMap cpus("/");
+  if (const int online = cpus.count_cores(cpus.online);
       !xml && online > std::ssize(machine.topology.cores)) {
     placement.warnings.push_back(fmt::format("this process may use {} of the node's {} cores",
                                              machine.topology.cores.size(), online));

@@ -2,7 +2,6 @@
 
 #include <iostream>
 
-#include "base/child_process.hpp"
 #include "base/process.hpp"
 #include "driver/result.hpp"
 #include "launch/launch.hpp"

@@ -80,10 +80,10 @@ void check_cores(const Job& job, const Json& begin, const Json& end, Run& run) {
     return end.at(key).get<double>() - begin.at(key).get<double>();
   };
   run.cores_busy = change("cpu_seconds") / change("clock_seconds");
-  std::set<int> given;
-  for (const auto& pool : job.pools) given.insert(pool.begin(), pool.end());
+  const std::vector<int> cpus = job.cpus();
+  const std::set<int> given(cpus.begin(), cpus.end());
   std::set<int> used;
-  for (const Json& cpus : end.at("affinity")) used.insert(cpus.begin(), cpus.end());
+  for (const Json& mask : end.at("affinity")) used.insert(mask.begin(), mask.end());
   if (job.pinned && !std::ranges::includes(given, used)) {
     run.warnings.push_back(fmt::format("threads ended on CPUs {}, not {}",
                                        format_cpus({used.begin(), used.end()}),
