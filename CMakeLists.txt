@@ -11,10 +11,12 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 option(CNNBENCH_TESTS "Build the tests" ON)
 option(CNNBENCH_MPI "Build the worker for several ranks, if MPI is found" ON)
+set(CNNBENCH_CUDA AUTO CACHE STRING "Build the GPU worker: ON, OFF, or AUTO if its libraries are found")
 option(CNNBENCH_WERROR "Treat warnings as errors" OFF)
 
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 include(Dependencies)
+include(Cuda)
 include(Folders)
 
 add_subdirectory(src)

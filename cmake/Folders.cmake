@@ -32,7 +32,7 @@ function(add_folder folder)
   # A precompiled header serves only the flags that it was made with.
   if(folder STREQUAL "base")
     target_precompile_headers(${target} PRIVATE <fmt/format.h> <nlohmann/json.hpp> <filesystem> <set>)
-  elseif(NOT arg_HOT AND NOT folder STREQUAL "worker")
+  elseif(NOT arg_HOT AND NOT folder MATCHES "^worker")
     target_precompile_headers(${target} REUSE_FROM cnnbench_base)
   endif()
   string(JOIN " " line ${folder} ${arg_USES})

@@ -16,7 +16,7 @@ add_folder(plan USES base graph
 add_folder(comm USES base
   SOURCES exchange.cpp)
 add_folder(backend USES base data plan
-  SOURCES session.cpp)
+  SOURCES dropout.cpp session.cpp)
 add_folder(backend/reference HOT USES base plan backend
   SOURCES elementwise.cpp norm.cpp reference.cpp update.cpp windows.cpp
   PRIVATE OpenMP::OpenMP_CXX)
@@ -35,28 +35,47 @@ add_folder(backend/cpu HOT USES base graph plan comm backend
 target_compile_definitions(cnnbench_backend_cpu PRIVATE
   "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
 
+if(CNNBENCH_HAS_CUDA)
+  # Apart, since nvcc takes neither the host's options nor fmt.
+  add_library(cnnbench_kernels OBJECT backend/cuda/kernels/launch.cu)
+  target_include_directories(cnnbench_kernels PRIVATE .)
+  target_compile_options(cnnbench_kernels PRIVATE --expt-relaxed-constexpr)
+  add_folder(backend/cuda HOT USES base graph plan backend
+    SOURCES ceilings.cpp device.cpp exchange.cpp gpu_session.cpp guest.cpp queue.cpp ranks.cpp
+            runtime.cpp storage.cpp transfer.cpp tuner.cpp
+            actions/actions.cpp actions/linear.cpp actions/norm.cpp actions/pooling.cpp
+            cudnn/descriptor.cpp cudnn/engines.cpp cudnn/fusion.cpp cudnn/fusions.cpp
+    PUBLIC CUDNN NCCL CUDA::cublas CUDA::cudart
+    PRIVATE cnnbench_kernels)
+  target_compile_options(cnnbench_backend_cuda PUBLIC -Wno-unknown-pragmas
+                         PRIVATE $<$<CONFIG:Release>:-O1>)
+endif()
+
 add_folder(machine USES base
-  SOURCES limits.cpp placement.cpp provenance.cpp topology.cpp topology_xml.cpp
-  PRIVATE HWLOC)
+  SOURCES limits.cpp nvml.cpp placement.cpp provenance.cpp topology.cpp topology_xml.cpp
+  PRIVATE HWLOC ${CMAKE_DL_LIBS})
 add_folder(protocol USES base graph plan
   SOURCES events.cpp job.cpp run.cpp)
 add_folder(measure USES base
   SOURCES ratio.cpp statistics.cpp stopping.cpp)
 add_folder(worker USES base graph plan backend/reference backend/cpu machine protocol
-  SOURCES barrier_meter.cpp benchmark.cpp description.cpp main.cpp tasks.cpp)
+  SOURCES barrier_meter.cpp benchmark.cpp cpu_trainer.cpp description.cpp main.cpp tasks.cpp)
+if(CNNBENCH_HAS_CUDA)
+  add_folder(worker/gpu USES backend/cuda worker
+    SOURCES cpu_share.cpp replicas.cpp shared_files.cpp)
+endif()
 
 add_folder(config USES base models machine protocol
   SOURCES command_line.cpp devices.cpp filter.cpp matrix.cpp settings.cpp site.cpp toolchain.cpp
           toolchains.cpp values.cpp yaml.cpp yaml_parser.cpp
   PRIVATE yaml-cpp::yaml-cpp)
 add_folder(audit USES base machine
-  SOURCES auditor.cpp findings.cpp gpu_use.cpp report.cpp system.cpp threads.cpp
-  PRIVATE ${CMAKE_DL_LIBS})
+  SOURCES auditor.cpp findings.cpp gpu_use.cpp report.cpp system.cpp threads.cpp)
 add_folder(logs USES base protocol
   SOURCES tf_lines.cpp tf_log.cpp)
 add_folder(launch USES base graph models machine protocol measure config audit logs
-  SOURCES command_judge.cpp ending.cpp judge.cpp launch.cpp ranks.cpp script.cpp shell.cpp
-          supervisor.cpp)
+  SOURCES command_judge.cpp ending.cpp gpu_monitor.cpp judge.cpp launch.cpp ranks.cpp script.cpp
+          shell.cpp supervisor.cpp)
 add_folder(report USES base
   SOURCES merge.cpp results.cpp sheet.cpp tables.cpp)
 add_folder(compare USES base measure report
@@ -81,11 +100,16 @@ add_folder(cli USES config launch report compare import site cluster driver
 
 add_executable(cnnbench cli/main.cpp)
 target_link_libraries(cnnbench PRIVATE cnnbench_cli)
-# The workers differ only in how they join other ranks, so that a missing libmpi stops no plain cell.
-add_executable(cnnbench-worker comm/alone.cpp)
+# MPI and CUDA each have a worker of their own, so that a missing library stops no plain cell.
+add_executable(cnnbench-worker comm/alone.cpp worker/no_gpu.cpp)
 target_link_libraries(cnnbench-worker PRIVATE cnnbench_worker)
 if(MPI_C_FOUND)
-  add_executable(cnnbench-worker-mpi comm/mpi.cpp)
+  add_executable(cnnbench-worker-mpi comm/mpi.cpp worker/no_gpu.cpp)
   target_compile_definitions(cnnbench-worker-mpi PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
   target_link_libraries(cnnbench-worker-mpi PRIVATE cnnbench_worker MPI::MPI_C)
+endif()
+if(CNNBENCH_HAS_CUDA)
+  add_executable(cnnbench-worker-cuda comm/alone.cpp worker/gpu/gpu_trainer.cpp)
+  target_compile_options(cnnbench-worker-cuda PRIVATE $<$<CONFIG:Release>:-O1>)
+  target_link_libraries(cnnbench-worker-cuda PRIVATE cnnbench_worker_gpu)
 endif()

@@ -2,8 +2,14 @@ find_package(GTest REQUIRED)
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 include(GoogleTest)
 
+add_library(test_comparison STATIC backend/comparison.cpp)
+target_include_directories(test_comparison PUBLIC .)
+target_compile_options(test_comparison PRIVATE $<$<CONFIG:Release>:-O1>)
+target_link_libraries(test_comparison PUBLIC cnnbench_backend_cpu cnnbench_backend_reference
+                      cnnbench_machine GTest::gtest)
+
 add_executable(unit-tests
-  backend/comparison.cpp backend/learning_test.cpp backend/operations_test.cpp
+  backend/learning_test.cpp backend/operations_test.cpp
   backend/reference_test.cpp backend/winograd_test.cpp
   audit/findings_test.cpp
   cluster/acceptance_test.cpp
@@ -13,10 +19,8 @@ add_executable(unit-tests
   measure/statistics_test.cpp measure/verdict_test.cpp
   plan/models_test.cpp plan/plan_test.cpp
   report/sheet_test.cpp)
-target_include_directories(unit-tests PRIVATE .)
 target_compile_options(unit-tests PRIVATE $<$<CONFIG:Release>:-O1>)
-target_link_libraries(unit-tests PRIVATE cnnbench_cli cnnbench_backend_cpu
-                      cnnbench_backend_reference GTest::gmock_main)
+target_link_libraries(unit-tests PRIVATE cnnbench_cli test_comparison GTest::gmock_main)
 # Twenty steps of the deepest models would take the core suite past ten minutes on two cores.
 set(deepest "*TwentySteps/resnet1*:*TwentySteps/vgg19")
 set(CMAKE_GTEST_DISCOVER_TESTS_DISCOVERY_MODE PRE_TEST)
@@ -27,8 +31,14 @@ add_test(NAME layering COMMAND ${CMAKE_COMMAND} -DFOLDERS=${CNNBENCH_FOLDER_LIST
          -DSOURCES=${PROJECT_SOURCE_DIR}/src -P ${CMAKE_CURRENT_SOURCE_DIR}/layering.cmake)
 set_tests_properties(layering PROPERTIES LABELS core)
 
+set(suites core frameworks cluster)
+if(CNNBENCH_HAS_CUDA)
+  add_subdirectory(cuda)
+  list(APPEND suites cuda)
+endif()
+
 # Each of these folders drives the built programs as a user would, and is the label of its tests.
-foreach(suite core frameworks cluster)
+foreach(suite IN LISTS suites)
   file(GLOB files CONFIGURE_DEPENDS ${suite}/test_*.py)
   foreach(file IN LISTS files)
     cmake_path(GET file STEM name)

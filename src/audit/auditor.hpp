@@ -3,6 +3,7 @@
 #include "audit/gpu_use.hpp"
 #include "audit/threads.hpp"
 #include "base/units.hpp"
+#include "machine/nvml.hpp"
 
 namespace cnnbench::audit {
 

@@ -7,6 +7,7 @@
 
 #include "base/text.hpp"
 #include "machine/limits.hpp"
+#include "machine/placement.hpp"
 
 namespace cnnbench::audit {
 namespace {
@@ -18,21 +19,6 @@ fs::path cpu_folder(const fs::path& root, int cpu) {
 }
 
 }  // namespace
-
-std::vector<int> parse_cpus(const std::string& list) {
-  constexpr std::int64_t kMostCpus = 8192;
-  std::vector<int> cpus;
-  for (const std::string& range : split(list, ',')) {
-    const auto ends = split(range, '-');
-    const auto first = parse_integer(trim(ends.front()));
-    const auto last = parse_integer(trim(ends.back()));
-    for (std::int64_t cpu = first.value_or(kMostCpus);
-         cpu <= std::min(last.value_or(0), kMostCpus - 1); ++cpu) {
-      cpus.push_back(static_cast<int>(cpu));
-    }
-  }
-  return cpus;
-}
 
 CpuMap::CpuMap(const fs::path& root)
     : online(parse_cpus(text_of(root / "sys/devices/system/cpu/online"))) {

@@ -10,9 +10,6 @@
 // What /sys and /proc say of the CPUs. `root` stands for `/`, so that tests can fake it.
 namespace cnnbench::audit {
 
-/// From a list such as `0-3,8`.
-std::vector<int> parse_cpus(const std::string& list);
-
 struct CpuMap {
   explicit CpuMap(const fs::path& root);
 

@@ -1,6 +1,7 @@
 #include "audit/threads.hpp"
 
 #include "base/text.hpp"
+#include "machine/placement.hpp"
 
 namespace cnnbench::audit {
 namespace {

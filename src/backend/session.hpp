@@ -4,7 +4,6 @@
 #include <span>
 #include <vector>
 
-#include "base/random.hpp"
 #include "data/synthetic.hpp"
 #include "plan/plan.hpp"
 
@@ -35,21 +34,6 @@ class Session {
 
   /// Writes the synthetic batch and the initial parameters of the recipe's seed.
   void initialise();
-};
-
-/// What dropout multiplies each element by, in one step. Every backend drops the same elements.
-class DropoutMask {
- public:
-  DropoutMask(const Plan& plan, int node, std::int64_t step);
-
-  double factor(std::int64_t element) const {
-    return uniform(0, key_ + static_cast<std::uint64_t>(element)) < threshold_ ? 0 : kept_factor_;
-  }
-
- private:
-  std::uint64_t key_;
-  double threshold_;
-  double kept_factor_;
 };
 
 }  // namespace cnnbench

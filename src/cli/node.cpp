@@ -72,8 +72,8 @@ int node(const Arguments& arguments) {
   Sheet words = describe_in_words(machine, placement, memory);
   if (arguments.on("measure")) {
     if (xml) throw InputError("--measure needs this machine, not --topology");
-    const Ceilings ceilings =
-        measure_ceilings(read_thread_options(arguments), machine, Task::kCeilings);
+    const Ceilings ceilings = measure_ceilings({.threads = read_thread_options(arguments)},
+                                               Precision::kFp32, machine, Task::kCeilings);
     json["peak_gflops"] = ceilings.flops_per_second / 1e9;
     json["memory_gb_per_second"] = ceilings.bytes_per_second / 1e9;
     words.push_back(

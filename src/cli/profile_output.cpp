@@ -50,10 +50,9 @@ std::string profile_text(const Json& operations, const Ceilings& ceilings) {
   Sheet totals{split("kind,kernel,ms,% step,GFLOP/s,% peak,GB/s,% memory", ',')};
   for (const auto& [names, work] : groups) totals.push_back(row({names.first, names.second}, work));
   totals.push_back(row({"all", ""}, total));
-  return fmt::format(
-      "{}\n{}\nMeasured ceilings: {:.1f} GFLOP/s in fp32, and {:.1f} GB/s of memory\n",
-      to_text(each), to_text(totals), ceilings.flops_per_second / 1e9,
-      ceilings.bytes_per_second / 1e9);
+  return fmt::format("{}\n{}\nMeasured ceilings: {:.1f} GFLOP/s in {}, and {:.1f} GB/s of memory\n",
+                     to_text(each), to_text(totals), ceilings.flops_per_second / 1e9,
+                     name_of(ceilings.precision), ceilings.bytes_per_second / 1e9);
 }
 
 Json profile_trace(const Json& operations) {

@@ -31,9 +31,8 @@ const std::vector<std::pair<Option, std::string>> kSettingFlags{
 /// Flags of tf_cnn_benchmarks that change nothing here, with the reason as their help.
 const std::vector<Option> kIdleFlags{
     {"data_format", kValue, "the engine chooses the layout for the device"},
-    {"variable_update", kValue, "one device holds all parameters"},
-    {"local_parameter_device", kValue, "one device holds all parameters"},
-    {"all_reduce_spec", kValue, "one device holds all parameters"},
+    {"local_parameter_device", kValue, "parameters stay on the devices that train"},
+    {"all_reduce_spec", kValue, "NCCL chooses the route"},
     {"kmp_affinity", kValue, "cnnbench pins the threads"},
     {"kmp_blocktime", kValue, "cnnbench manages the threads"},
     {"kmp_settings", kValue, "cnnbench manages the threads"},
@@ -72,12 +71,11 @@ ThreadRequest choose_threads(const Arguments& arguments, const Machine& machine)
 DeviceChoice choose_device(const Arguments& arguments, const Machine& machine) {
   const auto named = arguments.value("device");
   const int gpus = arguments.integer("num_gpus", 1, 0, kMostThreads);
-  const Device device = parse_name<Device>(named.value_or("cpu"));
+  const Device device = parse_name<Device>(named.value_or(machine.gpus > 0 ? "gpu" : "cpu"));
+  if (device == Device::kGpu && gpus == 0)
+    throw InputError("--num_gpus=0 leaves no GPU to use; add --device=cpu");
   if (device == Device::kGpu) return {device, {}, gpus};
-  if (!named) {
-    std::cerr << (machine.gpus == 0 ? "No --device given and no GPU found: using the CPU\n"
-                                    : "The native engine does not run on GPUs: using the CPU\n");
-  }
+  if (!named) std::cerr << "No --device given and no GPU found: using the CPU\n";
   if (arguments.value("num_gpus")) std::cerr << "--num_gpus has no effect: the device is the CPU\n";
   return {device, choose_threads(arguments, machine)};
 }
@@ -95,6 +93,11 @@ Cell read_cell(const Arguments& arguments, const Machine& machine) {
   apply_switches(arguments, cell.recipe);
   if (cell.recipe.batch_size == kLargestBatch) throw InputError("--batch_size needs a number here");
   cell.device = choose_device(arguments, machine);
+  if (const auto text = arguments.value("variable_update"); text && cell.device.ranks() > 1) {
+    find_setting("variable_update").set(cell, *text);
+  } else if (text) {
+    std::cerr << "--variable_update has no effect: one device holds all parameters\n";
+  }
   return cell;
 }
 
@@ -117,8 +120,8 @@ int train(const Arguments& arguments) {
   output.print_total();
   if (task == Task::kProfile) {
     const Json& operations = run.measured.at("operations");
-    std::cout << profile_text(operations,
-                              measure_ceilings(cell.device.threads, machine, Task::kCeilings));
+    std::cout << profile_text(
+        operations, measure_ceilings(cell.device, cell.recipe.precision, machine, Task::kCeilings));
     const fs::path trace =
         arguments.value("trace_file")
             .value_or(fmt::format("{}-{}.trace.json", cell.model, utc_now("%Y%m%d-%H%M%S")));
@@ -133,8 +136,9 @@ int train(const Arguments& arguments) {
 Command train_command() {
   std::vector<Option> options{
       {"batch_size", kValue, "Default, or 0: the model's usual size"},
-      {"device", kValue, "cpu or gpu"},
+      {"device", kValue, "cpu or gpu (default: a GPU if there is one)"},
       {"num_gpus", kValue, "Default: 1"},
+      {"variable_update", kValue, "For several GPUs: replicated (default) or parameter_server"},
       {"num_intra_threads", kValue, "Threads in each pool (default: all cores)"},
       {"num_inter_threads", kValue, "Pools (default: 1)"},
       {"use_fp16", kSwitch, "The same as --precision=fp16"},

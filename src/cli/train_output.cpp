@@ -35,23 +35,26 @@ void TrainOutput::print_header(const Json& engine) {
   line("Dataset:", "imagenet (synthetic)");
   line("Mode:", recipe.training() ? "training" : "forward only");
   line("SingleSess:", "False");
-  line("Batch size:", fmt::format("{} global", recipe.batch_size));
+  line("Batch size:", fmt::format("{} global", global_batch()));
   line("", fmt::format("{} per device", recipe.batch_size));
   line("Num batches:", std::to_string(cell_.num_batches));
   line("Num epochs:",
-       fmt::format("{:.2f}", 1.0 * cell_.num_batches * recipe.batch_size / kImageNetSize));
-  line("Devices:", fmt::format("['/{}:0']", name_of(cell_.device.device)));
+       fmt::format("{:.2f}", 1.0 * cell_.num_batches * global_batch() / kImageNetSize));
+  std::vector<std::string> devices(cell_.device.ranks());
+  for (std::size_t id = 0; id < devices.size(); ++id)
+    devices[id] = fmt::format("'/{}:{}'", name_of(cell_.device.device), id);
+  line("Devices:", "[" + join(devices, ", ") + "]");
   line("Data format:", engine.value("layout", ""));
   line("Precision:", name_of(recipe.precision));
   line("Optimizer:", name_of(recipe.optimizer));
-  line("Variables:", "independent");
+  line("Variables:", devices.size() > 1 ? name_of(cell_.variable_update) : "independent");
   out_ << "==========\nRunning warm up\n";
 }
 
 // The uncertainty and jitter are tf_cnn_benchmarks' own: they treat steps as independent.
 void TrainOutput::print_step(double loss) {
   constexpr double kDeviationPerMad = 1.4826;
-  const double batch = cell_.recipe.batch_size;
+  const double batch = global_batch();
   std::vector<double> rates;
   for (const double seconds : step_seconds_) rates.push_back(batch / seconds);
   const auto n = static_cast<double>(rates.size());
@@ -66,7 +69,7 @@ void TrainOutput::print_step(double loss) {
 void TrainOutput::print_total() {
   const std::string rule(64, '-');
   out_ << fmt::format("{}\ntotal images/sec: {:.2f}\n{}\n", rule,
-                      cell_.recipe.batch_size / mean(step_seconds_), rule);
+                      global_batch() / mean(step_seconds_), rule);
 }
 
 }  // namespace cnnbench

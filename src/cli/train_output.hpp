@@ -19,6 +19,7 @@ class TrainOutput {
   void print_total();
 
  private:
+  int global_batch() const { return cell_.recipe.batch_size * cell_.device.ranks(); }
   void print_header(const Json& engine);
   void print_step(double loss);
 

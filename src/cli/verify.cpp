@@ -133,7 +133,7 @@ Command verify_command() {
           with_thread_options(
               {{"MODEL", kPositionals, "Models to check (default: all, or the matrix's)"},
                {"device", kValue, "cpu (default) or gpu"},
-               {"precision", kValue, "fp32 (default) or bf16"},
+               {"precision", kValue, "fp32 (default), tf32, bf16 or fp16"},
                {"kernels", kValue, "tuned (default) or library"},
                {"batch_size", kValue, "Any but 4 is held to the slow reference backend"},
                {"matrix", kValue, "Check a matrix's toolchains, devices and precisions"},

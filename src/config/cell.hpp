@@ -27,6 +27,7 @@ struct DeviceChoice {
   ThreadRequest threads{};  ///< of one rank
   int gpus = 0;             ///< on one node
   std::vector<int> gpu_ids{};
+  bool hybrid = false;  ///< the cores that GPUs leave spare train too
   int nodes = 1;
   int ranks_per_node = 1;  ///< of a CPU; each GPU is a rank
   std::string label{};

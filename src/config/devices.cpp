@@ -99,7 +99,10 @@ std::vector<DeviceChoice> read_entry(const Yaml& entry, const Machine& machine,
                                      const DeviceChoice& common) {
   const Yaml* kind = entry.type == Yaml::Type::kMap ? entry.find("device") : &entry;
   if (kind == nullptr) entry.fail("this entry needs `device: cpu` or `device: gpu`");
-  const bool cpu = kind->convert("device", parse_name<Device>) == Device::kCpu;
+  const std::size_t named = kind->convert("device", [](auto text) {
+    return find_name("device", text, {"cpu", "gpu", "hybrid"});
+  });
+  const bool cpu = named == 0;
   const Yaml* listed_nodes = entry.find("nodes");
   const bool all_nodes = listed_nodes != nullptr && fold_name(listed_nodes->text) == "all";
   const auto granted =
@@ -109,6 +112,8 @@ std::vector<DeviceChoice> read_entry(const Yaml& entry, const Machine& machine,
                                    : numbers(entry, "nodes", 1, kMostNodes)) {
     for (DeviceChoice& choice : cpu ? read_cpus(entry, machine) : read_gpus(entry, machine)) {
       choice.nodes = std::max(1, nodes);
+      choice.hybrid = named == 2;
+      if (choice.hybrid && choice.nodes > 1) listed_nodes->fail("a hybrid device has one node");
       choice.slurm = common.slurm;
       choice.rates = common.rates;
       if (const Yaml* slurm = entry.find("slurm")) read_slurm(*slurm, choice.slurm, choice.rates);
@@ -130,6 +135,7 @@ std::vector<DeviceChoice> read_entry(const Yaml& entry, const Machine& machine,
 std::string label_at(const DeviceChoice& choice, int level) {
   const bool cpu = choice.device == Device::kCpu;
   std::string label = fmt::format("{}x{}", cpu ? "CPU" : "GPU", choice.count());
+  if (choice.hybrid) label += "+CPU";
   if (level >= 1 && choice.nodes > 1) label += fmt::format(" nodes{}", choice.nodes);
   if (level >= 1 && cpu && choice.ranks() > 1) label += fmt::format(" ranks{}", choice.ranks());
   if (level >= 2 && cpu) {

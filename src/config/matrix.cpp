@@ -223,12 +223,6 @@ Matrix read_matrix(const fs::path& path, const Overrides& overrides, const Machi
   apply_exclusions(yaml, matrix.cells);
   for (const Cell& cell : matrix.cells) matrix.names.insert(cell.name);
   apply_only(overrides.only, machine, matrix.cells);
-  // The native engine has no GPU backend, so only GPUs that were asked for become its cells.
-  if (!matrix.lists_devices && matrix.cells[0].device.device == Device::kCpu) {
-    std::erase_if(matrix.cells, [](const Cell& cell) {
-      return cell.device.device == Device::kGpu && cell.toolchain.engine == Engine::kNative;
-    });
-  }
   check_commands(matrix.cells);
   if (!overrides.part.empty()) apply_part(overrides.part, matrix.cells);
   return matrix;

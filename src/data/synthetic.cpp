@@ -20,9 +20,8 @@ std::vector<float> random_values(std::int64_t count, int seed, int stream, doubl
 
 }  // namespace
 
-Batch synthetic_batch(const Graph& graph, int batch_size, int seed, int rank) {
+Batch synthetic_batch(const Graph& graph, int batch_size, int seed, std::int64_t first) {
   const std::int64_t size = graph.image().size();
-  const std::int64_t first = std::int64_t{rank} * batch_size;
   Batch batch{random_values(size * batch_size, seed, 0, 0, 1, size * first), {}};
   for (std::int64_t image = first; image < first + batch_size; ++image) {
     batch.labels.push_back(static_cast<int>((37 * image + 1) % graph.classes()));

@@ -14,8 +14,8 @@ struct Batch {
   std::vector<int> labels;
 };
 
-/// Ranks take the batches of one endless sequence of images in turn.
-Batch synthetic_batch(const Graph& graph, int batch_size, int seed, int rank = 0);
+/// Part of one endless sequence of images, from its image `first` on.
+Batch synthetic_batch(const Graph& graph, int batch_size, int seed, std::int64_t first = 0);
 
 std::vector<float> initial_values(const Graph& graph, const Parameter& parameter, int seed);
 

@@ -1,29 +1,40 @@
 #include "driver/ceilings.hpp"
 
 #include "launch/launch.hpp"
+#include "launch/ranks.hpp"
 
 namespace cnnbench {
 
-Ceilings measure_ceilings(const ThreadRequest& threads, const Machine& machine, Task task) {
+Ceilings measure_ceilings(const DeviceChoice& device, Precision precision, const Machine& machine,
+                          Task task) {
+  if (device.device == Device::kCpu) precision = Precision::kFp32;
   const TemporaryFolder folder;
-  const Cell cell{.model = "trivial", .device = {Device::kCpu, threads}};
-  const Run run = run_cell(cell, machine, task, folder.path());
+  const Cell cell{.model = "trivial", .recipe = {.precision = precision}, .device = device};
+  const Run run = run_cell(single_rank(cell), machine, task, folder.path());
   if (run.status != Status::kOk) throw Error("cannot measure this machine: {}", run.reason);
-  return {run.measured.at("flops_per_second"), run.measured.value("bytes_per_second", 0.0)};
+  return {run.measured.at("flops_per_second"), run.measured.value("bytes_per_second", 0.0),
+          precision};
 }
 
 std::optional<double> Peaks::flops_per_second(const Cell& cell) {
-  if (cell.device.device != Device::kCpu || cell.recipe.precision != Precision::kFp32 ||
-      cell.device.nodes > 1 || cell.toolchain.engine == Engine::kCommand)
+  const DeviceChoice& device = cell.device;
+  const Precision precision = cell.recipe.precision;
+  const bool cpu = device.device == Device::kCpu;
+  if ((cpu && precision != Precision::kFp32) || device.nodes > 1 || device.hybrid ||
+      cell.toolchain.engine == Engine::kCommand)
     return {};
-  const auto [entry, is_new] = by_cores_.try_emplace(cell.device.count());
+  const int first_gpu = device.gpu_ids.empty() ? 0 : device.gpu_ids[0];
+  const auto [entry, is_new] =
+      known_.try_emplace({device.device, cpu ? device.count() : first_gpu, precision});
   try {
-    if (is_new)
-      entry->second = measure_ceilings({entry->first}, machine_, Task::kPeak).flops_per_second;
+    if (is_new) {
+      const DeviceChoice measured = cpu ? DeviceChoice{.threads = {device.count()}} : device;
+      entry->second = measure_ceilings(measured, precision, machine_, Task::kPeak).flops_per_second;
+    }
   } catch (const Error&) {
     return {};  // the cell's rate stands without it
   }
-  return entry->second;
+  return cpu || !entry->second ? entry->second : *entry->second * device.count();
 }
 
 }  // namespace cnnbench

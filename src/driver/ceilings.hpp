@@ -7,24 +7,28 @@
 namespace cnnbench {
 
 struct Ceilings {
-  double flops_per_second = 0;  ///< in fp32
+  double flops_per_second = 0;
   double bytes_per_second = 0;  ///< 0 unless it was asked for
+  Precision precision = Precision::kFp32;
 };
 
-/// Measures the cores of a request with this build's worker. `task` is `kPeak` or `kCeilings`.
-Ceilings measure_ceilings(const ThreadRequest& threads, const Machine& machine, Task task);
+/// Measures a device's cores in fp32, or its first GPU in `precision`, with this build's worker.
+/// `task` is `kPeak` or `kCeilings`.
+Ceilings measure_ceilings(const DeviceChoice& device, Precision precision, const Machine& machine,
+                          Task task);
 
-/// Measures each number of cores once, for `percent_of_peak`.
+/// Measures each device once, for `percent_of_peak`.
 class Peaks {
  public:
   explicit Peaks(const Machine& machine) : machine_(machine) {}
 
-  /// Nothing where we cannot measure it: anywhere but in fp32 on this node's cores.
+  /// Nothing where we cannot measure it: on other nodes, on cores but in fp32, or in a hybrid cell.
   std::optional<double> flops_per_second(const Cell& cell);
 
  private:
   const Machine& machine_;
-  std::map<int, std::optional<double>> by_cores_;
+  /// By device, by number of cores or first GPU, and by precision.
+  std::map<std::tuple<Device, int, Precision>, std::optional<double>> known_;
 };
 
 }  // namespace cnnbench

@@ -109,6 +109,31 @@ void add_rate(const Cell& cell, const std::vector<Run>& runs, Json& result,
     warnings.emplace_back("the interval is wider than 5%: time more batches or repeats");
 }
 
+void add_gpu_figures(const Cell& cell, const std::vector<Run>& runs, Json& result) {
+  const Run& last = runs.back();
+  const Json cards = last.engine.value("gpus", Json::array());
+  for (const char* key : {"host_to_device_gb_per_second", "all_reduce_gb_per_second"}) {
+    for (const Json& card : cards) {
+      if (card.contains(key)) result[key] = std::min(card[key], result.value(key, card[key]));
+    }
+  }
+  std::vector<double> watts;
+  for (const Run& run : runs) {
+    for (const Json& gpu : run.gpus) {
+      if (gpu.contains("watts")) watts.push_back(gpu["watts"]);
+      if (gpu.contains("used_memory_mb"))
+        result["gpu_memory_mb"] =
+            std::max(gpu["used_memory_mb"].get<double>(), result.value("gpu_memory_mb", 0.0));
+    }
+  }
+  if (watts.size() != runs.size() * cell.device.count()) return;
+  const double total = mean(watts) * cell.device.count();
+  result["gpu_watts"] = total;
+  // The cores' share of a hybrid cell takes energy that is not measured.
+  if (!cell.device.hybrid)
+    result["images_per_joule"] = result["images_per_second"].get<double>() / total;
+}
+
 void add_figures(const Cell& cell, const Record& record, Json& result) {
   const Run& last = record.runs.back();
   const double rate = result["images_per_second"];
@@ -175,6 +200,7 @@ Json make_result(const Cell& planned, const Machine& machine, const Record& reco
   if (status == Status::kOk) {
     add_rate(cell, runs, result, warnings);
     add_figures(cell, record, result);
+    if (cell.device.device == Device::kGpu) add_gpu_figures(cell, runs, result);
     if (cell.num_warmup_batches == 0) warnings.emplace_back("no warm-up: start-up costs are timed");
   }
   if (!runs.empty() && runs[0].wall_seconds > 0) {

@@ -4,6 +4,7 @@
 
 #include "base/process.hpp"
 #include "base/units.hpp"
+#include "launch/gpu_monitor.hpp"
 
 namespace cnnbench {
 namespace {
@@ -53,7 +54,9 @@ Failure abnormal_end(const Observation& seen) {
 Run observed_run(const Observation& seen) {
   Run run{.wall_seconds = seen.exit.wall_seconds,
           .peak_memory_bytes = seen.exit.peak_memory_bytes,
-          .idle_seconds = seen.idle_seconds};
+          .idle_seconds = seen.idle_seconds,
+          .gpus = seen.gpus};
+  run.warnings = throttle_warnings(seen.gpus);
   for (const Json& event : seen.events) {
     if (event["event"] == "warning") run.warnings.push_back(event.at("text"));
   }

@@ -75,6 +75,13 @@ Failure other_work(const Job& job, const Observation& seen, const Run& run) {
   return std::nullopt;
 }
 
+/// The tests' stand-in for CUDA gives its cards such names.
+Failure simulation(const Job& job, const Run& run) {
+  const bool timed = job.task == Task::kBenchmark || job.task == Task::kProfile;
+  if (!timed || !run.engine.value("device_name", "").starts_with("Simulated")) return std::nullopt;
+  return {{Status::kUnavailable, "the GPU is simulated, so its times measure nothing"}};
+}
+
 void check_cores(const Job& job, const Json& begin, const Json& end, Run& run) {
   const auto change = [&](const char* key) {
     return end.at(key).get<double>() - begin.at(key).get<double>();
@@ -130,6 +137,7 @@ Run judge(const Job& job, const Observation& seen) {
   if (!failure && seen.ending != Ending::kStopSignal) failure = reported_error(seen);
   if (!failure) failure = abnormal_end(seen);
   if (!failure) failure = other_work(job, seen, run);
+  if (!failure) failure = simulation(job, run);
   set_status(run, failure);
   return run;
 }

@@ -22,6 +22,7 @@ Run run_launch(const Cell& cell, const Launch& launch, const RunFiles& files, Wa
     watch.auto_limit_seconds = cell.auto_limit_seconds;
   watch.timed_throughout = command && job.task == Task::kBenchmark;
   watch.cpus = job.cpus();
+  watch.reads_gpus = job.device == Device::kGpu;
   write_file(files.folder / "job.json", json_line(job_to_json(job)));
   write_file(files.folder / "run.sh", launch.script);
   Observation seen = supervise(files.folder / "run.sh", files.events, files.log, watch);
@@ -56,10 +57,8 @@ Run guarded(const fs::path& folder, Work work) {
 Launch prepare(const Cell& cell, const Machine& machine, Task task, int rank) {
   const DeviceChoice& device = cell.device;
   const Toolchain& toolchain = cell.toolchain;
-  if (device.device == Device::kGpu && toolchain.engine == Engine::kNative) {
-    throw UnavailableError(
-        "the native engine does not run on GPUs; use the engine pytorch, tensorflow or jax");
-  }
+  if (device.hybrid && toolchain.engine != Engine::kNative)
+    throw UnavailableError("only the native engine shares a batch between GPUs and cores");
   if (toolchain.engine == Engine::kCommand && task != Task::kBenchmark && task != Task::kProbe) {
     throw UnavailableError("a command gives no gradients to check");
   }
@@ -72,6 +71,8 @@ Launch prepare(const Cell& cell, const Machine& machine, Task task, int rank) {
           .pools = placement.pools,
           .pinned = !toolchain.inherits_threads,
           .gpus = device.gpu_ids,
+          .hybrid = device.hybrid,
+          .patience_seconds = cell.watchdog_seconds / 2,
           .compile = toolchain.compile,
           .variable_update = cell.variable_update,
           .graph = find_model(cell.model).build()};

@@ -22,6 +22,7 @@ Json orders_to_json(const Cell& cell, int repeat) {
           {"toolchain", toolchain_to_json(cell.toolchain)},
           {"device", name_of(device.device)},
           {"nodes", device.nodes},
+          {"gpu_ids", device.gpu_ids},
           {"ranks_per_node", device.ranks() / device.nodes},
           {"threads",
            {device.threads.cores, device.threads.intra_threads, device.threads.inter_threads}},
@@ -37,6 +38,7 @@ Cell cell_from_orders(const Json& orders) {
             .auto_limit_seconds = limits.at(2),
             .device = {.device = parse_name<Device>(orders.at("device").get<std::string>()),
                        .threads = {threads.at(0), threads.at(1), threads.at(2)},
+                       .gpu_ids = orders.at("gpu_ids"),
                        .nodes = orders.at("nodes"),
                        .ranks_per_node = orders.at("ranks_per_node")},
             .toolchain = toolchain_from_json(orders.at("toolchain"))};
@@ -107,6 +109,7 @@ Run combine(const std::vector<Run>& runs, const fs::path& abort_file) {
       slowest = rank;
     if (rank == 0) continue;
     run.cores_busy += runs[rank].cores_busy;
+    run.gpus.insert(run.gpus.end(), runs[rank].gpus.begin(), runs[rank].gpus.end());
     run.peak_memory_bytes = std::max(run.peak_memory_bytes, runs[rank].peak_memory_bytes);
     for (const std::string& warning : runs[rank].warnings) {
       if (run.warnings.size() < 20)
@@ -131,6 +134,7 @@ bool needs_launcher(const Cell& cell) {
 
 Cell single_rank(Cell cell) {
   cell.device.nodes = cell.device.ranks_per_node = 1;
+  cell.device.hybrid = false;
   cell.device.gpus = std::min(cell.device.gpus, 1);
   cell.device.gpu_ids.resize(std::min<std::size_t>(cell.device.gpu_ids.size(), 1));
   return cell;

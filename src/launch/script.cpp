@@ -101,6 +101,11 @@ std::string worker_lines(const Toolchain& toolchain, const Job& job) {
   const std::string worker =
       toolchain.worker.empty() ? fmt::format("$(find_worker {})", installed("bin/cnnbench-worker"))
                                : expanding_word(toolchain.worker, true);
+  if (job.device == Device::kGpu) {
+    return fmt::format(
+        "worker={}\nrequire_gpu_worker \"$worker-cuda\"\nexec -- \"$worker-cuda\" {}\n", worker,
+        kFiles);
+  }
   return fmt::format("worker={}\nexec -- \"$worker{}\" {}\n", worker,
                      job.recipe.ranks > 1 ? "-mpi" : "", kFiles);
 }

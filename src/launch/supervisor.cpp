@@ -9,6 +9,7 @@
 #include "base/process_tree.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
+#include "launch/gpu_monitor.hpp"
 #include "launch/watchdog.hpp"
 #include "machine/limits.hpp"
 #include "measure/stopping.hpp"
@@ -46,6 +47,7 @@ class Supervisor {
         stop_file_(events.string() + ".stop"),
         reader_(events),
         watchdog_(watch.watchdog_seconds),
+        gpus_(watch.reads_gpus ? std::make_unique<GpuMonitor>() : nullptr),
         worker_({"/bin/bash", script.string(), events.string()}, log),
         tree_({worker_.guardian()}) {
     if (watch.timed_throughout) begin_timing();
@@ -66,6 +68,7 @@ class Supervisor {
     // Slurm signals every process of a job at once, so the worker may have gone first.
     if (exit && (exit->signal != 0 || exit->code != 0) && stop_signal() != 0)
       seen_.ending = Ending::kStopSignal;
+    if (gpus_) seen_.gpus = gpus_->summary();
     seen_.silent_seconds = watchdog_.silent_seconds();
     seen_.idle_seconds = watchdog_.idle_seconds();
     return std::move(seen_);
@@ -87,6 +90,7 @@ class Supervisor {
     touched_timing_ = timing_;
     read_events();
     seen_.suspended = seen_.suspended || (paused && touched_timing_);
+    if (gpus_ && timing_) gpus_->sample(monotonic_seconds());
     if (auditor_) auditor_->sample_if_due();
     if (timing_ && watch_.auto_limit_seconds > 0 && !stop_sent_ &&
         has_enough_steps(steps_, watch_.auto_limit_seconds)) {
@@ -99,6 +103,8 @@ class Supervisor {
   void read_events() {
     for (Json& event : reader_.read_new()) {
       watchdog_.note_event(event.value("seconds", 0.0));
+      if (gpus_ && event["event"] == "ready")
+        gpus_->watch(event.at("engine").value("gpus", Json::array()));
       if (event["event"] == "timed_begin") begin_timing();
       if (event["event"] == "step") steps_.push_back(event.at("seconds"));
       if (event["event"] == "timed_end") end_timing();
@@ -133,6 +139,7 @@ class Supervisor {
   fs::path stop_file_;
   EventReader reader_;
   Watchdog watchdog_;
+  std::unique_ptr<GpuMonitor> gpus_;  ///< before the worker, since NVML may take seconds to start
   double oom_kills_ = count_oom_kills();
   ChildProcess worker_;
   ProcessTree tree_;

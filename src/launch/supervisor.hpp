@@ -18,6 +18,7 @@ struct Watch {
   double auto_limit_seconds = 0;  ///< if not 0, the supervisor says when there are enough steps
   bool timed_throughout = false;  ///< for a command, which does not say when its timing starts
   std::vector<int> cpus{};        ///< that the worker should keep busy; none for no audit
+  bool reads_gpus = false;
   std::function<void(const Json&)> on_event = [](const Json&) {};
   std::function<void()> on_tick = [] {};
   std::function<bool()> cancelled = [] { return false; };
@@ -43,6 +44,7 @@ struct Observation {
   double idle_seconds = 0;    ///< since it last used a CPU
   std::string last_words{};   ///< the most telling lines near the end of its log
   std::optional<audit::Report> audit{};
+  Json gpus = Json::array();
 };
 
 /// Runs a script to its end, or ends it. None of its processes is left afterwards.

@@ -92,6 +92,30 @@ Placement place(const ThreadRequest& request, const Machine& machine) {
   return placement;
 }
 
+std::vector<int> parse_cpus(const std::string& list) {
+  constexpr std::int64_t kMostCpus = 8192;
+  std::vector<int> cpus;
+  for (const std::string& range : split(list, ',')) {
+    const auto ends = split(range, '-');
+    const auto first = parse_integer(trim(ends.front()));
+    const auto last = parse_integer(trim(ends.back()));
+    for (std::int64_t cpu = first.value_or(kMostCpus);
+         cpu <= std::min(last.value_or(0), kMostCpus - 1); ++cpu) {
+      cpus.push_back(static_cast<int>(cpu));
+    }
+  }
+  return cpus;
+}
+
+std::vector<int> nearest_cpus(const std::string& bus_id, const std::vector<int>& cpus,
+                              const fs::path& root) {
+  const std::vector<int> local = parse_cpus(
+      read_system_file(root / "sys/bus/pci/devices" / bus_id / "local_cpulist").value_or(""));
+  std::vector<int> nearest = cpus;
+  std::erase_if(nearest, [&](int cpu) { return std::ranges::count(local, cpu) == 0; });
+  return nearest.empty() ? cpus : nearest;
+}
+
 std::string format_cpus(std::vector<int> cpus) {
   std::ranges::sort(cpus);
   std::vector<std::string> ranges;

@@ -44,7 +44,12 @@ struct Placement {
 /// Throws `UnavailableError` if there are too few.
 Placement place(const ThreadRequest& request, const Machine& machine);
 
+/// Those of `cpus` that are local to a PCI device; all of them if none is.
+std::vector<int> nearest_cpus(const std::string& bus_id, const std::vector<int>& cpus,
+                              const fs::path& root = "/");
+
 /// Such as `0-3,8`.
 std::string format_cpus(std::vector<int> cpus);
+std::vector<int> parse_cpus(const std::string& list);
 
 }  // namespace cnnbench

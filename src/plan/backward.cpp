@@ -20,6 +20,8 @@ class Differentiator {
  private:
   void reverse(const Operation& op) {
     switch (op.kind) {
+      case Kind::kUnfold:
+        return;
       case Kind::kLoss:
         return contribute(op.inputs[0], op.output);
       case Kind::kLinear:
@@ -53,12 +55,13 @@ class Differentiator {
   }
 
   void reverse_norm(const Operation& op) {
-    Operation back{.kind = Kind::kNormGradient,
-                   .node = op.node,
-                   .inputs = terms_[op.output],
-                   .output = buffer_like(op.output),
-                   .saved_input = op.inputs[0],
-                   .relu = op.relu};
+    Operation back{
+        .kind = Kind::kNormGradient,
+        .node = op.node,
+        .inputs = plan_.options.sums_in_norms ? terms_[op.output] : std::vector{summed(op.output)},
+        .output = buffer_like(op.output),
+        .saved_input = op.inputs[0],
+        .relu = op.relu};
     if (op.inputs.size() > 1) {
       // Without a residual the ReLU's mask follows from the input, which is read anyway.
       if (op.relu) back.saved_output = op.output;
@@ -102,7 +105,9 @@ class Differentiator {
 
   /// Appends `op`, whose output is one term of the gradient of `value`.
   void pass_back(int value, Operation op) {
-    if (value == plan_.images && !plan_.options.inspect) return;
+    const auto writer = std::ranges::find(forward_, value, &Operation::output);
+    const bool is_images = writer == forward_.end() || writer->kind == Kind::kUnfold;
+    if (is_images && !plan_.options.inspect) return;
     contribute(value, append(std::move(op), value));
   }
 

@@ -1,5 +1,6 @@
 #include <optional>
 
+#include "base/units.hpp"
 #include "plan/passes.hpp"
 
 namespace cnnbench {
@@ -83,6 +84,24 @@ void check_flat_inputs(const Plan& plan, int id, const std::vector<int>& buffer_
   }
 }
 
+/// The weights keep their order, since a window's values are ordered as they are.
+void unfold_input(Plan& plan, Operation& convolution) {
+  constexpr int kThin = 4;
+  constexpr int kMultiple = 16;  // rows then start on a memory sector
+  const int channels = plan.shape(plan.images).channels;
+  if (convolution.inputs[0] != plan.images || channels > kThin) return;
+  Shape shape = plan.graph.nodes[convolution.node].output;
+  shape.channels = channels * convolution.window.taps();
+  const int unfolded = plan.add_buffer(shape);
+  plan.buffers[unfolded].stored_channels = round_up(shape.channels, kMultiple);
+  plan.operations.push_back({.kind = Kind::kUnfold,
+                             .inputs = {plan.images},
+                             .output = unfolded,
+                             .window = convolution.window});
+  convolution.inputs = {unfolded};
+  convolution.window = {};
+}
+
 int add_chain(Plan& plan, const Chain& chain, const std::vector<int>& buffer_of) {
   const Node& node = plan.graph.nodes[chain.head];
   const bool drops = plan.recipe.training() && plan.recipe.dropout;
@@ -97,6 +116,7 @@ int add_chain(Plan& plan, const Chain& chain, const std::vector<int>& buffer_of)
   if (chain.residual) operation.inputs.push_back(buffer_of[*chain.residual]);
   const Shape input = plan.shape(operation.inputs[0]);
   operation.window = node.has_window() ? node.window : Window{{input.height}, {input.width}};
+  if (node.op == Op::kConv && plan.options.unfolds_stem) unfold_input(plan, operation);
   operation.output = plan.add_buffer(node.op == Op::kDropout ? input : node.output);
   if (node.op == Op::kMaxPool && plan.recipe.training()) {
     operation.side = plan.add_buffer(node.output);

@@ -43,9 +43,13 @@ struct LastUse {
 std::vector<LastUse> last_uses(const Plan& plan, const std::vector<Moment>& moments) {
   std::vector<LastUse> uses(plan.buffers.size());
   for (const auto& [id, time] : moments) {
-    for (const int buffer : plan.operations[id].writes()) uses[buffer] = {time, 0};
-    for (const int buffer : plan.operations[id].reads()) {
-      uses[buffer] = {time, uses[buffer].time == time ? uses[buffer].readers + 1 : 1};
+    const Operation& op = plan.operations[id];
+    for (const int buffer : op.writes()) uses[buffer] = {time, 0};
+    const int end =
+        time + (op.kind == Kind::kLinearWeightGradient ? plan.options.weight_gradient_lag : 0);
+    for (const int buffer : op.reads()) {
+      if (end > uses[buffer].time) uses[buffer] = {end, 0};
+      if (end == uses[buffer].time) ++uses[buffer].readers;
     }
   }
   for (int buffer = 0; buffer < std::ssize(uses); ++buffer) {
@@ -89,7 +93,7 @@ std::vector<Block> find_blocks(const Plan& plan) {
     for (const int buffer : op.writes()) {
       const std::vector<int> inputs = replaceable(op, buffer);
       const auto dying = std::ranges::find_if(inputs, [&](int input) {
-        return uses[input].time == moment.time && uses[input].readers == 1;
+        return plan.options.in_place && uses[input].time == moment.time && uses[input].readers == 1;
       });
       join(buffer, dying != inputs.end() ? block_of[*dying] : start_block(buffer, moment.time));
     }

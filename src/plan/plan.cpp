@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/units.hpp"
 #include "plan/passes.hpp"
 
 namespace cnnbench {
@@ -10,6 +11,19 @@ namespace {
 std::vector<int> present(std::vector<int> buffers) {
   std::erase(buffers, kNoBuffer);
   return buffers;
+}
+
+void narrow_stem(Plan& plan) {
+  const auto reads_whole_packs = [&](const Operation& op) {
+    const bool reads = std::ranges::count(op.inputs, plan.images) > 0;
+    const bool writes = plan.image_gradient != kNoBuffer && op.output == plan.image_gradient;
+    return (reads && op.kind != Kind::kLinear && op.kind != Kind::kUnfold) ||
+           (writes && op.kind != Kind::kLinearInputGradient);
+  };
+  if (std::ranges::any_of(plan.operations, reads_whole_packs)) return;
+  for (const int id : present({plan.images, plan.image_gradient}))
+    plan.buffers[id].stored_channels =
+        round_up(plan.shape(id).channels, plan.options.stem_multiple);
 }
 
 }  // namespace
@@ -24,7 +38,8 @@ std::vector<int> Operation::reads() const {
 std::vector<int> Operation::writes() const { return present({output, side}); }
 
 int Plan::add_buffer(const Shape& shape) {
-  buffers.push_back({shape, options.element_bytes});
+  buffers.push_back(
+      {shape, options.element_bytes, round_up(shape.channels, options.channel_multiple)});
   return static_cast<int>(buffers.size()) - 1;
 }
 
@@ -52,7 +67,8 @@ Plan make_plan(const Graph& graph, const Recipe& recipe, const PlanOptions& opti
   Plan plan{graph, recipe, options, parameters_of(graph)};
   add_forward(plan);
   if (recipe.training()) add_backward(plan);
-  if (recipe.training() && options.fuse) replay_norms(plan);
+  if (recipe.training() && options.fuse && options.replay) replay_norms(plan);
+  narrow_stem(plan);
   schedule(plan);
   assign_memory(plan);
   return plan;

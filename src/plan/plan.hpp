@@ -16,6 +16,7 @@ constexpr int kNoBuffer = -1;
 struct Buffer {
   Shape shape;
   int element_bytes = 4;
+  int stored_channels = 0;  ///< with the zeros that pad them
   std::int64_t offset = 0;  ///< in the arena, in bytes
 };
 
@@ -38,7 +39,8 @@ enum class Kind {
   kSlice,    ///< the channels from `first_channel` on
   kDropout,  ///< its own gradient, since the mask depends only on the node and the step
   kLoss,     ///< mean softmax cross-entropy; the output, if any, is the logits' gradient
-  kUpdate
+  kUpdate,
+  kUnfold  ///< each window of the images becomes one pixel's channels
 };
 
 template <>
@@ -60,7 +62,8 @@ struct EnumNames<Kind> {
                                      "slice",
                                      "dropout",
                                      "loss",
-                                     "update"};
+                                     "update",
+                                     "unfold"};
 };
 
 struct Operation {
@@ -91,7 +94,16 @@ struct PlanOptions {
   int pools = 1;
   int element_bytes = 4;
   bool fuse = true;
-  bool inspect = false;  ///< keep the logits, and give the images a gradient too
+  bool inspect = false;       ///< keep the logits, and give the images a gradient too
+  bool replay = true;         ///< see `replay_norms`
+  bool in_place = true;       ///< an operation may write over what it reads last
+  bool sums_in_norms = true;  ///< a norm's gradient may be given as several terms
+  int channel_multiple = 1;
+  int stem_multiple = 1;  ///< replaces that for images which only weights are applied to
+  /// A convolution of thin images becomes a matrix product, which suits tensor cores far better.
+  bool unfolds_stem = false;
+  /// A weight gradient may still be running beside this many later operations.
+  int weight_gradient_lag = 0;
 };
 
 /// One step, ready for a backend to run.
@@ -111,7 +123,10 @@ struct Plan {
   int add_buffer(const Shape& shape);
   const Shape& shape(int buffer) const { return buffers.at(buffer).shape; }
   std::int64_t elements(int buffer) const { return shape(buffer).size() * recipe.batch_size; }
-  std::int64_t bytes(int buffer) const { return elements(buffer) * buffers[buffer].element_bytes; }
+  std::int64_t pixels(int buffer) const { return shape(buffer).pixels() * recipe.batch_size; }
+  std::int64_t bytes(int buffer) const {
+    return pixels(buffer) * buffers[buffer].stored_channels * buffers[buffer].element_bytes;
+  }
 
   /// Whether the buffer must hold its values from one step to the next.
   bool persists(int buffer) const;

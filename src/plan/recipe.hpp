@@ -3,13 +3,13 @@
 #include <array>
 
 #include "base/names.hpp"
+#include "plan/optimizer.hpp"
 
 namespace cnnbench {
 
 enum class Precision { kFp32, kTf32, kBf16, kFp16 };
 enum class Mode { kTraining, kForward };
 enum class Kernels { kTuned, kLibrary };
-enum class Optimizer { kSgd, kMomentum, kRmsProp, kAdam };
 
 template <>
 struct EnumNames<Precision> {
@@ -35,14 +35,6 @@ struct EnumNames<Optimizer> {
   static constexpr std::array kNames{"sgd", "momentum", "rmsprop", "adam"};
 };
 
-// The formulas that use these are in docs/method.md.
-constexpr double kRmsPropDecay = 0.9;
-constexpr double kRmsPropEpsilon = 1.0;
-constexpr double kAdamBeta1 = 0.9;
-constexpr double kAdamBeta2 = 0.999;
-constexpr double kAdamEpsilon = 1e-8;
-constexpr double kRunningAverageDecay = 0.9;
-
 /// What one step computes, whatever the network and the device.
 struct Recipe {
   int batch_size = 32;
@@ -61,11 +53,5 @@ struct Recipe {
   bool training() const { return mode == Mode::kTraining; }
   bool operator==(const Recipe&) const = default;
 };
-
-/// How many values the optimizer keeps for each parameter.
-constexpr int state_count(Optimizer optimizer) {
-  if (optimizer == Optimizer::kSgd) return 0;
-  return optimizer == Optimizer::kMomentum ? 1 : 2;
-}
 
 }  // namespace cnnbench

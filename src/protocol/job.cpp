@@ -49,6 +49,8 @@ Json settings_to_json(const Job& job) {
           {"pools", job.pools},
           {"pinned", job.pinned},
           {"gpus", job.gpus},
+          {"hybrid", job.hybrid},
+          {"patience_seconds", job.patience_seconds},
           {"compile", job.compile},
           {"rank", recipe.rank},
           {"ranks", recipe.ranks},
@@ -83,6 +85,8 @@ Job job_from_json(const Json& json) {
   settings.at("pools").get_to(job.pools);
   settings.at("pinned").get_to(job.pinned);
   settings.at("gpus").get_to(job.gpus);
+  settings.at("hybrid").get_to(job.hybrid);
+  settings.at("patience_seconds").get_to(job.patience_seconds);
   settings.at("compile").get_to(job.compile);
   settings.at("rank").get_to(recipe.rank);
   settings.at("ranks").get_to(recipe.ranks);

@@ -53,6 +53,8 @@ struct Job {
   std::vector<std::vector<int>> pools{};  ///< for each pool, the CPU of each thread
   bool pinned = true;                     ///< else threads are as the toolchain set them
   std::vector<int> gpus{};                ///< of this node, by position among the visible ones
+  bool hybrid = false;                    ///< the spare cores train beside them
+  double patience_seconds = 300;          ///< with other GPUs, before a collective counts as stuck
   bool compile = false;
   VariableUpdate variable_update = VariableUpdate::kReplicated;
   Graph graph{};

@@ -21,6 +21,7 @@ Json run_to_json(const Run& run) {
   if (run.reported_rate > 0) json["reported_images_per_second"] = run.reported_rate;
   if (run.status != Status::kOk) json["idle_seconds"] = run.idle_seconds;
   if (!run.communication.is_null()) json["communication"] = run.communication;
+  if (!run.gpus.empty()) json["gpus"] = run.gpus;
   if (!run.audit.is_null()) json["audit"] = run.audit;
   return json;
 }
@@ -41,6 +42,7 @@ Run run_from_json(const Json& json) {
   if (json.contains("barrier_share")) run.barrier_share = json["barrier_share"];
   run.idle_seconds = json.value("idle_seconds", 0.0);
   run.communication = json.value("communication", Json());
+  run.gpus = json.value("gpus", Json::array());
   run.audit = json.value("audit", Json());
   return run;
 }

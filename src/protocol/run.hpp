@@ -28,7 +28,8 @@ struct Run {
   Json seconds_by_kind = Json::object();
   Json communication{};
   Json audit{};
-  Json measured{};  ///< by a task that profiles, or measures the machine
+  Json gpus = Json::array();  ///< their links and sensors, while timed
+  Json measured{};            ///< by a task that profiles, or measures the machine
   std::string started{};
 };
 

@@ -19,7 +19,8 @@ const std::vector<std::string>& result_columns() {
       "percent_of_peak,warnings,reason,kernels,optimizer,learning_rate,weight_decay,momentum,seed,"
       "num_warmup_batches,repeats,cell,variable_update,scaling_efficiency,communication_seconds,"
       "bytes_per_step,slowest_host,cores_at_barriers,su_per_million_images,data,date,source,sweep,"
-      "order",
+      "order,gpu_watts,images_per_joule,gpu_memory_mb,host_to_device_gb_per_second,all_reduce_gb_"
+      "per_second",
       ',');
   return kColumns;
 }

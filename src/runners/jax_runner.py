@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import jax
@@ -100,6 +101,7 @@ class Runner(Trainer):
         if len(job.settings["pools"]) > 1:
             events.warn("XLA shares the cell's cores out by itself, whatever inter_threads says")
         self.devices = self.choose_devices()
+        self.steps_ahead = int(job.on_gpu)
         mesh = jax.sharding.Mesh(np.array(self.devices), ("images",))
         everywhere = jax.sharding.NamedSharding(mesh, jax.sharding.PartitionSpec())
         by_image = jax.sharding.NamedSharding(mesh, jax.sharding.PartitionSpec("images"))
@@ -169,9 +171,11 @@ class Runner(Trainer):
             )
         return new, loss
 
-    def step(self) -> float:
-        self.state, loss = jax.block_until_ready(self.compiled_step(self.state, self.batch))
-        return float(loss)
+    def start_step(self) -> Callable[[], float]:
+        self.state, loss = self.compiled_step(self.state, self.batch)
+        if not self.job.on_gpu:  # on a GPU, all results of one call become ready together
+            jax.block_until_ready(self.state)
+        return lambda: float(loss)
 
     def reference_step(self) -> tuple[float, list[float]]:
         loss, _, gradients = jax.jit(self.gradients)(self.state, self.batch)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import math
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,7 @@ KNOWN_SETTINGS = {
     *("task", "device", "batch_size", "precision", "mode", "kernels", "optimizer"),
     *("learning_rate", "weight_decay", "momentum", "seed", "dropout", "num_batches"),
     *("num_warmup_batches", "pools", "pinned", "gpus", "compile", "rank", "ranks"),
-    "variable_update",
+    *("variable_update", "hybrid", "patience_seconds"),
 }
 # Keeps small fp16 gradients from rounding to zero, in frameworks that do not scale by themselves.
 FP16_LOSS_SCALE = 128.0
@@ -76,11 +77,13 @@ class Events:
 class Trainer:
     """Each framework's `Runner` is one of these."""
 
+    steps_ahead = 0  # that may start before a loss is awaited
+
     def describe(self) -> dict[str, Any]:
         raise NotImplementedError
 
-    def step(self) -> float:
-        """Returns the loss once the device has finished the whole step."""
+    def start_step(self) -> Callable[[], float]:
+        """Returns what gives the loss, once the device has finished the whole step."""
         raise NotImplementedError
 
     def reference_step(self) -> tuple[float, list[float]]:

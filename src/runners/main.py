@@ -7,6 +7,8 @@ import math
 import os
 import sys
 import time
+from collections import deque
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -38,27 +40,44 @@ def checkpoint() -> dict[str, Any]:
     }
 
 
-def step(trainer: Trainer, events: Events, name: str) -> bool:
-    start = time.perf_counter()
-    loss = trainer.step()
-    events.write(name, seconds=time.perf_counter() - start, loss=loss)
-    return math.isfinite(loss)
+def take_steps(trainer: Trainer, events: Events, name: str, more: Callable[[int], bool]) -> bool:
+    """Steps while `more` is true of the count so far. Returns whether every loss was finite.
+
+    A framework needs milliseconds to launch a step on a GPU, and its users let that overlap the
+    step before. So the next step starts before this one's loss is awaited.
+    """
+    pending: deque[Callable[[], float]] = deque()
+    started, start = 0, time.perf_counter()
+    going = True
+    while True:
+        while len(pending) <= trainer.steps_ahead and (going := going and more(started)):
+            if not pending:
+                start = time.perf_counter()
+            pending.append(trainer.start_step())
+            started += 1
+        if not pending:
+            return True
+        loss = pending.popleft()()
+        end = time.perf_counter()
+        events.write(name, seconds=end - start, loss=loss)
+        start = end
+        if not math.isfinite(loss):
+            return False
 
 
 def benchmark(job: Job, trainer: Trainer, events: Events) -> None:
-    for _ in range(job.settings["num_warmup_batches"]):
-        if not step(trainer, events, "warmup_step"):
-            return
+    warm_up, wanted = job.settings["num_warmup_batches"], job.settings["num_batches"]
+
+    def more(count: int) -> bool:
+        if wanted > 0:
+            return bool(count < wanted)
+        return count == 0 or not trainer.agree(events.told_to_stop())
+
+    if not take_steps(trainer, events, "warmup_step", lambda count: count < warm_up):
+        return
     events.write("timed_begin", **checkpoint())
-    steps = 0
-    while True:
-        if not step(trainer, events, "step"):
-            return
-        steps += 1
-        wanted = job.settings["num_batches"]
-        if steps == wanted or (wanted == 0 and trainer.agree(events.told_to_stop())):
-            break
-    events.write("timed_end", **checkpoint(), **trainer.finish())
+    if take_steps(trainer, events, "step", more):
+        events.write("timed_end", **checkpoint(), **trainer.finish())
 
 
 def run(engine: str, job: Job, events: Events) -> None:

@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from typing import Any
 
 import pytorch_ranks
@@ -100,11 +101,17 @@ def make_optimizer(settings: dict[str, Any], parameters: list[Tensor]) -> torch.
         return kind(parameters, **options)
 
 
+def uuid_of(gpu: int) -> str:
+    uuid = getattr(torch.cuda.get_device_properties(gpu), "uuid", None)  # since PyTorch 2.5
+    return f"GPU-{uuid}" if uuid else ""
+
+
 class Runner(Trainer):
     def __init__(self, job: Job, events: Events) -> None:
         self.job = job
         self.rank, self.ranks = pytorch_ranks.find_rank(job)
         self.device = self.choose_device(events)
+        self.steps_ahead = int(job.on_gpu)
         torch.manual_seed(job.settings["seed"] + self.rank)
         self.model = (
             Model(job).to(self.device, memory_format=torch.channels_last).train(job.training)
@@ -119,7 +126,8 @@ class Runner(Trainer):
                 self.model, broadcast_buffers=False, gradient_as_bucket_view=True
             )
         if job.settings["compile"]:
-            self.forward = torch.compile(self.forward)
+            graphs = job.on_gpu and self.ranks == 1  # CUDA graphs, as the native engine has
+            self.forward = torch.compile(self.forward, mode="reduce-overhead" if graphs else None)
         self.optimizer = make_optimizer(job.settings, list(self.model.parameters()))
         scales = job.precision == "fp16" and job.settings["task"] == "benchmark"
         self.scaler = torch.amp.GradScaler(self.device.type) if scales else None
@@ -156,16 +164,23 @@ class Runner(Trainer):
         }
         if self.job.on_gpu:
             about.update(
-                device_name=torch.cuda.get_device_name(), cudnn=torch.backends.cudnn.version()
+                device_name=torch.cuda.get_device_name(),
+                cudnn=torch.backends.cudnn.version(),
+                gpus=[{"uuid": uuid_of(gpu)} for gpu in self.own_gpus()],
             )
         return about
+
+    def own_gpus(self) -> list[int]:
+        """Those that this process's supervisor answers for."""
+        settings = self.job.settings
+        return [self.device.index] if settings["ranks"] > 1 else list(settings["gpus"])
 
     def loss(self) -> Tensor:
         half = {"bf16": torch.bfloat16, "fp16": torch.float16}.get(self.job.precision)
         with torch.autocast(self.device.type, half, enabled=half is not None):
             return F.cross_entropy(self.forward(self.images).float(), self.labels)
 
-    def step(self) -> float:
+    def start_step(self) -> Callable[[], float]:
         self.optimizer.zero_grad()
         with torch.set_grad_enabled(self.job.training):
             loss = self.loss()
@@ -176,15 +191,21 @@ class Runner(Trainer):
         elif self.job.training:
             loss.backward()
             self.optimizer.step()
-        return self.total(loss.detach()) / self.ranks
+        mean = self.total(loss.detach() / self.ranks).to("cpu", non_blocking=True)
+        if not self.job.on_gpu:
+            return lambda: float(mean)
+        copied = torch.cuda.current_stream().record_event()
+        return lambda: copied.synchronize() or float(mean)
 
-    def total(self, value: Tensor) -> float:
+    def total(self, value: Tensor) -> Tensor:
         if self.ranks > 1:
             dist.all_reduce(value)
-        return float(value)
+        return value
 
     def agree(self, stop: bool) -> bool:
-        return self.total(torch.tensor(float(stop), device=self.device)) > 0
+        if self.ranks == 1:
+            return stop
+        return float(self.total(torch.tensor(float(stop), device=self.device))) > 0
 
     def reference_step(self) -> tuple[float, list[float]]:
         loss, scale = self.loss(), self.job.loss_scale

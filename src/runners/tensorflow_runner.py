@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -157,8 +158,9 @@ class Runner(Trainer):
     def step_everywhere(self, batch: tuple[Tensor, Tensor]) -> Tensor:
         return self.strategy.reduce("SUM", self.strategy.run(self.step_here, batch), axis=None)
 
-    def step(self) -> float:
-        return float(self.compiled_step(self.batch))
+    def start_step(self) -> Callable[[], float]:
+        loss = self.compiled_step(self.batch)
+        return lambda: float(loss)
 
     def reference_step(self) -> tuple[float, list[float]]:
         loss, gradients = self.local_gradients(*self.batch)

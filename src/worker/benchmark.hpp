@@ -1,13 +1,12 @@
 #pragma once
 
-#include "backend/cpu/cpu_session.hpp"
 #include "protocol/events.hpp"
 #include "protocol/job.hpp"
+#include "worker/trainer.hpp"
 
 namespace cnnbench {
 
-/// Runs and reports the warm-up and the timed steps. `ranks` is null for a single one.
-void run_benchmark(const Job& job, cpu::CpuSession& session, Communicator* ranks,
-                   EventWriter& events);
+/// Runs and reports the warm-up and the timed steps.
+void run_benchmark(const Job& job, Trainer& trainer, EventWriter& events);
 
 }  // namespace cnnbench

@@ -5,9 +5,7 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
-#include "backend/cpu/isa.hpp"
 #include "base/files.hpp"
-#include "base/units.hpp"
 #include "base/version.hpp"
 #include "machine/provenance.hpp"
 #include "plan/cost.hpp"
@@ -36,65 +34,45 @@ std::string shape_text(const Plan& plan, const Operation& op) {
 
 }  // namespace
 
-Json describe_engine(const cpu::CpuSession& session) {
-  const Plan& plan = session.plan();
+Json describe_engine(const Plan& plan, const Implementations& implementation) {
   std::map<std::string, std::vector<int>> nodes_by_kernel;
   for (int id = 0; id < std::ssize(plan.operations); ++id) {
     const Operation& op = plan.operations[id];
-    const std::string implementation = session.kernel(id).implementation();
-    if (implementation == "own") continue;
-    nodes_by_kernel[kind_name(plan, op) + ": " + implementation].push_back(op.node);
+    if (implementation(id) == "own") continue;
+    nodes_by_kernel[kind_name(plan, op) + ": " + implementation(id)].push_back(op.node);
   }
-  const int block = session.block();
   Json engine{{"name", "native"},
               {"version", version()},
               {"program", fs::read_symlink("/proc/self/exe").string()},
               {"build", build_description()},
-              {"onednn", cpu::onednn_version()},
-              {"instruction_set", cpu::effective_isa().name},
-              {"vector_target", cpu::vector_target()},
-              {"layout", block == cpu::kChannelsLast ? "NHWC" : fmt::format("nChw{}c", block)},
-              {"flushes_denormals", true},
-              {"planned_memory_mb", std::round(session.planned_bytes() / kMebibyte)},
               {"nodes_by_kernel", nodes_by_kernel}};
   engine.update(describe_process(getpid()));
   return engine;
 }
 
-Profile::Profile(const cpu::CpuSession& session)
-    : session_(session), seconds_(session.timings().size()) {}
-
-void Profile::add_step() {
-  for (std::size_t id = 0; id < seconds_.size(); ++id)
-    seconds_[id] += session_.timings()[id].seconds;
-  ++steps_;
+Json seconds_by_kind(const Plan& plan, std::span<const double> seconds) {
+  std::map<std::string, double> totals;
+  for (std::size_t id = 0; id < seconds.size(); ++id)
+    totals[kind_name(plan, plan.operations[id])] += seconds[id];
+  return totals;
 }
 
-Json Profile::seconds_by_kind() const {
-  std::map<std::string, double> seconds;
-  for (std::size_t id = 0; id < seconds_.size(); ++id) {
-    seconds[kind_name(session_.plan(), session_.plan().operations[id])] += seconds_[id] / steps_;
-  }
-  return seconds;
-}
-
-Json Profile::operations() const {
-  const Plan& plan = session_.plan();
-  const double origin = std::ranges::min(session_.timings(), {}, &cpu::Timing::start).start;
+Json describe_operations(const Plan& plan, const Implementations& implementation,
+                         std::span<const double> seconds) {
   Json list = Json::array();
-  for (int id = 0; id < std::ssize(seconds_); ++id) {
+  double start = 0;
+  for (int id = 0; id < std::ssize(seconds); start += seconds[id++]) {
     const Operation& op = plan.operations[id];
-    const cpu::Timing& last = session_.timings()[id];
     list.push_back({{"node", op.node},
                     {"kind", kind_name(plan, op)},
                     {"shape", shape_text(plan, op)},
-                    {"kernel", session_.kernel(id).implementation()},
-                    {"seconds", seconds_[id] / steps_},
+                    {"kernel", implementation(id)},
+                    {"seconds", seconds[id]},
                     {"flops", flops(plan, op)},
                     {"bytes", bytes_moved(plan, op)},
-                    {"team", last.team},
-                    {"last_start", last.start - origin},
-                    {"last_seconds", last.seconds}});
+                    {"team", 0},
+                    {"last_start", start},
+                    {"last_seconds", seconds[id]}});
   }
   return list;
 }

@@ -1,32 +1,24 @@
 #pragma once
 
-#include <vector>
+#include <functional>
+#include <span>
 
-#include "backend/cpu/cpu_session.hpp"
 #include "base/json.hpp"
+#include "plan/plan.hpp"
 
 namespace cnnbench {
 
-/// What really runs: the build, libraries, instruction set, layout and kernels.
-Json describe_engine(const cpu::CpuSession& session);
+/// What runs the operation at this position of a plan.
+using Implementations = std::function<std::string(int)>;
 
-/// Where the time of a session's steps goes.
-class Profile {
- public:
-  explicit Profile(const cpu::CpuSession& session);
+/// The part of a native engine's account of itself that no backend changes.
+Json describe_engine(const Plan& plan, const Implementations& implementation);
 
-  /// Counts the step that has just ended.
-  void add_step();
+/// `seconds` has each operation's mean time.
+Json seconds_by_kind(const Plan& plan, std::span<const double> seconds);
 
-  /// Mean seconds in a step, by kind of operation.
-  Json seconds_by_kind() const;
-  /// Each operation's mean time and its work, and its place in the last step.
-  Json operations() const;
-
- private:
-  const cpu::CpuSession& session_;
-  std::vector<double> seconds_;
-  int steps_ = 0;
-};
+/// Each operation's time and work, as if they had run one after another on one team.
+Json describe_operations(const Plan& plan, const Implementations& implementation,
+                         std::span<const double> seconds);
 
 }  // namespace cnnbench

@@ -20,7 +20,7 @@ Status status_of(const std::exception& error) {
 void work(const fs::path& job, const fs::path& event_file) {
   EventWriter events(event_file);
   try {
-    run_job(job_from_json(Json::parse(read_file(job))), events);
+    run_job(job_from_json(Json::parse(read_file(job))), fs::absolute(job).parent_path(), events);
   } catch (const std::exception& error) {
     events.write("error", {{"status", name_of(status_of(error))}, {"reason", error.what()}});
     throw;

@@ -5,7 +5,7 @@
 
 namespace cnnbench {
 
-/// Does what the job asks on the CPU, and reports it as events.
-void run_job(const Job& job, EventWriter& events);
+/// Does what the job asks, and reports it as events. `folder` holds the job's file.
+void run_job(const Job& job, const fs::path& folder, EventWriter& events);
 
 }  // namespace cnnbench

@@ -90,6 +90,11 @@ inline std::vector<Case> all_cases() {
   };
 }
 
+inline Case find_case(const std::string& name) {
+  const std::vector<Case> cases = all_cases();
+  return *std::ranges::find(cases, name, &Case::name);
+}
+
 inline std::string case_name(const ::testing::TestParamInfo<Case>& info) { return info.param.name; }
 
 }  // namespace cnnbench::testing

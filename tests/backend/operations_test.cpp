@@ -64,10 +64,7 @@ struct Layer {
   Shape input;
 };
 
-Layer layer(const std::string& name, Shape input) {
-  const std::vector<Case> cases = all_cases();
-  return {*std::ranges::find(cases, name, &Case::name), input};
-}
+Layer layer(const std::string& name, Shape input) { return {find_case(name), input}; }
 
 std::vector<Layer> benchmark_layers() {
   const auto dense = [](Builder& net, Tensor x) { return net.dense(net.flatten(x), 4096); };

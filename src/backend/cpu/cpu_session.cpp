@@ -7,6 +7,7 @@
 
 #include "backend/cpu/simd/product.hpp"
 #include "backend/cpu/transfer.hpp"
+#include "base/random.hpp"
 #include "base/units.hpp"
 
 namespace cnnbench::cpu {
@@ -54,6 +55,7 @@ CpuSession::CpuSession(const Graph& graph, const Recipe& recipe, const Options& 
     storage_ = std::make_unique<Storage>(plan_, selection_.block(), std::move(map));
   });
   make_kernels();
+  if (!options.updates) storage_->updated.clear();
   if (options.ranks != nullptr && recipe.training()) join(*options.ranks, options.shards_update);
 }
 
@@ -172,6 +174,25 @@ std::vector<double> CpuSession::read_buffer(int buffer) {
   std::vector<double> values;
   teams_[0]->run([&] { values = cpu::read_buffer(*storage_, buffer); });
   return values;
+}
+
+// Only oneDNN knows its layouts, so numbers are read through them. A float holds half of one
+// exactly.
+std::vector<int> CpuSession::flat_positions(int id) {
+  constexpr int kHalf = 1 << 16;
+  const auto first = static_cast<int>(storage_->map().offsets[id] / sizeof(float));
+  std::vector<float> numbers(storage_->map().formats[id].get_size() / sizeof(float));
+  std::vector<int> positions(plan_.parameters[id].size, first);
+  for (const int unit : {1, kHalf}) {
+    for (int i = 0; i < std::ssize(numbers); ++i)
+      numbers[i] = static_cast<float>(unit == 1 ? i % kHalf : i / kHalf);
+    teams_[0]->run([&] {
+      const std::vector<double> read = cpu::read_parameter(*storage_, id, numbers.data());
+      for (std::size_t i = 0; i < read.size(); ++i)
+        positions[i] += unit * static_cast<int>(read[i]);
+    });
+  }
+  return positions;
 }
 
 bool CpuSession::parameters_are_finite() {

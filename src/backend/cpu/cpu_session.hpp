@@ -19,6 +19,7 @@ struct Options {
   Forced forced{};
   Communicator* ranks = nullptr;
   bool shards_update = false;
+  bool updates = true;  ///< else another device does, through the flat arrays
 };
 
 /// When and where an operation ran in the last step.
@@ -48,6 +49,14 @@ class CpuSession final : public Session {
   std::uint64_t parameters_checksum() const;
   /// Null unless gradients are shared with other ranks.
   const GradientExchange* exchange() const { return exchange_.get(); }
+
+  /// All that trains, in the kernels' order.
+  std::span<float> flat_parameters() const { return storage_->all_trainable(); }
+  std::span<float> flat_gradients() const {
+    return {storage_->all_gradients(), flat_parameters().size()};
+  }
+  /// For each value of a parameter, in the graph's order, its position in those.
+  std::vector<int> flat_positions(int id);
 
   /// The CPUs that each thread may use: first the team of all cores, then each pool's.
   std::vector<std::vector<int>> read_affinity();

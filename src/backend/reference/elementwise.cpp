@@ -1,8 +1,9 @@
 #include <algorithm>
 #include <cmath>
+#include <span>
 
+#include "backend/dropout.hpp"
 #include "backend/reference/state.hpp"
-#include "backend/session.hpp"
 
 namespace cnnbench::reference {
 

@@ -2,7 +2,7 @@
 #include "backend/cpu/kernels/kernels.hpp"
 #include "backend/cpu/simd/update.hpp"
 #include "backend/cpu/team.hpp"
-#include "backend/session.hpp"
+#include "backend/dropout.hpp"
 #include "base/units.hpp"
 
 namespace cnnbench::cpu {

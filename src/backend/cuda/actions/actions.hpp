@@ -1,0 +1,31 @@
+#pragma once
+
+#include "backend/cuda/cudnn/engines.hpp"
+#include "backend/cuda/storage.hpp"
+#include "backend/cuda/tuner.hpp"
+
+// Turns each operation of a plan into an action.
+namespace cnnbench::cuda {
+
+struct Workshop {
+  const Storage& storage;
+  EngineFinder engines;
+  Tuner tuner;
+  double global_batch;
+  Shard shard;
+
+  const Plan& plan() const { return storage.plan(); }
+  /// The operation that `op` is the gradient of, or `op` itself.
+  const Operation& forward_of(const Operation& op) const;
+};
+
+/// Our own kernels, where `kernels: library` wanted cuDNN's and it has none.
+inline constexpr auto kNoEngine = "own, for want of a cuDNN engine";
+
+Action make_action(Workshop& shop, const Operation& op);
+
+Action linear_action(Workshop& shop, const Operation& op);
+Action norm_action(Workshop& shop, const Operation& op);
+Action pooling_action(Workshop& shop, const Operation& op);
+
+}  // namespace cnnbench::cuda

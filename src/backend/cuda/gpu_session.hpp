@@ -1,0 +1,82 @@
+#pragma once
+
+#include <optional>
+
+#include "backend/cuda/exchange.hpp"
+#include "backend/cuda/guest.hpp"
+#include "backend/cuda/tuner.hpp"
+#include "backend/session.hpp"
+
+namespace cnnbench::cuda {
+
+struct Options {
+  bool inspect = false;
+  Ranks* ranks = nullptr;
+  bool shards_update = false;
+  int guest_images = 0;  ///< that join the batch of all ranks
+  Choices choices{};     ///< work that is not in here is timed
+};
+
+/// Runs a plan on the calling thread's GPU. A step is one CUDA graph, in which weight gradients run
+/// beside the rest of the backward pass.
+class GpuSession final : public Session {
+ public:
+  GpuSession(const Graph& graph, const Recipe& recipe, Options options);
+  ~GpuSession() override;
+
+  const Plan& plan() const override { return plan_; }
+  void write_batch(const Batch& batch) override;
+  void write_parameter(int id, std::span<const float> values) override;
+  double step() override;
+  /// Weights whose update is sharded are given in the working type.
+  std::vector<double> read_parameter(int id) override;
+  std::vector<double> read_gradient(int id) override;
+  std::vector<double> read_buffer(int buffer) override;
+
+  /// Before the first step. Every rank adds the guest's gradients, and rank 0 sends it the weights.
+  void admit(Guest guest);
+  /// Records the step, which else the first one does. All ranks must call it at once.
+  void record();
+
+  /// Of the last step, on the device's clock.
+  double step_seconds() const { return end_.seconds_since(start_); }
+  double wait_seconds() const;
+  /// Steps in which fp16 overflowed, so that the loss scale fell and nothing was updated.
+  std::int64_t skipped_steps() const { return last_state().steps - last_state().updates; }
+
+  /// Runs more steps on one stream and without the other ranks, and gives each operation's mean.
+  std::vector<double> time_operations(int steps);
+
+  bool parameters_are_finite();
+  std::uint64_t parameters_checksum();
+
+  const Choices& choices() const { return options_.choices; }
+  const std::vector<std::string>& wrong_engines() const { return wrong_engines_; }
+  const std::string& implementation(int operation) const { return actions_.at(operation).name; }
+  double planned_bytes() const;
+  const Exchange* exchange() const { return exchange_ ? &*exchange_ : nullptr; }
+
+ private:
+  void make_actions();
+  void enqueue_passes();
+  void enqueue_update();
+  const Queue& queue_of(const Operation& op) const;
+  const Stream& stream() const { return main_.stream(); }
+  const StepState& last_state() const { return *static_cast<StepState*>(last_state_.get()); }
+  void wait_for(const Timestamp& moment);
+
+  Options options_;
+  Plan plan_;
+  Queue main_;
+  Queue background_;
+  Storage storage_;
+  PinnedMemory last_state_ = pin(sizeof(StepState));
+  std::optional<Exchange> exchange_;
+  std::optional<GuestLink> guest_;
+  std::vector<Action> actions_;
+  std::vector<std::string> wrong_engines_;
+  Timestamp start_, computed_, summed_, end_;
+  std::vector<Recording> recordings_;  ///< two, if a guest's gradients come between
+};
+
+}  // namespace cnnbench::cuda

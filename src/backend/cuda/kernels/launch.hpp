@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <variant>
+
+#include "backend/cuda/kernels/elementwise.hpp"
+#include "backend/cuda/kernels/loss.hpp"
+#include "backend/cuda/kernels/norm.hpp"
+#include "backend/cuda/kernels/pooling.hpp"
+#include "backend/cuda/kernels/trial.hpp"
+#include "backend/cuda/kernels/update.hpp"
+
+namespace cnnbench::cuda {
+
+using Kernel = std::variant<NormStatistics, NormApply, NormGradientSums, NormGradientApply, Sum,
+                            Gate, ChannelCopy, Dropout, Noise, Fingerprint, Unfold, MaxPool,
+                            MaxPoolGradient, AvgPool, AvgPoolGradient, SoftmaxParts, Loss,
+                            FindOverflow, Update, EndStep, AddForeignGradients, ExportParameters>;
+
+/// The first argument of every launch. The kernel itself is the second.
+struct KernelTag {
+  int index;  ///< in `Kernel`
+  Element element;
+};
+
+struct Launcher {
+  cudaStream_t stream;
+  int multiprocessors;
+  void* scratch;  ///< `scratch_bytes`, zeroed once, that no other stream uses
+};
+
+std::int64_t scratch_bytes(int multiprocessors);
+
+cudaError_t launch(const Kernel& kernel, Element element, const Launcher& launcher);
+
+}  // namespace cnnbench::cuda

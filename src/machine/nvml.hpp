@@ -1,0 +1,50 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "base/json.hpp"
+
+namespace cnnbench {
+
+/// A GPU's sensors at one moment. What a card does not offer is absent.
+struct GpuReading {
+  std::optional<double> utilisation;  ///< the share of time at work, lately
+  std::optional<double> core_mhz;
+  std::optional<double> memory_mhz;
+  std::optional<double> watts;
+  std::optional<double> joules;  ///< since the driver was loaded
+  std::optional<double> celsius;
+  std::optional<double> used_bytes;
+  std::set<std::string> throttled_by;
+};
+
+/// NVIDIA's management library, loaded only if it is there. It is called by name, since toolkits
+/// often lack its header.
+class Nvml {
+ public:
+  Nvml();
+
+  /// The share of time that the busiest of these /dev/nvidiaN has lately been at work.
+  std::optional<double> utilisation(const std::set<unsigned>& minors) const;
+
+  /// Empty for a MIG slice, whose card's sensors cover other people's work too.
+  GpuReading read(const std::string& uuid) const;
+  /// The driver, the power limit and the links. Ask under load, since an idle link slows down.
+  Json describe(const std::string& uuid) const;
+
+ private:
+  template <class... Arguments>
+  bool call(const char* name, Arguments... arguments) const;
+  template <class T = unsigned, class... Arguments>
+  std::optional<double> ask(const char* name, Arguments... arguments) const;
+  void* find(const std::string& uuid) const;
+  std::optional<double> utilisation_of(void* device) const;
+
+  std::shared_ptr<void> library_;
+};
+
+}  // namespace cnnbench

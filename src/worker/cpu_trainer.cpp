@@ -1,0 +1,135 @@
+#include "worker/cpu_trainer.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "backend/cpu/ceilings.hpp"
+#include "backend/cpu/cpu_session.hpp"
+#include "backend/cpu/isa.hpp"
+#include "base/units.hpp"
+#include "machine/limits.hpp"
+#include "worker/barrier_meter.hpp"
+#include "worker/description.hpp"
+
+namespace cnnbench {
+namespace {
+
+/// Unpinned, the pools share as many threads as OpenMP has been told to use.
+std::vector<std::vector<int>> pools_of(const Job& job) {
+  if (job.pinned) return job.pools;
+  const auto threads = std::max<std::size_t>(1, omp_get_max_threads() / job.pools.size());
+  return {job.pools.size(), std::vector<int>(threads, cpu::kAnyCpu)};
+}
+
+std::unique_ptr<Communicator> join_job(const Job& job) {
+  auto ranks = job.recipe.ranks > 1 ? join_ranks() : nullptr;
+  if (job.recipe.ranks > 1 &&
+      (!ranks || ranks->ranks() != job.recipe.ranks || ranks->rank() != job.recipe.rank)) {
+    throw UnavailableError("the launcher started {} ranks, and the worker's MPI sees {}",
+                           job.recipe.ranks, ranks ? ranks->ranks() : 1);
+  }
+  return ranks;
+}
+
+class CpuTrainer final : public Trainer {
+ public:
+  explicit CpuTrainer(const Job& job)
+      : ranks_(join_job(job)),
+        session_(job.graph, job.recipe,
+                 {.pools = pools_of(job),
+                  .memory_limit = available_memory(),
+                  .ranks = ranks_.get(),
+                  .shards_update = job.variable_update == VariableUpdate::kParameterServer}) {
+    session_.initialise();
+  }
+
+  Json describe() const override {
+    const int block = session_.block();
+    Json engine = describe_engine(session_.plan(), implementations());
+    engine.update({{"onednn", cpu::onednn_version()},
+                   {"instruction_set", cpu::effective_isa().name},
+                   {"vector_target", cpu::vector_target()},
+                   {"layout", block == cpu::kChannelsLast ? "NHWC" : fmt::format("nChw{}c", block)},
+                   {"flushes_denormals", true},
+                   {"planned_memory_mb", std::round(session_.planned_bytes() / kMebibyte)}});
+    return engine;
+  }
+
+  Step step() override {
+    const double start = monotonic_seconds();
+    const Step done{session_.step(), monotonic_seconds() - start};
+    for (std::size_t id = 0; id < seconds_.size(); ++id)
+      seconds_[id] += session_.timings()[id].seconds;
+    ++steps_;
+    return done;
+  }
+
+  void sum_over_processes(std::span<double> values) override { ranks_->sum(values); }
+  std::vector<double> read_gradient(int id) override { return session_.read_gradient(id); }
+  std::vector<std::vector<int>> read_affinity() override { return session_.read_affinity(); }
+
+  void begin_timing() override {
+    seconds_.assign(session_.timings().size(), 0);
+    steps_ = 0;
+    waited_before_ = waited();
+    meter_.emplace(session_);
+  }
+
+  Json end_timing() override {
+    for (double& seconds : seconds_) seconds /= steps_;
+    Json end;
+    if (const auto share = BarrierMeter::waiting_share()) end["barrier_share"] = *share;
+    end["parameters_finite"] = session_.parameters_are_finite();
+    end["seconds_by_kind"] = seconds_by_kind(session_.plan(), seconds_);
+    if (ranks_) {
+      const GradientExchange* exchange = session_.exchange();
+      end["communication"] = {
+          {"wait_seconds", (waited() - waited_before_) / steps_},
+          {"bytes_per_step", exchange != nullptr ? exchange->bytes_per_step() : 0},
+          {"weights_checksum", fmt::format("{:016x}", session_.parameters_checksum())}};
+    }
+    return end;
+  }
+
+  Json profile() override {
+    Json list = describe_operations(session_.plan(), implementations(), seconds_);
+    const double origin = std::ranges::min(session_.timings(), {}, &cpu::Timing::start).start;
+    for (std::size_t id = 0; const cpu::Timing& last : session_.timings()) {
+      list[id++].update({{"team", last.team},
+                         {"last_start", last.start - origin},
+                         {"last_seconds", last.seconds}});
+    }
+    return list;
+  }
+
+ private:
+  Implementations implementations() const {
+    return [this](int id) { return session_.kernel(id).implementation(); };
+  }
+  double waited() const {
+    return session_.exchange() != nullptr ? session_.exchange()->wait_seconds() : 0;
+  }
+
+  std::unique_ptr<Communicator> ranks_;
+  cpu::CpuSession session_;
+  std::optional<BarrierMeter> meter_;
+  std::vector<double> seconds_;
+  int steps_ = 0;
+  double waited_before_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Trainer> make_cpu_trainer(const Job& job) {
+  cpu::require_precision(job.recipe.precision);
+  return std::make_unique<CpuTrainer>(job);
+}
+
+Json measure_cpus(const Job& job) {
+  cpu::Team team(job.cpus());
+  Json measured{{"flops_per_second", cpu::peak_flops_per_second(team)}};
+  if (job.task == Task::kCeilings)
+    measured["bytes_per_second"] = cpu::memory_bytes_per_second(team, available_memory());
+  return measured;
+}
+
+}  // namespace cnnbench

@@ -1,0 +1,206 @@
+#include "worker/gpu_trainer.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "backend/cuda/ceilings.hpp"
+#include "base/units.hpp"
+#include "machine/placement.hpp"
+#include "worker/description.hpp"
+#include "worker/gpu/cpu_share.hpp"
+#include "worker/gpu/replicas.hpp"
+
+namespace cnnbench {
+namespace {
+
+/// Images in a second, from a few steps after a first.
+double rate_of(int images, const std::function<void()>& step) {
+  constexpr int kSteps = 3;
+  step();
+  const double start = monotonic_seconds();
+  for (int count = 0; count < kSteps; ++count) step();
+  return kSteps * images / (monotonic_seconds() - start);
+}
+
+class GpuTrainer final : public Trainer {
+ public:
+  GpuTrainer(const Job& job, const fs::path& folder) : job_(job), replicas_(job, folder) {
+    const int batch = job.recipe.batch_size;
+    const int given = job.hybrid ? balance() : 0;
+    if (job.hybrid) cores_.emplace(job, replicas_.spare_cpus(), given * replicas_.rank_count());
+    replicas_.join();
+    describe_cards();
+    replicas_.make_sessions(batch - given, cores_ ? cores_->images() : 0);
+    if (cores_ && job.recipe.training())
+      replicas_.on_all([&](Replica& replica) { replica.session->admit(cores_->as_guest()); });
+    replicas_.on_all([](Replica& replica) { replica.session->record(); });
+  }
+
+  Json describe() const override {
+    Json engine = describe_engine(first().plan(), implementations());
+    engine.update({{"device_name", cards_[0]["name"]},
+                   {"gpus", cards_},
+                   {"cuda", cuda::runtime_version()},
+                   {"cuda_driver", cuda::driver_api_version()},
+                   {"cudnn", cuda::cudnn_version()},
+                   {"cublas", cuda::cublas_version()},
+                   {"nccl", cuda::nccl_version()},
+                   {"layout", "NHWC"},
+                   {"planned_memory_mb", std::round(first().planned_bytes() / kMebibyte)}});
+    if (!first().wrong_engines().empty()) engine["wrong_engines"] = first().wrong_engines();
+    if (cores_) engine["hybrid"] = balance_;
+    return engine;
+  }
+
+  Step step() override {
+    std::mutex mutex;
+    Step done{0, 0};
+    const double count = static_cast<double>(replicas_.all().size());
+    const double start = monotonic_seconds();
+    if (cores_) cores_->start_step();
+    replicas_.on_all([&](Replica& replica) {
+      const double loss = replica.session->step();
+      const std::lock_guard lock(mutex);
+      done = {done.loss + loss / count, std::max(done.seconds, replica.session->step_seconds())};
+      waited_ += replica.session->wait_seconds() / count;
+    });
+    ++steps_;
+    if (!cores_) return done;
+    return {std::lerp(done.loss, cores_->loss(), cores_->share()), monotonic_seconds() - start};
+  }
+
+  void sum_over_processes(std::span<double> values) override {
+    replicas_.on_first([&](Replica& replica) { replica.ranks->sum(values); });
+  }
+
+  std::vector<double> read_gradient(int id) override {
+    std::vector<double> values;
+    replicas_.on_first([&](Replica& replica) { values = replica.session->read_gradient(id); });
+    return values;
+  }
+
+  std::vector<std::vector<int>> read_affinity() override {
+    std::vector<std::vector<int>> affinity;
+    for (const auto& replica : replicas_.all())
+      affinity.push_back(replica->thread.read_affinity().at(0));
+    return affinity;
+  }
+
+  void begin_timing() override {
+    steps_ = 0;
+    waited_ = 0;
+    skipped_before_ = first().skipped_steps();
+  }
+
+  Json end_timing() override {
+    Json end{{"skipped_steps", first().skipped_steps() - skipped_before_}};
+    replicas_.on_first(
+        [&](Replica& own) { end["parameters_finite"] = own.session->parameters_are_finite(); });
+    if (replicas_.rank_count() == 1) return end;
+    const cuda::Exchange* exchange = first().exchange();
+    end["communication"] = {
+        {"wait_seconds", waited_ / steps_},
+        {"bytes_per_step", exchange != nullptr ? exchange->bytes_per_step() : 0},
+        {"weights_checksum", fmt::format("{:016x}", agreed_checksum())}};
+    return end;
+  }
+
+  Json profile() override {
+    constexpr int kSteps = 10;
+    std::vector<double> seconds;
+    replicas_.on_first(
+        [&](Replica& own) { seconds = own.session->time_operations(std::min(kSteps, steps_)); });
+    return describe_operations(first().plan(), implementations(), seconds);
+  }
+
+ private:
+  const cuda::GpuSession& first() const { return *replicas_.all()[0]->session; }
+
+  Implementations implementations() const {
+    return [this](int id) { return first().implementation(id); };
+  }
+
+  /// Times the GPUs and the cores alone. Returns how many of each GPU's images the cores get.
+  int balance() {
+    const int batch = job_.recipe.batch_size;
+    const int gpus = replicas_.rank_count();
+    if (batch < 2) throw UnavailableError("a hybrid cell needs a batch of 2 or more to share");
+    replicas_.make_sessions(batch, 0);
+    const double gpu_rate =
+        rate_of(batch, [&] { replicas_.on_all([](Replica& own) { own.session->step(); }); });
+    CpuShare trial(job_, replicas_.spare_cpus(), gpus * std::max(1, batch / 16));
+    const double cpu_rate = rate_of(trial.images(), [&] {
+      trial.start_step();
+      trial.loss();
+    });
+    const int given = images_for_cores(batch, gpus, gpu_rate, cpu_rate);
+    balance_ = {{"cores", replicas_.spare_cpus().size()},
+                {"cpu_images", given * gpus},
+                {"cpu_precision", "fp32"},
+                {"cpu_images_per_second", cpu_rate},
+                {"gpu_images_per_second", gpu_rate * gpus}};
+    return given;
+  }
+
+  void describe_cards() {
+    cards_.resize(replicas_.all().size());
+    for (std::size_t i = 0; const auto& replica : replicas_.all()) {
+      const cuda::Card card = cuda::describe_card(replica->gpu);
+      Json& about = cards_[i++] = {{"name", card.name},
+                                   {"uuid", card.uuid},
+                                   {"bus_id", card.bus_id},
+                                   {"capability", card.capability},
+                                   {"memory_mb", std::round(card.memory_bytes / kMebibyte)},
+                                   {"host_cpus", format_cpus(replica->cpus)},
+                                   {"peers", Json::array()}};
+      for (const int other : job_.gpus) {
+        if (other != replica->gpu && cuda::can_reach(replica->gpu, other))
+          about["peers"].push_back(other);
+      }
+      replica->thread.run([&] {
+        about["host_to_device_gb_per_second"] = cuda::host_to_device_bytes_per_second() / 1e9;
+      });
+    }
+    if (replicas_.rank_count() == 1) return;
+    replicas_.on_all([&](Replica& own) {
+      cards_[own.rank - job_.recipe.rank]["all_reduce_gb_per_second"] =
+          own.ranks->measure_bandwidth() / 1e9;
+    });
+  }
+
+  std::uint64_t agreed_checksum() {
+    std::vector<std::uint64_t> sums(replicas_.all().size());
+    replicas_.on_all([&](Replica& own) {
+      sums[own.rank - job_.recipe.rank] = own.session->parameters_checksum();
+    });
+    for (std::size_t i = 1; i < sums.size(); ++i) {
+      if (sums[i] != sums[0])
+        throw Error("GPU {} ended with other weights than GPU {}", job_.gpus[i], job_.gpus[0]);
+    }
+    return sums[0];
+  }
+
+  const Job& job_;
+  std::optional<CpuShare> cores_;
+  Replicas replicas_;
+  std::vector<Json> cards_;
+  Json balance_;
+  int steps_ = 0;
+  double waited_ = 0;
+  std::int64_t skipped_before_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Trainer> make_gpu_trainer(const Job& job, const fs::path& folder) {
+  return std::make_unique<GpuTrainer>(job, folder);
+}
+
+Json measure_gpu(const Job& job) {
+  cuda::require_gpus(job.gpus, job.recipe.precision);
+  cuda::use_gpu(job.gpus.at(0));
+  Json measured{{"flops_per_second", cuda::peak_flops_per_second(job.recipe.precision)}};
+  if (job.task == Task::kCeilings) measured["bytes_per_second"] = cuda::memory_bytes_per_second();
+  return measured;
+}
+
+}  // namespace cnnbench

@@ -1,0 +1,133 @@
+#include "worker/gpu/replicas.hpp"
+
+#include <sched.h>
+
+#include "machine/placement.hpp"
+#include "worker/gpu/shared_files.hpp"
+
+namespace cnnbench {
+namespace {
+
+void confine_thread(const std::vector<int>& cpus) {
+  cpu_set_t set{};
+  for (const int cpu : cpus) CPU_SET(cpu, &set);
+  if (sched_setaffinity(0, sizeof(set), &set) != 0)
+    throw Error("cannot put a GPU's thread on CPUs {}: {}", format_cpus(cpus), last_system_error());
+}
+
+}  // namespace
+
+Replicas::Replicas(const Job& job, fs::path folder)
+    : job_(job),
+      folder_(std::move(folder)),
+      rank_count_(job.recipe.ranks > 1 ? job.recipe.ranks : static_cast<int>(job.gpus.size())) {
+  cuda::require_gpus(job.gpus, job.recipe.precision);
+  const int count = job.recipe.ranks > 1 ? 1 : rank_count_;
+  for (int rank = job.recipe.rank; rank < job.recipe.rank + count; ++rank) {
+    auto replica = std::make_unique<Replica>();
+    replica->rank = rank;
+    replica->gpu = job.gpus[rank % job.gpus.size()];
+    replica->cpus = choose_cpus(replica->gpu);
+    replicas_.push_back(std::move(replica));
+  }
+  on_all([&](Replica& replica) {
+    if (job.pinned || job.hybrid) confine_thread(replica.cpus);
+    cuda::use_gpu(replica.gpu);
+  });
+}
+
+// A session's graphs go before the communicator that they hold.
+Replicas::~Replicas() {
+  on_all([](Replica& replica) { replica.session.reset(); });
+  on_all([](Replica& replica) { replica.ranks.reset(); });
+}
+
+// Several cores where possible, because NCCL's own threads inherit them.
+std::vector<int> Replicas::choose_cpus(int gpu) const {
+  const std::vector<int> allowed = job_.hybrid ? spare_cpus() : job_.cpus();
+  if (job_.hybrid && allowed.size() < 2) {
+    throw UnavailableError(
+        "a hybrid cell needs a core for each GPU and one to spare, and this job has {}",
+        job_.cpus().size());
+  }
+  const std::vector<int> nearest = nearest_cpus(cuda::describe_card(gpu).bus_id, allowed);
+  return job_.hybrid ? std::vector{nearest.back()} : nearest;
+}
+
+std::vector<int> Replicas::spare_cpus() const {
+  std::vector<int> spare = job_.cpus();
+  for (const auto& replica : replicas_) {
+    for (const int cpu : replica->cpus) std::erase(spare, cpu);
+  }
+  return spare;
+}
+
+void Replicas::join() {
+  if (rank_count_ == 1) return;
+  const std::string id = job_.recipe.ranks > 1
+                             ? meet_by_file(folder_.parent_path() / "rendezvous", job_.recipe.rank,
+                                            job_.patience_seconds)
+                             : cuda::make_meeting_id();
+  std::vector<std::unique_ptr<cuda::Ranks>> joined(rank_count_);
+  on_all([&](Replica& replica) {
+    joined[replica.rank] =
+        std::make_unique<cuda::Ranks>(id, replica.rank, rank_count_, job_.patience_seconds);
+  });
+  for (const auto& replica : replicas_) replica->ranks = std::move(joined[replica->rank]);
+}
+
+void Replicas::make_sessions(int batch_size, int guest_images) {
+  const fs::path file = folder_ / "engines.json";
+  std::string saved = read_system_file(file).value_or("");
+  const auto make = [&](Replica& replica) {
+    Recipe recipe = job_.recipe;
+    recipe.batch_size = batch_size;
+    recipe.rank = replica.rank;
+    recipe.ranks = rank_count_;
+    cuda::Options options{
+        .ranks = replica.ranks.get(),
+        .shards_update = replica.ranks && job_.variable_update == VariableUpdate::kParameterServer,
+        .guest_images = guest_images};
+    if (!saved.empty())
+      options.choices = choices_from_text(saved, tuning_conditions(recipe), file.string());
+    replica.session.reset();
+    replica.session = std::make_unique<cuda::GpuSession>(job_.graph, recipe, options);
+  };
+  on_first([&](Replica& replica) {
+    if (replica.rank == 0) {
+      make(replica);
+      saved = choices_to_text(replica.session->choices(), tuning_conditions(job_.recipe));
+      write_file(file, saved);
+    }
+    if (job_.recipe.ranks > 1) saved = replica.ranks->text_of_first(saved);
+  });
+  on_all([&](Replica& replica) {
+    if (replica.rank != 0) make(replica);
+    replica.session->initialise();
+  });
+}
+
+void Replicas::on_all(const std::function<void(Replica&)>& work) {
+  std::mutex mutex;
+  std::exception_ptr first_failure;
+  const auto guarded = [&](Replica& replica) {
+    try {
+      work(replica);
+    } catch (...) {
+      const std::lock_guard lock(mutex);
+      if (!first_failure) first_failure = std::current_exception();
+      for (const auto& other : replicas_) {
+        if (other->ranks) other->ranks->give_up();
+      }
+    }
+  };
+  for (const auto& replica : replicas_) replica->thread.start([&] { guarded(*replica); });
+  for (const auto& replica : replicas_) replica->thread.finish();
+  if (first_failure) std::rethrow_exception(first_failure);
+}
+
+void Replicas::on_first(const std::function<void(Replica&)>& work) {
+  replicas_[0]->thread.run([&] { work(*replicas_[0]); });
+}
+
+}  // namespace cnnbench

@@ -1,0 +1,52 @@
+#pragma once
+
+#include "backend/cpu/team.hpp"
+#include "backend/cuda/gpu_session.hpp"
+#include "base/files.hpp"
+#include "protocol/job.hpp"
+
+namespace cnnbench {
+
+/// One GPU, with the host thread that alone may use it.
+struct Replica {
+  int gpu = 0;
+  int rank = 0;
+  std::vector<int> cpus;
+  cpu::Team thread{{cpu::kAnyCpu}};
+  std::unique_ptr<cuda::Ranks> ranks;
+  std::unique_ptr<cuda::GpuSession> session;
+};
+
+/// This process's GPUs: all of the job's, or under a launcher its rank's one.
+class Replicas {
+ public:
+  /// Puts each thread on the cores nearest its GPU, or in a hybrid job on one of them.
+  Replicas(const Job& job, fs::path folder);
+  Replicas(const Replicas&) = delete;
+  Replicas& operator=(const Replicas&) = delete;
+  ~Replicas();
+
+  /// Connects all ranks, if there are several.
+  void join();
+  /// The first rank times the engines, unless it finds them saved, and all use its choice.
+  void make_sessions(int batch_size, int guest_images);
+
+  /// Runs `work` on every replica's thread at once, and throws the first failure.
+  void on_all(const std::function<void(Replica&)>& work);
+  void on_first(const std::function<void(Replica&)>& work);
+
+  const std::vector<std::unique_ptr<Replica>>& all() const { return replicas_; }
+  int rank_count() const { return rank_count_; }
+  /// The job's cores that no GPU's thread has.
+  std::vector<int> spare_cpus() const;
+
+ private:
+  std::vector<int> choose_cpus(int gpu) const;
+
+  const Job& job_;
+  fs::path folder_;
+  int rank_count_;
+  std::vector<std::unique_ptr<Replica>> replicas_;
+};
+
+}  // namespace cnnbench

@@ -1,0 +1,18 @@
+#include <nlohmann/json.hpp>
+
+#include "worker/gpu_trainer.hpp"
+
+namespace cnnbench {
+namespace {
+
+[[noreturn]] void refuse() { throw UnavailableError("a GPU needs cnnbench-worker-cuda"); }
+
+}  // namespace
+
+std::unique_ptr<Trainer> make_gpu_trainer(const Job& /*job*/, const fs::path& /*folder*/) {
+  refuse();
+}
+
+Json measure_gpu(const Job& /*job*/) { refuse(); }
+
+}  // namespace cnnbench

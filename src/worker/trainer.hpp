@@ -1,0 +1,40 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "base/json.hpp"
+
+namespace cnnbench {
+
+/// This process's part of a cell, on whichever devices it has, initialised and ready to step.
+class Trainer {
+ public:
+  struct Step {
+    double loss;  ///< the mean over this process's images
+    double seconds;
+  };
+
+  Trainer() = default;
+  Trainer(const Trainer&) = delete;
+  Trainer& operator=(const Trainer&) = delete;
+  virtual ~Trainer() = default;
+
+  /// What really runs: the build, libraries, layout and kernels.
+  virtual Json describe() const = 0;
+
+  virtual Step step() = 0;
+  /// Only if the cell has other processes.
+  virtual void sum_over_processes(std::span<double> values) = 0;
+  virtual std::vector<double> read_gradient(int id) = 0;
+  /// The CPUs that each thread may use.
+  virtual std::vector<std::vector<int>> read_affinity() = 0;
+
+  virtual void begin_timing() = 0;
+  /// Fields of the event `timed_end`, for the steps since.
+  virtual Json end_timing() = 0;
+  /// Each operation's mean time and its work.
+  virtual Json profile() = 0;
+};
+
+}  // namespace cnnbench

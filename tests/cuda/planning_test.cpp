@@ -1,0 +1,74 @@
+// Real cuDNN plans the models' graphs for cards that are not there.
+#include "backend/cuda/cudnn/engines.hpp"
+#include "backend/cuda/cudnn/fusions.hpp"
+#include "cuda/gpu.hpp"
+#include "models/catalogue.hpp"
+#include "plan/cost.hpp"
+
+namespace cnnbench::testing {
+namespace {
+
+class Planning : public ::testing::TestWithParam<const char*> {
+ protected:
+  void SetUp() override {
+    if (!is_simulated()) GTEST_SKIP() << "needs the stand-in";
+  }
+
+  static Plan plan_of(const Model& model, Precision precision) {
+    const Recipe recipe{.precision = precision, .kernels = Kernels::kLibrary};
+    return make_plan(model.build(), recipe, cuda::plan_options(recipe, false));
+  }
+
+  static constexpr std::int64_t kBudget = std::int64_t{2} << 30U;
+  Setting card_{"STAND_IN_GPU", GetParam()};
+};
+
+TEST_P(Planning, FindsEnginesForEveryConvolution) {
+  for (const Precision precision :
+       {Precision::kFp32, Precision::kTf32, Precision::kBf16, Precision::kFp16}) {
+    const cuda::Queue queue(precision, false);
+    cuda::EngineFinder engines(queue, precision, kBudget);
+    for (const Model& model : all_models()) {
+      const Plan plan = plan_of(model, precision);
+      for (const Operation& op : plan.operations) {
+        if (flops(plan, op) == 0 || plan.graph.nodes[op.node].op != Op::kConv) continue;
+        const cuda::Fusion fusion =
+            cuda::convolution(plan, plan.linear_operation(op.node), op.kind);
+        EXPECT_FALSE(engines.find(fusion, 1).empty()) << name_of(precision) << " " << fusion.key();
+      }
+    }
+  }
+}
+
+// Each takes a second or two to compile, so each card gets one precision.
+TEST_P(Planning, FindsEnginesForNormsAndPools) {
+  const Precision precision =
+      GetParam() == std::string("H100") ? Precision::kBf16 : Precision::kFp32;
+  const cuda::Queue queue(precision, false);
+  cuda::EngineFinder engines(queue, precision, kBudget);
+  for (const char* name : {"resnet50", "inception3"}) {
+    const Plan plan = plan_of(find_model(name), precision);
+    for (const Operation& op : plan.operations) {
+      std::vector<cuda::Fusion> fusions;
+      if (op.kind == Kind::kNorm) fusions = {cuda::norm(plan, op), cuda::norm_gradient(plan, op)};
+      if (op.kind == Kind::kMaxPool || op.kind == Kind::kAvgPool)
+        fusions = {cuda::pooling(plan, op), cuda::pooling_gradient(plan, op)};
+      for (const cuda::Fusion& fusion : fusions)
+        EXPECT_FALSE(engines.find(fusion, 1).empty()) << fusion.key();
+    }
+  }
+}
+
+TEST_P(Planning, RefusesAnOutputOfTheWrongSize) {
+  const cuda::Queue queue(Precision::kFp16, false);
+  Plan plan = plan_of(find_model("lenet"), Precision::kFp16);
+  const Operation& op = plan.operations.at(0);
+  ++plan.buffers[op.output].shape.height;
+  EXPECT_THROW(cuda::convolution(plan, op, op.kind), Error);
+}
+
+INSTANTIATE_TEST_SUITE_P(Cudnn, Planning, ::testing::Values("A100", "H100"),
+                         [](const auto& entry) { return entry.param; });
+
+}  // namespace
+}  // namespace cnnbench::testing

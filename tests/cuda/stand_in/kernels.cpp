@@ -1,0 +1,60 @@
+// Runs our own kernels' code on the host. Only a GPU tests how launch.cu spreads and sums them.
+#include "backend/cuda/kernels/launch.hpp"
+#include "cuda/stand_in/stand_in.hpp"
+
+namespace {
+
+using namespace cnnbench::cuda;
+
+template <class T, class Work>
+void run_on_host(const Work& work) {
+  constexpr int kRun = 61;  // no multiple of any kernel's batch of rows
+  const auto [rows, packs] = work.extent;
+  std::vector<std::array<double, 2>> totals(packs * kLanes<T>);
+  for (int first = 0; first < rows; first += kRun) {
+    const int count = std::min(kRun, rows - first);
+    for (int pack = 0; pack < packs; ++pack) {
+      if constexpr (kReduces<Work>) {
+        const Sums<T> sums = work.template run<T>(pack, {first + count - 1, -1, count});
+        for (int i = 0; i < kLanes<T>; ++i) {
+          totals[pack * kLanes<T> + i][0] += sums.first[i];
+          totals[pack * kLanes<T> + i][1] += sums.second[i];
+        }
+      } else {
+        work.template run<T>(pack, {first, 1, count});
+      }
+    }
+  }
+  if constexpr (kReduces<Work>) {
+    for (int c = 0; c < std::ssize(totals); ++c)
+      work.template finish<T>(c, static_cast<float>(totals[c][0]),
+                              static_cast<float>(totals[c][1]));
+  }
+}
+
+template <std::size_t kIndex = 0>
+void enqueue_kernel(KernelTag tag, const void* argument, cudaStream_t stream) {
+  if constexpr (kIndex < std::variant_size_v<Kernel>) {
+    if (tag.index != kIndex) return enqueue_kernel<kIndex + 1>(tag, argument, stream);
+    stand_in::enqueue(
+        stream,
+        [tag, work = *static_cast<const std::variant_alternative_t<kIndex, Kernel>*>(argument)] {
+          with_type(tag.element, [&]<class T>(T) { run_on_host<T>(work); });
+        });
+  }
+}
+
+}  // namespace
+
+cudaError_t cudaLaunchKernel(const void* /*function*/, dim3 grid, dim3 /*block*/, void** arguments,
+                             std::size_t /*shared*/, cudaStream_t stream) {
+  if (grid.x == 0 || grid.y == 0 || grid.y > 65535) return cudaErrorInvalidConfiguration;
+  enqueue_kernel(*static_cast<KernelTag*>(arguments[0]), arguments[1], stream);
+  return cudaSuccess;
+}
+
+cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const void* /*function*/,
+                                                          int /*threads*/, std::size_t /*shared*/) {
+  *blocks = 2;
+  return cudaSuccess;
+}

@@ -1,0 +1,129 @@
+// Ranks meet in a folder, so threads and processes are served alike.
+#include <nccl.h>
+
+#include <filesystem>
+#include <fstream>
+#include <memory>
+
+#include "cuda/stand_in/stand_in.hpp"
+
+using namespace stand_in;
+namespace fs = std::filesystem;
+
+struct ncclComm {
+  fs::path folder;
+  int rank;
+  int count;
+  int finished = 0;
+
+  fs::path file(int turn, int of) const {
+    return folder / (std::to_string(turn) + "." + std::to_string(of));
+  }
+};
+
+namespace {
+
+constexpr int kEveryRank = -1;
+
+struct Collective {
+  std::size_t size;
+  ncclDataType_t type;
+  int source;
+  int target;
+
+  bool operator==(const Collective&) const = default;
+};
+
+template <class Work>
+void with_type(ncclDataType_t type, Work work) {
+  if (type == ncclChar) return work(char{});
+  if (type == ncclInt) return work(int{});
+  if (type == ncclDouble) return work(double{});
+  if (type == ncclHalf) return work(__half{});
+  type == ncclBfloat16 ? work(__nv_bfloat16{}) : work(float{});
+}
+
+template <class T>
+bool take_part(ncclComm& own, const Collective& what, const T* given, T* taken) {
+  if (own.rank == 1 && own.finished >= std::stoi(setting("STAND_IN_STUCK_AFTER", "999999")))
+    return false;
+  const auto bytes = static_cast<std::streamsize>(what.size * sizeof(T));
+  require_memory(given, bytes, "a collective's buffer");
+  if (const fs::path file = own.file(own.finished, own.rank); !fs::exists(file)) {
+    std::ofstream(file.string() + "~")
+        .write(reinterpret_cast<const char*>(&what), offsetof(Collective, target) + sizeof(int))
+        .write(reinterpret_cast<const char*>(given), bytes);
+    fs::rename(file.string() + "~", file);
+  }
+  for (int rank = 0; rank < own.count; ++rank) {
+    if (!fs::exists(own.file(own.finished, rank))) return false;
+  }
+  std::vector<double> sums(what.size);
+  std::vector<T> values(what.size);
+  for (int rank = 0; rank < own.count; ++rank) {
+    Collective theirs{};
+    std::ifstream(own.file(own.finished, rank))
+        .read(reinterpret_cast<char*>(&theirs), offsetof(Collective, target) + sizeof(int))
+        .read(reinterpret_cast<char*>(values.data()), bytes);
+    if (theirs != what) throw Fault("the ranks are in different collectives");
+    if (what.source != kEveryRank && what.source != rank) continue;
+    for (std::size_t i = 0; i < what.size; ++i) sums[i] += static_cast<double>(values[i]);
+  }
+  if (what.target == kEveryRank || what.target == own.rank) {
+    for (std::size_t i = 0; i < what.size; ++i) taken[i] = static_cast<T>(sums[i]);
+  }
+  fs::remove(own.file(own.finished - 1, own.rank));
+  ++own.finished;
+  return true;
+}
+
+ncclResult_t start(Collective what, const void* given, void* taken, ncclComm_t own,
+                   cudaStream_t stream) {
+  with_type(what.type, [&]<class T>(T) {
+    enqueue_until_done(stream, [=] {
+      return take_part(*own, what, static_cast<const T*>(given), static_cast<T*>(taken));
+    });
+  });
+  return ncclSuccess;
+}
+
+}  // namespace
+
+ncclResult_t ncclGetUniqueId(ncclUniqueId* id) {
+  *id = {};
+  (fs::temp_directory_path() / "nccl-XXXXXX").string().copy(id->internal, sizeof(id->internal) - 1);
+  return mkdtemp(id->internal) != nullptr ? ncclSuccess : ncclSystemError;
+}
+
+ncclResult_t ncclCommInitRank(ncclComm_t* own, int count, ncclUniqueId id, int rank) {
+  *own = new ncclComm{id.internal, rank, count};
+  return ncclSuccess;
+}
+
+ncclResult_t ncclCommAbort(ncclComm_t own) {
+  delete own;
+  return ncclSuccess;
+}
+
+ncclResult_t ncclCommGetAsyncError(ncclComm_t /*own*/, ncclResult_t* state) {
+  return *state = ncclSuccess;
+}
+ncclResult_t ncclGroupStart() { return ncclSuccess; }
+ncclResult_t ncclGroupEnd() { return ncclSuccess; }
+
+ncclResult_t ncclAllReduce(const void* given, void* taken, std::size_t size, ncclDataType_t type,
+                           ncclRedOp_t operation, ncclComm_t own, cudaStream_t stream) {
+  if (operation != ncclSum) return ncclInvalidArgument;
+  return start({size, type, kEveryRank, kEveryRank}, given, taken, own, stream);
+}
+
+ncclResult_t ncclReduce(const void* given, void* taken, std::size_t size, ncclDataType_t type,
+                        ncclRedOp_t operation, int root, ncclComm_t own, cudaStream_t stream) {
+  if (operation != ncclSum) return ncclInvalidArgument;
+  return start({size, type, kEveryRank, root}, given, taken, own, stream);
+}
+
+ncclResult_t ncclBroadcast(const void* given, void* taken, std::size_t size, ncclDataType_t type,
+                           int root, ncclComm_t own, cudaStream_t stream) {
+  return start({size, type, root, kEveryRank}, given, taken, own, stream);
+}

@@ -1,0 +1,35 @@
+// A libnvidia-ml.so.1 whose cards draw 250 W, and are too hot.
+#include <chrono>
+#include <cstdio>
+
+extern "C" {
+
+int nvmlInit_v2() { return 0; }
+
+int nvmlSystemGetDriverVersion(char* version, unsigned size) {
+  std::snprintf(version, size, "simulated");
+  return 0;
+}
+
+int nvmlDeviceGetHandleByUUID(const char* /*uuid*/, void** device) {
+  static char card = 0;
+  *device = &card;
+  return 0;
+}
+
+int nvmlDeviceGetTotalEnergyConsumption(void* /*device*/, unsigned long long* millijoules) {
+  *millijoules =
+      250 * (std::chrono::steady_clock::now().time_since_epoch() / std::chrono::milliseconds(1));
+  return 0;
+}
+
+int nvmlDeviceGetTemperature(void* /*device*/, unsigned /*sensor*/, unsigned* celsius) {
+  *celsius = 91;
+  return 0;
+}
+
+int nvmlDeviceGetCurrentClocksThrottleReasons(void* /*device*/, unsigned long long* reasons) {
+  *reasons = 0x24;  // the power cap, and software's thermal slowdown
+  return 0;
+}
+}

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "backend/cuda/kernels/pack.hpp"
+
+// A library that is preloaded in place of CUDA, cuBLAS, NCCL and cuDNN's execution, and computes on
+// the host. Real cuDNN still checks and plans every graph. It is for tests, and never installed.
+//
+//   STAND_IN_GPU          H100 (default), A100 or T4
+//   STAND_IN_MEMORY_MB    of each of its two GPUs
+//   STAND_IN_DRIVER       the CUDA version that the driver serves, such as 12020
+//   STAND_IN_ORDER        `early` runs other streams as soon as they may; else as late as they may
+//   STAND_IN_LOSE_WAITS   if set, streams that are not urgent keep only their first wait
+//   STAND_IN_STUCK_AFTER  rank 1 takes part in only so many collectives
+namespace stand_in {
+
+using cnnbench::cuda::Element;
+
+/// What a real GPU would punish with garbage. The next wait for the stream fails.
+struct Fault : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+std::string setting(const char* name, const std::string& standard = "");
+
+/// Throws `Fault` unless the bytes lie in one allocation on the device.
+void require_memory(const void* address, std::int64_t bytes, const std::string& what);
+void poison(void* address, std::int64_t bytes);
+
+std::vector<float> load(const void* address, std::int64_t count, Element element);
+void store(void* address, std::span<const float> values, Element element);
+
+/// `work` runs only when something waits for it, and again until it returns true.
+void enqueue_until_done(cudaStream_t stream, std::function<bool()> work);
+void enqueue(cudaStream_t stream, std::function<void()> work);
+bool is_capturing();
+
+struct Model {
+  int capability;
+  int multiprocessors;
+  int shared_bytes;
+  int cache_bytes;
+};
+Model model();
+
+/// `c = a * b + keep * c` on rows, where a transposed factor lies in memory as its transpose.
+void multiply(bool transpose_a, bool transpose_b, std::int64_t m, std::int64_t n, std::int64_t k,
+              const float* a, const float* b, float keep, float* c);
+
+}  // namespace stand_in

@@ -1,0 +1,147 @@
+"""The unmodified programs, with the stand-in preloaded in place of two GPUs."""
+
+import json
+import os
+import subprocess
+
+import pytest
+
+
+@pytest.fixture
+def gpus(user):
+    folder = user.build / "stand-in"
+    return {
+        "LD_PRELOAD": str(folder / "libstand-in.so"),
+        "LD_LIBRARY_PATH": f"{folder}:{os.environ.get('LD_LIBRARY_PATH', '')}",
+        "CUDA_VISIBLE_DEVICES": "0,1",
+        "STAND_IN_MEMORY_MB": "2048",
+        "TMPDIR": str(user.folder),
+    }
+
+
+def simulated_runs(user, env, **keys):
+    """The first run of each cell, which ran to its end and yet gives no figure."""
+    rows = user.run(status=1, env=env, learning_rate=0.01, **keys)
+    for row in rows:
+        assert (row["status"], row["images_per_second"]) == ("unavailable", "")
+        assert "simulated" in row["reason"]
+    return [user.result(row)["runs"][0] for row in rows]
+
+
+def test_verify_matches_the_tables(user, gpus):
+    results = user.json("verify", "lenet", "alexnet", "resnet50", "--device=gpu", env=gpus)
+    assert [result["ok"] for result in results] == [True] * 3
+
+
+@pytest.mark.parametrize(("precision", "within"), [("fp32", 1e-5), ("fp16", 1e-2)])
+def test_two_gpus_match_one(user, gpus, precision, within):
+    keys = {"precision": precision, "optimizer": "momentum"}
+    (one,) = simulated_runs(user, gpus, batch_size=8, devices={"device": "gpu", "count": 1}, **keys)
+    (user.folder / "out").rename(user.folder / "one")
+    updates = ["replicated", "parameter_server"]
+    runs = simulated_runs(user, gpus, devices="gpu", variable_update=updates, **keys)
+    assert one["losses"][-1] < 0.8 * one["losses"][0]
+    for two in runs:
+        assert two["losses"] == pytest.approx(one["losses"], rel=within)
+        assert two["communication"]["bytes_per_step"] > 0
+        assert [card["peers"] for card in two["provenance"]["engine"]["gpus"]] == [[1], [0]]
+
+
+def test_ranks_in_separate_processes_match_two_gpus_in_one(user, gpus):
+    (together,) = simulated_runs(user, gpus, devices="gpu")
+    (job_file,) = user.folder.glob("out/cells/*/job.json")
+    workers = []
+    for rank in (1, 0):
+        job = json.loads(job_file.read_text())
+        job["settings"].update(rank=rank, ranks=2)
+        path = user.write(f"rank-{rank}/job.json", json.dumps(job))
+        command = [f"{user.worker}-cuda", path, path.with_name("events")]
+        workers.append(subprocess.Popen(command, env={**os.environ, **gpus}))
+    assert [worker.wait() for worker in workers] == [0, 0]
+    for rank in (0, 1):
+        lines = (user.folder / f"rank-{rank}/events").read_text().splitlines()
+        losses = [event["loss"] for event in map(json.loads, lines) if event["event"] == "step"]
+        assert losses == pytest.approx(together["losses"], rel=1e-5)
+
+
+def test_a_hybrid_cell_trains_the_same_batch(user, gpus, two_cores):
+    devices = [{"device": "gpu", "count": 1}, {"device": "hybrid", "count": 1}]
+    alone, hybrid = simulated_runs(user, gpus, batch_size=8, devices=devices)
+    assert [row["label"] for row in user.rows()] == ["GPUx1", "GPUx1+CPU"]
+    assert 1 <= hybrid["provenance"]["engine"]["hybrid"]["cpu_images"] < 8
+    assert hybrid["losses"] == pytest.approx(alone["losses"], rel=1e-4)
+
+
+def test_a_card_is_found_by_its_uuid_and_its_sensors_are_read(user, gpus):
+    env = {**gpus, "CUDA_VISIBLE_DEVICES": "GPU-01,GPU-00"}
+    keys = {"num_batches": "auto", "auto_limit": "3s"}
+    (run,) = simulated_runs(user, env, devices={"device": "gpu", "ids": [0]}, **keys)
+    (card,) = run["gpus"]
+    assert card["uuid"] == "GPU-01000000-0000-0000-0000-000000000000"
+    assert set(card["throttled"]) == {"power cap", "temperature"}
+    assert card["highest_celsius"] == 91
+    assert [text for text in run["warnings"] if "throttled" in text] == [
+        "GPU 0 was throttled for 100% of the time: temperature"
+    ]
+
+
+def test_a_cell_replays_its_saved_engines(user, gpus):
+    (run,) = simulated_runs(user, gpus, devices={"device": "gpu", "count": 1})
+    (saved,) = user.folder.glob("out/cells/*/engines.json")
+    choices = saved.read_text()
+    assert "cudnn eng" in choices
+
+    def repeat():
+        command = ["bash", saved.with_name("run.sh"), user.folder / "again"]
+        return subprocess.run(command, env={**os.environ, **gpus}, capture_output=True, text=True)
+
+    assert repeat().returncode == 0
+    ready = json.loads((user.folder / "again").read_text().splitlines()[0])
+    assert ready["engine"]["nodes_by_kernel"] == run["provenance"]["engine"]["nodes_by_kernel"]
+    saved.write_text(choices[:40])
+    assert "engines.json" in repeat().stderr
+
+
+def test_a_stuck_collective_is_aborted_and_reported(user, gpus):
+    env = {**gpus, "STAND_IN_STUCK_AFTER": "9"}
+    (row,) = user.run(status=1, env=env, devices="gpu", watchdog="8s")
+    assert row["status"] == "failed"
+    assert "aborted its exchange" in row["reason"]
+    assert "stuck for 4s" in row["reason"]
+    assert user.processes() == []
+
+
+@pytest.mark.parametrize(
+    ("env", "keys", "status", "cause"),
+    [
+        ({"STAND_IN_DRIVER": "0"}, {}, "unavailable", "no NVIDIA driver"),
+        ({"STAND_IN_DRIVER": "11040"}, {}, "unavailable", "serves CUDA 11.4, which is too old"),
+        ({"CUDA_VISIBLE_DEVICES": ""}, {}, "unavailable", "sees 0 GPUs"),
+        ({"CUDA_VISIBLE_DEVICES": "1"}, {}, "unavailable", '1 GPUs with CUDA_VISIBLE_DEVICES="1"'),
+        ({"STAND_IN_GPU": "T4"}, {"precision": "bf16"}, "unavailable", "T4 has no bf16"),
+        ({}, {"batch_size": 100_000}, "out_of_memory", "on the GPU"),
+    ],
+)
+def test_a_gpu_that_cannot_serve_says_why_and_the_cpu_still_runs(user, gpus, env, keys, status, cause):
+    devices = [{"device": "gpu", "count": 2}, *([] if keys else ["cpu"])]
+    gpu, *cpu = user.run(status=1, env={**gpus, **env}, devices=devices, **keys)
+    assert (gpu["status"], cause in gpu["reason"]) == (status, True), gpu["reason"]
+    assert all(row["status"] == "ok" for row in cpu)
+
+
+def test_gpu_check_passes_its_checks_and_takes_no_speed_from_the_stand_in(user, gpus):
+    command = [user.root / "scripts/gpu-check", "--bin", user.build / "bin", "--out", "out"]
+    command += ["--tests=*conv_relu_max_pool", "--verify=lenet"]
+    command += ["--set=models=lenet", "--set=batch_size=4", "--set=num_batches=2"]
+    done = subprocess.run(
+        command, cwd=user.folder, env={**os.environ, **gpus}, capture_output=True, text=True
+    )
+    assert done.returncode == 1
+    assert "== Speed" in done.stdout, done.stdout + done.stderr
+    assert done.stdout.count("no ratio, since native gave: the GPU is simulated") == 2
+
+
+def test_the_stand_in_is_never_installed(user):
+    subprocess.run(["cmake", "--install", user.build, "--prefix", user.folder], check=True)
+    assert (user.folder / "bin/cnnbench-worker-cuda").exists()
+    assert list(user.folder.rglob("*.so*")) == []
