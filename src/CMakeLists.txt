@@ -8,7 +8,7 @@ set_source_files_properties(base/version.cpp PROPERTIES COMPILE_DEFINITIONS
 add_folder(graph USES base
   SOURCES builder.cpp graph.cpp graph_json.cpp parameters.cpp)
 add_folder(models USES base graph
-  SOURCES catalogue.cpp googlenet.cpp inception.cpp resnet.cpp sequential.cpp)
+  SOURCES catalogue.cpp densenet.cpp efficient.cpp googlenet.cpp inception.cpp resnet.cpp sequential.cpp)
 add_folder(data HOT USES base graph
   SOURCES synthetic.cpp)
 add_folder(plan USES base graph
@@ -18,16 +18,17 @@ add_folder(comm USES base
 add_folder(backend USES base data plan
   SOURCES dropout.cpp session.cpp)
 add_folder(backend/reference HOT USES base plan backend
-  SOURCES elementwise.cpp norm.cpp reference.cpp update.cpp windows.cpp
+  SOURCES elementwise.cpp modern.cpp norm.cpp reference.cpp update.cpp windows.cpp
   PRIVATE OpenMP::OpenMP_CXX)
 add_folder(backend/cpu HOT USES base graph plan comm backend
   SOURCES arena.cpp ceilings.cpp cpu_session.cpp isa.cpp layout.cpp selection.cpp storage.cpp team.cpp
           transfer.cpp
           kernels/channel_copy.cpp kernels/channel_work.cpp kernels/elementwise.cpp
-          kernels/loss.cpp kernels/norm.cpp kernels/pooling.cpp
+          kernels/depthwise.cpp kernels/layer_norm.cpp kernels/loss.cpp kernels/norm.cpp
+          kernels/pooling.cpp kernels/scaling.cpp
           onednn/adapter_v${DNNL_MAJOR}.cpp onednn/formats.cpp onednn/linear.cpp
           simd/channels.cpp simd/peaks.cpp simd/pooling.cpp simd/product.cpp
-          simd/update.cpp
+          simd/depthwise.cpp simd/update.cpp
           tiled/dense.cpp tiled/division.cpp tiled/packing.cpp tiled/transforms.cpp tiled/winograd.cpp
   PUBLIC DNNL OpenMP::OpenMP_CXX Threads::Threads
   PRIVATE hwy::hwy)
@@ -44,6 +45,7 @@ if(CNNBENCH_HAS_CUDA)
     SOURCES ceilings.cpp device.cpp exchange.cpp gpu_session.cpp guest.cpp queue.cpp ranks.cpp
             runtime.cpp storage.cpp transfer.cpp tuner.cpp
             actions/actions.cpp actions/linear.cpp actions/norm.cpp actions/pooling.cpp
+            actions/scaling.cpp
             cudnn/descriptor.cpp cudnn/engines.cpp cudnn/fusion.cpp cudnn/fusions.cpp
     PUBLIC CUDNN NCCL CUDA::cublas CUDA::cudart
     PRIVATE cnnbench_kernels)

@@ -11,15 +11,21 @@ class DropoutMask {
  public:
   DropoutMask(const Plan& plan, int node, std::int64_t step);
 
-  constexpr void set_step(std::int64_t step) { key_ = split_mix(seed_ + step) + first_element_; }
+  constexpr void set_step(std::int64_t step) { key_ = split_mix(seed_ + step) + first_draw_; }
 
   constexpr double factor(std::int64_t element) const {
-    return uniform(0, key_ + static_cast<std::uint64_t>(element)) < threshold_ ? 0 : kept_factor_;
+    return draw(grain_ == 1 ? element : element / grain_);
+  }
+
+  /// For an element, or under stochastic depth for an image.
+  constexpr double draw(std::int64_t index) const {
+    return uniform(0, key_ + static_cast<std::uint64_t>(index)) < threshold_ ? 0 : kept_factor_;
   }
 
  private:
+  std::int64_t grain_;  ///< elements that share a draw
   std::uint64_t seed_;
-  std::uint64_t first_element_;  ///< of this rank, in the batch of all ranks
+  std::uint64_t first_draw_;  ///< of this rank, in the batch of all ranks
   std::uint64_t key_ = 0;
   double threshold_;
   double kept_factor_;

@@ -1,6 +1,7 @@
 #include "graph/builder.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/units.hpp"
 
@@ -51,7 +52,35 @@ Tensor Builder::batch_norm(Tensor x, Norm norm) {
       {.op = Op::kBatchNorm, .inputs = {x.node}, .scale = norm.scale, .epsilon = norm.epsilon});
 }
 
-Tensor Builder::relu(Tensor x) { return append({.op = Op::kRelu, .inputs = {x.node}}); }
+Tensor Builder::depthwise_conv(Tensor x, Size kernel, int stride, bool bias) {
+  Node node = windowed(Op::kDepthwiseConv, x, kernel, stride, Padding::kCentred);
+  node.bias = bias;
+  return append(node);
+}
+
+Tensor Builder::relu(Tensor x) { return activate(Op::kRelu, x); }
+
+Tensor Builder::activate(Op activation, Tensor x) {
+  return append({.op = activation, .inputs = {x.node}});
+}
+
+Tensor Builder::layer_norm(Tensor x, double epsilon) {
+  return append({.op = Op::kLayerNorm, .inputs = {x.node}, .epsilon = epsilon});
+}
+
+Tensor Builder::layer_scale(Tensor x) {
+  return append({.op = Op::kLayerScale, .inputs = {x.node}});
+}
+
+Tensor Builder::multiply(Tensor x, Tensor factors) {
+  return append({.op = Op::kMultiply, .inputs = {x.node, factors.node}});
+}
+
+Tensor Builder::stochastic_depth(Tensor x, double rate) {
+  // A short decimal is written alike by every JSON library, which the graph's hash relies on.
+  rate = std::round(rate * 1e4) / 1e4;
+  return rate == 0 ? x : append({.op = Op::kStochasticDepth, .inputs = {x.node}, .rate = rate});
+}
 
 Tensor Builder::add(Tensor a, Tensor b) {
   return append({.op = Op::kAdd, .inputs = {a.node, b.node}});

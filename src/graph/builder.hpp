@@ -42,9 +42,15 @@ class Builder {
               Padding padding = Padding::kSame);
   Tensor conv_without_bias(Tensor x, int channels, Size kernel, int stride = 1,
                            Padding padding = Padding::kSame);
+  Tensor depthwise_conv(Tensor x, Size kernel, int stride, bool bias = false);
   Tensor dense(Tensor x, int width);
   Tensor batch_norm(Tensor x, Norm norm);
   Tensor relu(Tensor x);
+  Tensor activate(Op activation, Tensor x);
+  Tensor layer_norm(Tensor x, double epsilon = 1e-6);
+  Tensor layer_scale(Tensor x);
+  Tensor multiply(Tensor x, Tensor factors);
+  Tensor stochastic_depth(Tensor x, double rate);
   Tensor add(Tensor a, Tensor b);
   Tensor concat(const std::vector<Tensor>& parts);
   Tensor max_pool(Tensor x, Size kernel, int stride, Padding padding = Padding::kValid);

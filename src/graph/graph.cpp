@@ -21,7 +21,9 @@ void check_inputs(const Graph& graph, const Node& node) {
   if ((node.op == Op::kInput) != graph.nodes.empty()) {
     throw Error("the first node, and no other, must be the input");
   }
-  const std::size_t wanted = node.op == Op::kInput ? 0 : node.op == Op::kAdd ? 2 : 1;
+  const std::size_t wanted = node.op == Op::kInput                             ? 0
+                             : node.op == Op::kAdd || node.op == Op::kMultiply ? 2
+                                                                               : 1;
   if (node.op == Op::kConcat ? node.inputs.empty() : node.inputs.size() != wanted) {
     throw Error("it cannot take {} inputs", node.inputs.size());
   }
@@ -40,9 +42,23 @@ Shape concatenated_shape(const Graph& graph, const Node& node) {
     if (part.height != shape.height || part.width != shape.width) {
       throw Error("its inputs differ in height or width");
     }
-    shape.channels += part.channels;
+    if (__builtin_add_overflow(shape.channels, part.channels, &shape.channels))
+      throw Error("its output is too large");
   }
   return shape;
+}
+
+/// Kernels count these in 32 bits, and a max pool's winner in a signed byte.
+void check_size(const Graph& graph, const Node& node) {
+  constexpr double kMostValues = 1 << 30;
+  constexpr double kMostTaps = 1 << 16;
+  const double taps = 1.0 * node.window.rows.kernel * node.window.columns.kernel;
+  if (taps > (node.op == Op::kMaxPool ? 127 : kMostTaps)) throw Error("its window is too large");
+  if (static_cast<double>(node.output.pixels()) * node.output.channels > kMostValues)
+    throw Error("its output is too large");
+  if (node.has_weights() &&
+      static_cast<double>(graph.fan_in(node)) * node.output.channels > kMostValues)
+    throw Error("it has too many weights");
 }
 
 Shape infer_shape(const Graph& graph, const Node& node) {
@@ -58,6 +74,10 @@ Shape infer_shape(const Graph& graph, const Node& node) {
       return {1, 1, node.output.channels};
     case Op::kAdd:
       if (graph.nodes[node.inputs[1]].output != in) throw Error("its inputs differ in shape");
+      return in;
+    case Op::kMultiply:
+      if (graph.nodes[node.inputs[1]].output != Shape{1, 1, in.channels})
+        throw Error("its second input must be flat, with a value for each channel of its first");
       return in;
     case Op::kConcat:
       return concatenated_shape(graph, node);
@@ -79,6 +99,8 @@ int Graph::append(Node node) {
     if (node.output.height < 1 || node.output.width < 1 || node.output.channels < 1) {
       throw Error("its output is empty");
     }
+    check_size(*this, node);
+    node.scale = node.scale || node.op == Op::kLayerNorm || node.op == Op::kLayerScale;
   } catch (const Error& error) {
     throw InputError("{}: node {} ({}): {}", name, nodes.size(), name_of(node.op), error.what());
   }
@@ -87,8 +109,7 @@ int Graph::append(Node node) {
 }
 
 std::int64_t forward_macs(const Graph& graph, const Node& node) {
-  if (node.op != Op::kConv && node.op != Op::kDense) return 0;
-  return node.output.size() * node.window.taps() * graph.input_shape(node).channels;
+  return node.has_weights() ? node.output.size() * graph.fan_in(node) : 0;
 }
 
 std::int64_t forward_macs(const Graph& graph) {

@@ -8,7 +8,8 @@
 namespace cnnbench {
 
 Json graph_to_json(const Graph& graph);
-Graph graph_from_json(const Json& json);
+/// Any fault is an `InputError` that names the node.
+Graph graph_from_json(const Json& json, const std::string& name);
 
 /// Identifies the network, so that a worker can show that it built the one it was given.
 std::string graph_hash(const Graph& graph);

@@ -7,16 +7,13 @@ std::vector<Parameter> parameters_of(const Graph& graph) {
   for (int id = 0; id < std::ssize(graph.nodes); ++id) {
     const Node& node = graph.nodes[id];
     const std::int64_t channels = node.output.channels;
-    if (node.op == Op::kConv || node.op == Op::kDense) {
-      const std::int64_t size = channels * node.window.taps() * graph.input_shape(node).channels;
-      parameters.push_back({id, Role::kWeights, size});
-      if (node.bias) parameters.push_back({id, Role::kBias, channels});
-    } else if (node.op == Op::kBatchNorm) {
-      if (node.scale) parameters.push_back({id, Role::kScale, channels});
-      for (const Role role : {Role::kBias, Role::kRunningMean, Role::kRunningVariance}) {
-        parameters.push_back({id, role, channels});
-      }
-    }
+    if (node.has_weights())
+      parameters.push_back({id, Role::kWeights, channels * graph.fan_in(node)});
+    if (node.scale) parameters.push_back({id, Role::kScale, channels});
+    if (node.bias || node.normalises()) parameters.push_back({id, Role::kBias, channels});
+    if (node.op != Op::kBatchNorm) continue;
+    parameters.push_back({id, Role::kRunningMean, channels});
+    parameters.push_back({id, Role::kRunningVariance, channels});
   }
   return parameters;
 }

@@ -7,7 +7,17 @@
 namespace cnnbench {
 namespace {
 
-constexpr int kClasses = 1001;  // ImageNet's thousand and a background class
+Model from_torchvision(const char* name, int image_size, std::function<Tensor(Builder&)> features) {
+  return {name, image_size, 32, std::move(features), 1000, false};
+}
+
+auto efficientnet(networks::Scaling scaling) {
+  return [=](Builder& net) { return networks::efficientnet(net, scaling); };
+}
+
+auto basic_resnet(std::array<int, 4> blocks) {
+  return [=](Builder& net) { return networks::basic_resnet(net, blocks); };
+}
 
 auto vgg(std::array<int, 5> convolutions) {
   return [=](Builder& net) { return networks::vgg(net, convolutions); };
@@ -19,9 +29,10 @@ auto resnet(networks::ResNetVersion version, std::array<int, 4> blocks) {
 
 }  // namespace
 
-Graph Model::build() const {
-  Builder net(name, {image_size, image_size, 3});
-  net.dense(features(net), kClasses);
+Graph Model::build(int size, int outputs) const {
+  if (size == 0) size = image_size;
+  Builder net(name, {size, size, 3});
+  net.dense(features(net), outputs == 0 ? classes : outputs);
   return net.graph();
 }
 
@@ -45,6 +56,19 @@ const std::vector<Model>& all_models() {
       {"resnet152_v2", 224, 32, resnet(kV2, {3, 8, 36, 3})},
       {"inception3", 299, 32, networks::inception3},
       {"inception4", 299, 32, networks::inception4},
+      from_torchvision("resnet18", 224, basic_resnet({2, 2, 2, 2})),
+      from_torchvision("resnet34", 224, basic_resnet({3, 4, 6, 3})),
+      from_torchvision("densenet121", 224, networks::densenet121),
+      from_torchvision("mobilenet_v2", 224, networks::mobilenet_v2),
+      from_torchvision("convnext_tiny", 224, networks::convnext_tiny),
+      from_torchvision("efficientnet_b0", 224, efficientnet({1.0, 1.0, 0.2})),
+      from_torchvision("efficientnet_b1", 240, efficientnet({1.0, 1.1, 0.2})),
+      from_torchvision("efficientnet_b2", 288, efficientnet({1.1, 1.2, 0.3})),
+      from_torchvision("efficientnet_b3", 300, efficientnet({1.2, 1.4, 0.3})),
+      from_torchvision("efficientnet_b4", 380, efficientnet({1.4, 1.8, 0.4})),
+      from_torchvision("efficientnet_b5", 456, efficientnet({1.6, 2.2, 0.4, 1e-3})),
+      from_torchvision("efficientnet_b6", 528, efficientnet({1.8, 2.6, 0.5, 1e-3})),
+      from_torchvision("efficientnet_b7", 600, efficientnet({2.0, 3.1, 0.5, 1e-3})),
   };
   return kModels;
 }

@@ -15,7 +15,11 @@ struct Model {
   int default_batch;  ///< what tf_cnn_benchmarks uses for `--batch_size=0`
   std::function<Tensor(Builder&)> features;
 
-  Graph build() const;
+  int classes = 1001;     ///< tf_cnn_benchmarks adds a background class to ImageNet's
+  bool has_table = true;  ///< of reference values, for `verify`
+
+  /// Zero means the model's own.
+  Graph build(int size = 0, int outputs = 0) const;
 };
 
 const std::vector<Model>& all_models();

@@ -23,4 +23,18 @@ enum class ResNetVersion {
 };
 Tensor resnet(Builder& net, ResNetVersion version, const std::array<int, 4>& blocks);
 
+/// ResNet-18 and ResNet-34.
+Tensor basic_resnet(Builder& net, const std::array<int, 4>& blocks);
+
+struct Scaling {
+  double width;
+  double depth;
+  double dropout;
+  double epsilon = 1e-5;
+};
+Tensor efficientnet(Builder& net, const Scaling& scaling);
+Tensor mobilenet_v2(Builder& net);
+Tensor convnext_tiny(Builder& net);
+Tensor densenet121(Builder& net);
+
 }  // namespace cnnbench::networks

@@ -50,4 +50,17 @@ Tensor resnet(Builder& net, ResNetVersion version, const std::array<int, 4>& blo
   return net.global_avg_pool(version == ResNetVersion::kV2 ? preactivate(net, x) : x);
 }
 
+Tensor basic_resnet(Builder& net, const std::array<int, 4>& blocks) {
+  Tensor x = net.max_pool(net.relu(conv_bn(net, net.input(), 64, 7, 2)), 3, 2, Padding::kCentred);
+  for (int width = 64; const int count : blocks) {
+    for (int i = 0; i < count; ++i) {
+      const int stride = x.shape.channels == width ? 1 : 2;
+      const Tensor y = conv_bn(net, net.relu(conv_bn(net, x, width, 3, stride)), width, 3);
+      x = net.relu(net.add(y, stride == 1 ? x : conv_bn(net, x, width, 1, stride)));
+    }
+    width *= 2;
+  }
+  return net.global_avg_pool(x);
+}
+
 }  // namespace cnnbench::networks

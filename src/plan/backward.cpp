@@ -36,6 +36,14 @@ class Differentiator {
         return pass_back(op.inputs[0], like(op, Kind::kAvgPoolGradient, summed(op.output)));
       case Kind::kDropout:
         return pass_back(op.inputs[0], like(op, Kind::kDropout, summed(op.output)));
+      case Kind::kCurve:
+        return reverse_from_input(op, Kind::kCurveGradient);
+      case Kind::kMultiply:
+        return reverse_from_input(op, Kind::kMultiplyGradient);
+      case Kind::kLayerScale:
+        return reverse_from_input(op, Kind::kLayerScaleGradient);
+      case Kind::kLayerNorm:
+        return reverse_from_input(op, Kind::kLayerNormGradient);
       case Kind::kConcat:
         return reverse_concat(op);
       default:
@@ -58,10 +66,11 @@ class Differentiator {
     Operation back{
         .kind = Kind::kNormGradient,
         .node = op.node,
-        .inputs = plan_.options.sums_in_norms ? terms_[op.output] : std::vector{summed(op.output)},
+        .inputs = plan_.options.rich_norms ? terms_[op.output] : std::vector{summed(op.output)},
         .output = buffer_like(op.output),
         .saved_input = op.inputs[0],
-        .relu = op.relu};
+        .relu = op.relu,
+        .curve = op.curve};
     if (op.inputs.size() > 1) {
       // Without a residual the ReLU's mask follows from the input, which is read anyway.
       if (op.relu) back.saved_output = op.output;
@@ -70,6 +79,18 @@ class Differentiator {
     }
     contribute(op.inputs[0], back.output);
     plan_.operations.push_back(back);
+  }
+
+  void reverse_from_input(const Operation& op, Kind kind) {
+    Operation back = like(op, kind, summed(op.output));
+    back.saved_input = op.inputs[0];
+    back.curve = op.curve;
+    if (op.kind == Kind::kMultiply) {
+      back.saved_output = op.inputs[1];
+      back.side = buffer_like(op.inputs[1]);
+      contribute(op.inputs[1], back.side);
+    }
+    contribute(op.inputs[0], append(back, op.inputs[0]));
   }
 
   void reverse_sum(const Operation& op) {

@@ -11,7 +11,15 @@ struct Chain {
   int head = 0;
   bool relu = false;
   std::optional<int> residual{};
+  Curve curve = Curve::kNone;
 };
+
+Curve curve_of(Op op) {
+  if (op == Op::kRelu6) return Curve::kRelu6;
+  if (op == Op::kSilu) return Curve::kSilu;
+  if (op == Op::kGelu) return Curve::kGelu;
+  return op == Op::kSigmoid ? Curve::kSigmoid : Curve::kNone;
+}
 
 std::vector<int> count_readers(const Graph& graph) {
   std::vector<int> readers(graph.nodes.size());
@@ -25,12 +33,12 @@ std::vector<int> count_readers(const Graph& graph) {
 }
 
 /// For each node, the chain that ends there; none for a node inside a chain.
-std::vector<std::optional<Chain>> find_chains(const Graph& graph, bool fuse) {
+std::vector<std::optional<Chain>> find_chains(const Graph& graph, const PlanOptions& options) {
   const std::vector<int> readers = count_readers(graph);
   std::vector<std::optional<Chain>> chains(graph.nodes.size());
   std::vector<bool> absorbed(graph.nodes.size());
   const auto absorb = [&](Chain& chain, int node, std::initializer_list<Op> ops) {
-    if (!fuse || readers[node] != 1 || std::ranges::count(ops, graph.nodes[node].op) == 0) {
+    if (!options.fuse || readers[node] != 1 || std::ranges::count(ops, graph.nodes[node].op) == 0) {
       return false;
     }
     absorbed[node] = true;
@@ -43,6 +51,10 @@ std::vector<std::optional<Chain>> find_chains(const Graph& graph, bool fuse) {
     if (chain.relu) {
       absorb(chain, graph.nodes[tail].inputs[0], {Op::kConv, Op::kDense, Op::kBatchNorm, Op::kAdd});
     }
+    chain.curve = curve_of(graph.nodes[tail].op);
+    // A sigmoid would not leave padding at zero.
+    if (chain.curve != Curve::kNone && chain.curve != Curve::kSigmoid && options.rich_norms)
+      absorb(chain, graph.nodes[tail].inputs[0], {Op::kBatchNorm});
     const Node& sum = graph.nodes[chain.head];
     for (int side = 0; sum.op == Op::kAdd && side < 2 && !chain.residual; ++side) {
       if (absorb(chain, sum.inputs[side], {Op::kBatchNorm})) chain.residual = sum.inputs[1 - side];
@@ -54,6 +66,7 @@ std::vector<std::optional<Chain>> find_chains(const Graph& graph, bool fuse) {
 Kind kind_of(Op op) {
   switch (op) {
     case Op::kConv:
+    case Op::kDepthwiseConv:
     case Op::kDense:
       return Kind::kLinear;
     case Op::kBatchNorm:
@@ -66,9 +79,16 @@ Kind kind_of(Op op) {
     case Op::kGlobalAvgPool:
       return Kind::kAvgPool;
     case Op::kDropout:
+    case Op::kStochasticDepth:
       return Kind::kDropout;
+    case Op::kMultiply:
+      return Kind::kMultiply;
+    case Op::kLayerNorm:
+      return Kind::kLayerNorm;
+    case Op::kLayerScale:
+      return Kind::kLayerScale;
     default:
-      return Kind::kSum;
+      return curve_of(op) == Curve::kNone ? Kind::kSum : Kind::kCurve;
   }
 }
 
@@ -106,12 +126,13 @@ int add_chain(Plan& plan, const Chain& chain, const std::vector<int>& buffer_of)
   const Node& node = plan.graph.nodes[chain.head];
   const bool drops = plan.recipe.training() && plan.recipe.dropout;
   if (node.op == Op::kInput) return plan.images = plan.add_buffer(node.output);
-  if (node.op == Op::kFlatten || (node.op == Op::kDropout && !drops)) {
+  if (node.op == Op::kFlatten || (node.drops() && !drops)) {
     return buffer_of[node.inputs[0]];
   }
   check_flat_inputs(plan, chain.head, buffer_of);
 
-  Operation operation{.kind = kind_of(node.op), .node = chain.head, .relu = chain.relu};
+  Operation operation{
+      .kind = kind_of(node.op), .node = chain.head, .relu = chain.relu, .curve = chain.curve};
   for (const int input : node.inputs) operation.inputs.push_back(buffer_of[input]);
   if (chain.residual) operation.inputs.push_back(buffer_of[*chain.residual]);
   const Shape input = plan.shape(operation.inputs[0]);
@@ -129,14 +150,16 @@ int add_chain(Plan& plan, const Chain& chain, const std::vector<int>& buffer_of)
 }  // namespace
 
 void add_forward(Plan& plan) {
-  const auto chains = find_chains(plan.graph, plan.options.fuse);
+  const auto chains = find_chains(plan.graph, plan.options);
   std::vector<int> buffer_of(chains.size(), kNoBuffer);
   for (std::size_t id = 0; id < chains.size(); ++id) {
     if (chains[id]) buffer_of[id] = add_chain(plan, *chains[id], buffer_of);
   }
   plan.logits = buffer_of.back();
   const Shape logits = plan.shape(plan.logits);
-  if (logits.pixels() != 1) throw InputError("{}: the last node must be flat", plan.graph.name);
+  if (logits.pixels() != 1)
+    throw InputError("{}: node {}, the last, must not be a flattened image", plan.graph.name,
+                     chains.size() - 1);
   plan.operations.push_back(
       {.kind = Kind::kLoss,
        .inputs = {plan.logits},

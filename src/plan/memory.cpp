@@ -67,7 +67,14 @@ std::vector<int> replaceable(const Operation& op, int written) {
     case Kind::kSum:
     case Kind::kGate:
     case Kind::kDropout:
+    case Kind::kCurve:
+    case Kind::kCurveGradient:
       return op.inputs;
+    case Kind::kMultiply:
+    case Kind::kMultiplyGradient:
+    case Kind::kLayerScale:
+    case Kind::kLayerScaleGradient:
+      return written == op.output ? std::vector{op.inputs[0]} : std::vector<int>{};
     default:
       return {};
   }

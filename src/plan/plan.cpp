@@ -14,13 +14,14 @@ std::vector<int> present(std::vector<int> buffers) {
 }
 
 void narrow_stem(Plan& plan) {
-  const auto reads_whole_packs = [&](const Operation& op) {
+  const auto needs_whole_packs = [&](const Operation& op) {
     const bool reads = std::ranges::count(op.inputs, plan.images) > 0;
     const bool writes = plan.image_gradient != kNoBuffer && op.output == plan.image_gradient;
-    return (reads && op.kind != Kind::kLinear && op.kind != Kind::kUnfold) ||
-           (writes && op.kind != Kind::kLinearInputGradient);
+    const Op layer = plan.graph.nodes[op.node].op;
+    return (reads || writes) && layer != Op::kConv && layer != Op::kDense &&
+           op.kind != Kind::kUnfold;
   };
-  if (std::ranges::any_of(plan.operations, reads_whole_packs)) return;
+  if (std::ranges::any_of(plan.operations, needs_whole_packs)) return;
   for (const int id : present({plan.images, plan.image_gradient}))
     plan.buffers[id].stored_channels =
         round_up(plan.shape(id).channels, plan.options.stem_multiple);

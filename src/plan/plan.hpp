@@ -6,6 +6,7 @@
 
 #include "graph/graph.hpp"
 #include "graph/parameters.hpp"
+#include "plan/curve.hpp"
 #include "plan/recipe.hpp"
 
 namespace cnnbench {
@@ -40,6 +41,14 @@ enum class Kind {
   kDropout,  ///< its own gradient, since the mask depends only on the node and the step
   kLoss,     ///< mean softmax cross-entropy; the output, if any, is the logits' gradient
   kUpdate,
+  kCurve,
+  kCurveGradient,  ///< reads `saved_input`, as the gradients below do
+  kMultiply,
+  kMultiplyGradient,  ///< `saved_output` is the factors, and `side` gets their gradient
+  kLayerScale,
+  kLayerScaleGradient,
+  kLayerNorm,
+  kLayerNormGradient,
   kUnfold  ///< each window of the images becomes one pixel's channels
 };
 
@@ -63,6 +72,14 @@ struct EnumNames<Kind> {
                                      "dropout",
                                      "loss",
                                      "update",
+                                     "activation",
+                                     "activation_gradient",
+                                     "multiply",
+                                     "multiply_gradient",
+                                     "layer_scale",
+                                     "layer_scale_gradient",
+                                     "layer_norm",
+                                     "layer_norm_gradient",
                                      "unfold"};
 };
 
@@ -75,6 +92,7 @@ struct Operation {
   int saved_input = kNoBuffer;
   int saved_output = kNoBuffer;
   bool relu = false;
+  Curve curve = Curve::kNone;  ///< also ends a norm that has no residual
   Window window{};
   int first_channel = 0;
 
@@ -94,10 +112,10 @@ struct PlanOptions {
   int pools = 1;
   int element_bytes = 4;
   bool fuse = true;
-  bool inspect = false;       ///< keep the logits, and give the images a gradient too
-  bool replay = true;         ///< see `replay_norms`
-  bool in_place = true;       ///< an operation may write over what it reads last
-  bool sums_in_norms = true;  ///< a norm's gradient may be given as several terms
+  bool inspect = false;    ///< keep the logits, and give the images a gradient too
+  bool replay = true;      ///< see `replay_norms`
+  bool in_place = true;    ///< an operation may write over what it reads last
+  bool rich_norms = true;  ///< a norm may end in a curve, and take its gradient as several terms
   int channel_multiple = 1;
   int stem_multiple = 1;  ///< replaces that for images which only weights are applied to
   /// A convolution of thin images becomes a matrix product, which suits tensor cores far better.

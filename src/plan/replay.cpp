@@ -20,7 +20,7 @@ void replay_norms(Plan& plan) {
     Operation replay = operations[id];
     const int dropped = replay.output;
     const auto is_kept = [&](int buffer) { return first_saver(buffer) != operations.end(); };
-    if (replay.kind != Kind::kNorm || !is_kept(dropped) ||
+    if (replay.kind != Kind::kNorm || replay.curve != Curve::kNone || !is_kept(dropped) ||
         !std::ranges::all_of(replay.inputs, is_kept))
       continue;
     replay.kind = Kind::kNormReplay;

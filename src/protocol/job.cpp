@@ -91,7 +91,7 @@ Job job_from_json(const Json& json) {
   settings.at("rank").get_to(recipe.rank);
   settings.at("ranks").get_to(recipe.ranks);
   read_name(settings, "variable_update", job.variable_update);
-  job.graph = graph_from_json(json.at("graph"));
+  job.graph = graph_from_json(json.at("graph"), json.at("graph").at("name"));
   refuse_unknown_keys(json, job_to_json(job));
   return job;
 }

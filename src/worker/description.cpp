@@ -17,6 +17,7 @@ namespace {
 std::string kind_name(const Plan& plan, const Operation& op) {
   constexpr std::string_view kLinear = "linear";
   std::string name = name_of(op.kind);
+  if (plan.graph.nodes[op.node].op == Op::kStochasticDepth) return name_of(Op::kStochasticDepth);
   if (name.starts_with(kLinear))
     name.replace(0, kLinear.size(), name_of(plan.graph.nodes[op.node].op));
   return name;

@@ -6,6 +6,7 @@
 
 #include "audit/auditor.hpp"
 #include "machine/fake_root.hpp"
+#include "machine/placement.hpp"
 
 namespace cnnbench::audit {
 namespace {

@@ -43,6 +43,24 @@ inline Tensor bottlenecks(Builder& net, Tensor x) {
   return x;
 }
 
+inline Layers depthwise(Size kernel, int stride, bool bias = false) {
+  return [=](Builder& net, Tensor x) { return net.depthwise_conv(x, kernel, stride, bias); };
+}
+
+/// Alone and fused with a norm, on values that reach past 6.
+inline Layers curve(Op activation) {
+  return [=](Builder& net, Tensor x) {
+    for (int doubling = 0; doubling < 3; ++doubling) x = net.add(x, x);
+    return net.add(net.activate(activation, x), net.activate(activation, net.batch_norm(x, {})));
+  };
+}
+
+inline Tensor squeeze_and_excite(Builder& net, Tensor x) {
+  x = net.activate(Op::kSilu, net.batch_norm(x, {.scale = true}));
+  const Tensor squeezed = net.activate(Op::kSigmoid, net.dense(net.global_avg_pool(x), 6));
+  return net.multiply(x, net.activate(Op::kSigmoid, net.dense(squeezed, x.shape.channels)));
+}
+
 inline std::vector<Case> all_cases() {
   using enum Padding;
   using B = Builder&;
@@ -68,6 +86,19 @@ inline std::vector<Case> all_cases() {
        [](B net, Tensor x) { return net.dropout(net.relu(net.dense(net.flatten(x), 37))); }, true},
       {"dense_wide", [](B net, Tensor x) { return net.relu(net.dense(net.flatten(x), 128)); },
        true},
+      {"depthwise_3x3", depthwise(3, 1), true},
+      {"depthwise_3x3_stride_2", depthwise(3, 2), true},
+      {"depthwise_5x5_stride_2", depthwise(5, 2), true},
+      {"depthwise_7x7_bias", depthwise(7, 1, true), true},
+      {"depthwise_2x4_stride_3", depthwise({2, 4}, 3), true},
+      {"squeeze_and_excite", squeeze_and_excite, true},
+      {"relu6", curve(Op::kRelu6)},
+      {"silu", curve(Op::kSilu)},
+      {"gelu", curve(Op::kGelu)},
+      {"layer_norm", [](B net, Tensor x) { return net.layer_norm(x, 1e-2); }},
+      {"layer_scale", [](B net, Tensor x) { return net.layer_scale(x); }},
+      {"stochastic_depth",
+       [](B net, Tensor x) { return net.add(x, net.stochastic_depth(x, 0.5)); }},
       {"branches", branches, true},
       {"bottlenecks", bottlenecks, true},
       {"batch_norm", [](B net, Tensor x) { return net.batch_norm(x, {.scale = true}); }},

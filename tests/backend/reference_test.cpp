@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "backend/cases.hpp"
+#include "backend/dropout.hpp"
 
 namespace cnnbench::testing {
 namespace {

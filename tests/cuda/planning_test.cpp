@@ -31,7 +31,7 @@ TEST_P(Planning, FindsEnginesForEveryConvolution) {
     for (const Model& model : all_models()) {
       const Plan plan = plan_of(model, precision);
       for (const Operation& op : plan.operations) {
-        if (flops(plan, op) == 0 || plan.graph.nodes[op.node].op != Op::kConv) continue;
+        if (flops(plan, op) == 0 || plan.graph.nodes[op.node].op == Op::kDense) continue;
         const cuda::Fusion fusion =
             cuda::convolution(plan, plan.linear_operation(op.node), op.kind);
         EXPECT_FALSE(engines.find(fusion, 1).empty()) << name_of(precision) << " " << fusion.key();
@@ -40,10 +40,11 @@ TEST_P(Planning, FindsEnginesForEveryConvolution) {
   }
 }
 
-// Each takes a second or two to compile, so each card gets one precision.
+// Each takes a second to compile, so each card gets one precision. cuDNN lacks the backward passes
+// of pooling for an A100, where our own kernels serve.
 TEST_P(Planning, FindsEnginesForNormsAndPools) {
-  const Precision precision =
-      GetParam() == std::string("H100") ? Precision::kBf16 : Precision::kFp32;
+  const bool hopper = GetParam() == std::string("H100");
+  const Precision precision = hopper ? Precision::kBf16 : Precision::kFp16;
   const cuda::Queue queue(precision, false);
   cuda::EngineFinder engines(queue, precision, kBudget);
   for (const char* name : {"resnet50", "inception3"}) {

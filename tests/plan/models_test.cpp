@@ -22,7 +22,7 @@ std::vector<std::vector<std::string>> table_rows(const std::string& name) {
 
 TEST(Models, HaveTheSizesOfTheSummary) {
   const auto rows = table_rows("summary.tsv");
-  ASSERT_EQ(rows.size(), all_models().size());
+  ASSERT_EQ(std::ssize(rows), std::ranges::count(all_models(), true, &Model::has_table));
   for (const auto& row : rows) {
     const Model& model = find_model(row[0]);
     const Graph graph = model.build();
@@ -34,6 +34,7 @@ TEST(Models, HaveTheSizesOfTheSummary) {
 
 TEST(Models, HaveTheLayersOfTheirTables) {
   for (const Model& model : all_models()) {
+    if (!model.has_table) continue;
     const Graph graph = model.build();
     const auto rows = table_rows(model.name + ".tsv");
     ASSERT_EQ(rows.size(), graph.nodes.size()) << model.name;
@@ -59,7 +60,7 @@ TEST(Models, SurviveJsonAndDifferInHash) {
   std::set<std::string> hashes;
   for (const Model& model : all_models()) {
     const Graph graph = model.build();
-    EXPECT_EQ(graph_hash(graph_from_json(graph_to_json(graph))), graph_hash(graph));
+    EXPECT_EQ(graph_hash(graph_from_json(graph_to_json(graph), graph.name)), graph_hash(graph));
     EXPECT_TRUE(hashes.insert(graph_hash(graph)).second);
   }
 }

@@ -19,6 +19,11 @@ bool Selection::own_dense(int node) const {
   return plan_.recipe.kernels == Kernels::kTuned && tiled::suits_own_dense(plan_, node);
 }
 
+bool Selection::own_depthwise(int node) const {
+  return plan_.recipe.kernels == Kernels::kTuned &&
+         plan_.graph.nodes[node].op == Op::kDepthwiseConv;
+}
+
 std::vector<tiled::Tiling> Selection::tilings(int node) const {
   if (plan_.recipe.kernels == Kernels::kLibrary) return {};
   std::vector<tiled::Tiling> candidates = tiled::winograd_candidates(plan_, node, block_);
@@ -32,7 +37,8 @@ std::map<int, dnnl::memory::desc> Selection::weight_formats() const {
   for (const Parameter& parameter : plan_.parameters) {
     if (parameter.role != Role::kWeights) continue;
     const int node = parameter.node;
-    formats[node] = own_dense(node) || !tilings(node).empty()
+    formats[node] = own_depthwise(node) ? plain_weights(plan_, node)
+                    : own_dense(node) || !tilings(node).empty()
                         ? blocked_weights(plan_, node, simd::lanes())
                         : library_weight_format(plan_, node, block_);
   }
@@ -53,6 +59,14 @@ KernelPointer Selection::make_kernel(Storage& storage, const Operation& op) cons
       {Kind::kConcat, make_channel_copy},
       {Kind::kSlice, make_channel_copy},
       {Kind::kDropout, make_dropout},
+      {Kind::kCurve, make_curve},
+      {Kind::kCurveGradient, make_curve},
+      {Kind::kMultiply, make_scaling},
+      {Kind::kMultiplyGradient, make_scaling},
+      {Kind::kLayerScale, make_scaling},
+      {Kind::kLayerScaleGradient, make_scaling},
+      {Kind::kLayerNorm, make_layer_norm},
+      {Kind::kLayerNormGradient, make_layer_norm},
       {Kind::kLoss, make_loss},
       {Kind::kUpdate, make_update}};
   if (const auto own = kOwn.find(op.kind); own != kOwn.end()) return own->second(storage, op);
@@ -61,6 +75,7 @@ KernelPointer Selection::make_kernel(Storage& storage, const Operation& op) cons
         storage, op,
         tiled::choose_tiling(plan_, op, candidates, simd::lanes(), omp_get_max_threads()));
   }
+  if (own_depthwise(op.node)) return make_depthwise(storage, op);
   if (own_dense(op.node)) return tiled::make_dense(storage, op);
   return make_library_linear(storage, op, block_);
 }

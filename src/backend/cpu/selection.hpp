@@ -27,6 +27,7 @@ class Selection {
 
  private:
   bool own_dense(int node) const;
+  bool own_depthwise(int node) const;
   std::vector<tiled::Tiling> tilings(int node) const;
 
   const Plan& plan_;

@@ -17,8 +17,10 @@ ParameterMap::Place shape_of(const Plan& plan, const Parameter& parameter) {
   if (parameter.role == Role::kWeights) {
     const Operation& op = plan.linear_operation(parameter.node);
     place.taps = op.window.taps();
-    place.channels = plan.shape(op.inputs[0]).channels;
-    place.stored_channels = plan.buffers[op.inputs[0]].stored_channels;
+    if (plan.graph.nodes[op.node].op != Op::kDepthwiseConv) {
+      place.channels = plan.shape(op.inputs[0]).channels;
+      place.stored_channels = plan.buffers[op.inputs[0]].stored_channels;
+    }
     place.size *= std::int64_t{place.taps} * place.stored_channels;
   }
   return place;
@@ -41,7 +43,7 @@ PlanOptions plan_options(const Recipe& recipe, bool inspect) {
           .inspect = inspect,
           .replay = false,
           .in_place = recipe.kernels == Kernels::kTuned,
-          .sums_in_norms = recipe.kernels == Kernels::kTuned,
+          .rich_norms = recipe.kernels == Kernels::kTuned,
           .channel_multiple = kPackBytes / bytes,
           .stem_multiple = 4,
           .unfolds_stem = bytes == 2 && recipe.kernels == Kernels::kTuned && !inspect,

@@ -24,6 +24,14 @@ void run(State& state, const Operation& op) {
       {Kind::kConcat, concat},
       {Kind::kSlice, slice},
       {Kind::kDropout, dropout},
+      {Kind::kCurve, curve},
+      {Kind::kCurveGradient, curve_gradient},
+      {Kind::kMultiply, multiply},
+      {Kind::kMultiplyGradient, multiply_gradient},
+      {Kind::kLayerScale, layer_scale},
+      {Kind::kLayerScaleGradient, layer_scale_gradient},
+      {Kind::kLayerNorm, layer_norm},
+      {Kind::kLayerNormGradient, layer_norm_gradient},
       {Kind::kLoss, loss},
       {Kind::kUpdate, update}};
   kFunctions.at(op.kind)(state, op);

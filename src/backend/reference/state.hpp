@@ -47,6 +47,14 @@ void gate(State& state, const Operation& op);
 void concat(State& state, const Operation& op);
 void slice(State& state, const Operation& op);
 void dropout(State& state, const Operation& op);
+void curve(State& state, const Operation& op);
+void curve_gradient(State& state, const Operation& op);
+void multiply(State& state, const Operation& op);
+void multiply_gradient(State& state, const Operation& op);
+void layer_scale(State& state, const Operation& op);
+void layer_scale_gradient(State& state, const Operation& op);
+void layer_norm(State& state, const Operation& op);
+void layer_norm_gradient(State& state, const Operation& op);
 void loss(State& state, const Operation& op);
 void update(State& state, const Operation& op);
 

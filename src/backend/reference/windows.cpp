@@ -11,7 +11,8 @@ struct Slide {
       : in(state.plan.shape(input)),
         out(state.plan.shape(output)),
         window(op.window),
-        batch(state.plan.recipe.batch_size) {}
+        batch(state.plan.recipe.batch_size),
+        depthwise(state.node(op).op == Op::kDepthwiseConv) {}
 
   /// Calls `visit(tap, input offset, output offset)` for every tap that falls inside the image.
   template <class Visit>
@@ -48,6 +49,7 @@ struct Slide {
   Shape out;
   Window window;
   int batch;
+  bool depthwise;
 };
 
 }  // namespace
@@ -66,6 +68,10 @@ void linear(State& state, const Operation& op) {
   slide.for_each_tap_in_parallel([&](auto tap, auto from, auto to) {
     for (int c = 0; c < channels; ++c) {
       const double value = x[from + c];
+      if (slide.depthwise) {
+        y[to + c] += value * weights[tap * channels + c];
+        continue;
+      }
       const double* row = &weights[(tap * channels + c) * filters];
       for (int k = 0; k < filters; ++k) y[to + k] += value * row[k];
     }
@@ -81,6 +87,10 @@ void linear_input_gradient(State& state, const Operation& op) {
   Values& dx = state.buffers[op.output];
   slide.for_each_tap_in_parallel([&](auto tap, auto from, auto to) {
     for (int c = 0; c < channels; ++c) {
+      if (slide.depthwise) {
+        dx[from + c] += dy[to + c] * weights[tap * channels + c];
+        continue;
+      }
       const double* row = &weights[(tap * channels + c) * filters];
       double total = 0;
 #pragma omp simd reduction(+ : total)
@@ -104,6 +114,10 @@ void linear_weight_gradient(State& state, const Operation& op) {
       slide.for_each_tap(image, [&](auto tap, auto from, auto to) {
         for (int c = first; c < std::min(channels, first + kChannelsPerTask); ++c) {
           const double value = x[from + c];
+          if (slide.depthwise) {
+            dw[tap * channels + c] += value * dy[to + c];
+            continue;
+          }
           double* row = &dw[(tap * channels + c) * filters];
           for (int k = 0; k < filters; ++k) row[k] += value * dy[to + k];
         }

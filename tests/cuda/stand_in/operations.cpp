@@ -138,7 +138,7 @@ class Execution {
     }
   }
 
-  /// Each image's windows become the rows of a matrix.
+  /// Each image's windows become the rows of a matrix, unless each channel has its own filter.
   void convolve(Name settings, std::array<Name, 3> names, Part wanted) {
     const auto& numbers = op_->link(settings).numbers;
     const Size in = size(names[kX]);
@@ -153,15 +153,28 @@ class Execution {
     for (std::int64_t image = 0; image < in.n; ++image) {
       float* x = &all[kX][image * in.count() / in.n];
       float* y = &all[kY][image * pixels * out.c];
+      const auto each_tap = [&](auto visit) {
+        slide(in, out, {filters.h, filters.w}, numbers.at(CUDNN_ATTR_CONVOLUTION_FILTER_STRIDES),
+              numbers.at(CUDNN_ATTR_CONVOLUTION_PRE_PADDINGS), visit);
+      };
+      if (filters.c != in.c) {
+        each_tap([&](auto pixel, auto tap, auto from) {
+          for (std::int64_t c = 0; c < in.c; ++c) {
+            const std::array values{&x[from * in.c + c], &all[kW][c * depth + tap],
+                                    &y[pixel * out.c + c]};
+            *values[wanted] += *values[(wanted + 1) % 3] * *values[(wanted + 2) % 3];
+          }
+        });
+        continue;
+      }
       if (wanted == kX)
         multiply(false, false, pixels, depth, out.c, y, all[kW].data(), 0, windows.data());
-      slide(in, out, {filters.h, filters.w}, numbers.at(CUDNN_ATTR_CONVOLUTION_FILTER_STRIDES),
-            numbers.at(CUDNN_ATTR_CONVOLUTION_PRE_PADDINGS), [&](auto pixel, auto tap, auto from) {
-              float* window = &windows[pixel * depth + tap * in.c];
-              float* values = x + from * in.c;
-              if (wanted != kX) return void(std::copy_n(values, in.c, window));
-              std::transform(window, window + in.c, values, values, std::plus{});
-            });
+      each_tap([&](auto pixel, auto tap, auto from) {
+        float* window = &windows[pixel * depth + tap * in.c];
+        float* values = x + from * in.c;
+        if (wanted != kX) return void(std::copy_n(values, in.c, window));
+        std::transform(window, window + in.c, values, values, std::plus{});
+      });
       if (wanted == kY)
         multiply(false, true, pixels, out.c, depth, windows.data(), all[kW].data(), 0, y);
       if (wanted == kW)

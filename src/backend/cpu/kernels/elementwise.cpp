@@ -53,7 +53,30 @@ KernelPointer make_sum(Storage& storage, const Operation& op) {
   });
 }
 
+void add_rows(const float* matrix, std::int64_t rows, std::int64_t width, float* totals) {
+  parallel_stretches(width, [=](Range own) {
+    std::fill(totals + own.begin, totals + own.end, 0);
+    for (const float* row = matrix; row < matrix + rows * width; row += width) {
+      for (std::int64_t i = own.begin; i < own.end; ++i) totals[i] += row[i];
+    }
+  });
+}
+
+KernelPointer make_curve(Storage& storage, const Operation& op) {
+  return kernel_from([&storage, &op] {
+    const bool forward = op.kind == Kind::kCurve;
+    parallel_stretches(storage.plan().elements(op.output), [&](Range range) {
+      simd::follow_curve({range.begin, range.size(), range.size(), storage.bf16()}, op.curve,
+                         storage.buffer(forward ? op.inputs[0] : op.saved_input),
+                         storage.buffer(forward ? kNoBuffer : op.inputs[0]),
+                         storage.buffer(op.output));
+    });
+  });
+}
+
 KernelPointer make_dropout(Storage& storage, const Operation& op) {
+  if (storage.plan().graph.nodes[op.node].op == Op::kStochasticDepth)
+    return make_scaling(storage, op);
   return kernel_from([&storage, &op] {
     const DropoutMask mask(storage.plan(), op.node, storage.steps_done);
     const Layout layout = storage.layout(op.output);

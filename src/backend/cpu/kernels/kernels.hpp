@@ -2,7 +2,7 @@
 
 #include "backend/cpu/kernel.hpp"
 
-// Our own kernels for everything but convolutions and dense layers.
+// Our own kernels for everything but full convolutions and dense layers.
 namespace cnnbench::cpu {
 
 KernelPointer make_norm(Storage& storage, const Operation& op);
@@ -12,8 +12,15 @@ KernelPointer make_gate(Storage& storage, const Operation& op);
 KernelPointer make_dropout(Storage& storage, const Operation& op);
 KernelPointer make_pooling(Storage& storage, const Operation& op);
 KernelPointer make_channel_copy(Storage& storage, const Operation& op);
+KernelPointer make_curve(Storage& storage, const Operation& op);
+KernelPointer make_scaling(Storage& storage, const Operation& op);
+KernelPointer make_layer_norm(Storage& storage, const Operation& op);
+KernelPointer make_depthwise(Storage& storage, const Operation& op);
 KernelPointer make_loss(Storage& storage, const Operation& op);
 KernelPointer make_update(Storage& storage, const Operation& op);
+
+/// Adds up the rows of a matrix, with the current team.
+void add_rows(const float* matrix, std::int64_t rows, std::int64_t width, float* totals);
 
 /// A kernel that is just a function and needs no workspace.
 template <class Function>

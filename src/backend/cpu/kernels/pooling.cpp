@@ -6,12 +6,8 @@
 namespace cnnbench::cpu {
 
 KernelPointer make_pooling(Storage& storage, const Operation& op) {
-  constexpr int kMostTaps = 256;  // the winner's number is one byte
   const bool maximum = op.kind == Kind::kMaxPool || op.kind == Kind::kMaxPoolGradient;
   const bool backward = op.kind == Kind::kMaxPoolGradient || op.kind == Kind::kAvgPoolGradient;
-  if (maximum && op.window.taps() > kMostTaps) {
-    throw UnavailableError("a max pool may cover {} pixels, not {}", kMostTaps, op.window.taps());
-  }
   const Layout large = storage.layout(backward ? op.output : op.inputs[0]);
   const simd::Pooling task{
       .rows = {op.window.rows, large.shape.height},

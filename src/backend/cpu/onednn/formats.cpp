@@ -39,6 +39,7 @@ Type value_type(const Plan& plan) {
 dnnl::memory::desc describe_weights(const Plan& plan, int node, Type type, Tag tag) {
   const Node& layer = plan.graph.nodes[node];
   dnnl::memory::dims sizes{layer.output.channels, plan.graph.input_shape(layer).channels};
+  if (layer.op == Op::kDepthwiseConv) sizes = {layer.output.channels, 1, 1};
   if (!is_dense(plan, node)) {
     sizes.insert(sizes.end(), {layer.window.rows.kernel, layer.window.columns.kernel});
   }
@@ -46,7 +47,11 @@ dnnl::memory::desc describe_weights(const Plan& plan, int node, Type type, Tag t
 }
 
 dnnl::memory::desc plain_weights(const Plan& plan, int node) {
-  return describe_weights(plan, node, Type::f32, is_dense(plan, node) ? Tag::io : Tag::hwio);
+  const bool grouped = plan.graph.nodes[node].op == Op::kDepthwiseConv;
+  return describe_weights(plan, node, Type::f32,
+                          is_dense(plan, node) ? Tag::io
+                          : grouped            ? Tag::hwigo
+                                               : Tag::hwio);
 }
 
 dnnl::memory::desc blocked_weights(const Plan& plan, int node, int side) {

@@ -6,6 +6,7 @@
 #define HWY_TARGET_INCLUDE "backend/cpu/simd/channels.cpp"
 #include <hwy/foreach_target.h>
 
+#include "backend/cpu/simd/curves-inl.hpp"
 #include "backend/cpu/simd/lanes-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -74,24 +75,50 @@ HWY_FLATTEN void add_moments(const Run& run, const void* x, const float* pivot, 
 }
 
 HWY_FLATTEN void normalise(const Run& run, const Normalise& task) {
-  for_places(run, [task](auto at) HWY_ATTR {
-    auto value = at.scaled(at.centred(task.x, task.affine.mean), task.affine);
-    if (task.residual != nullptr) value = hn::Add(value, at.read(task.residual));
-    at.write(task.relu ? relu(at.d, value) : value, task.y);
+  with_curve(task.curve, [&](auto curve) HWY_ATTR {
+    for_places(run, [task](auto at) HWY_ATTR {
+      auto value = at.scaled(at.centred(task.x, task.affine.mean), task.affine);
+      if (task.residual != nullptr) value = hn::Add(value, at.read(task.residual));
+      value = curve_value<decltype(curve)::value>(at.d, value);
+      at.write(task.relu ? relu(at.d, value) : value, task.y);
+    });
   });
 }
 
 HWY_FLATTEN void gate_norm(const Run& run, const NormGate& task, Sums sums) {
-  for_places(run, [task, sums](auto at) HWY_ATTR {
-    const auto centred = at.centred(task.x, task.affine.mean);
-    auto value = at.read(task.gradient);
-    if (task.relu) {
-      value = at.where_positive(
-          task.y != nullptr ? at.read(task.y) : at.scaled(centred, task.affine), value);
-    }
-    at.write(value, task.gated);
-    at.add(value, sums.first);
-    at.add(hn::Mul(value, centred), sums.second);
+  with_curve(task.curve, [&](auto curve) HWY_ATTR {
+    for_places(run, [task, sums](auto at) HWY_ATTR {
+      const auto centred = at.centred(task.x, task.affine.mean);
+      auto value = curve_gradient<decltype(curve)::value>(at.d, at.scaled(centred, task.affine),
+                                                          at.read(task.gradient));
+      if (task.relu) {
+        value = at.where_positive(
+            task.y != nullptr ? at.read(task.y) : at.scaled(centred, task.affine), value);
+      }
+      at.write(value, task.gated);
+      at.add(value, sums.first);
+      at.add(hn::Mul(value, centred), sums.second);
+    });
+  });
+}
+
+HWY_FLATTEN void follow_curve(const Run& run, Curve which, const void* x, const void* dy,
+                              void* result) {
+  with_curve(which, [&](auto curve) HWY_ATTR {
+    for_places(run, [=](auto at) HWY_ATTR {
+      constexpr Curve kCurve = decltype(curve)::value;
+      at.write(dy == nullptr ? curve_value<kCurve>(at.d, at.read(x))
+                             : curve_gradient<kCurve>(at.d, at.read(x), at.read(dy)),
+               result);
+    });
+  });
+}
+
+HWY_FLATTEN void scale(const Run& run, const Scale& task) {
+  for_places(run, [task](auto at) HWY_ATTR {
+    const auto value = at.read(task.source);
+    if (task.partner != nullptr) at.add(hn::Mul(value, at.read(task.partner)), task.sums);
+    at.write(hn::Mul(value, at.coefficient(task.factors)), task.target);
   });
 }
 
@@ -130,6 +157,14 @@ HWY_EXPORT(gate_norm);
 HWY_EXPORT(norm_backward);
 HWY_EXPORT(gate);
 HWY_EXPORT(sum);
+HWY_EXPORT(follow_curve);
+HWY_EXPORT(scale);
+
+void follow_curve(const Run& run, Curve curve, const void* x, const void* dy, void* result) {
+  HWY_DYNAMIC_DISPATCH(follow_curve)(run, curve, x, dy, result);
+}
+
+void scale(const Run& run, const Scale& task) { HWY_DYNAMIC_DISPATCH(scale)(run, task); }
 
 void add_moments(const Run& run, const void* x, const float* pivot, Sums sums) {
   HWY_DYNAMIC_DISPATCH(add_moments)(run, x, pivot, sums);

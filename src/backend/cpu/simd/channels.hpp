@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <span>
 
+#include "plan/curve.hpp"
+
 // Vector loops over stretches of a tensor, with one coefficient or one sum for each channel.
 namespace cnnbench::cpu::simd {
 
@@ -39,6 +41,7 @@ struct Normalise {
   void* y;
   Affine affine;
   bool relu;
+  Curve curve;
 };
 void normalise(const Run& run, const Normalise& task);
 
@@ -49,8 +52,10 @@ struct NormGate {
   void* gated;
   Affine affine;
   bool relu;
+  Curve curve;
 };
-/// Passes a gradient through a batch norm's ReLU. Adds up the result, and it times `x - mean`.
+/// Passes a gradient through a batch norm's activation. Adds up the result, and it times `x -
+/// mean`.
 void gate_norm(const Run& run, const NormGate& task, Sums sums);
 
 struct NormBackward {
@@ -65,6 +70,18 @@ void norm_backward(const Run& run, const NormBackward& task);
 
 /// Zeroes a gradient where `y`, if given, is zero, and adds up the result.
 void gate(const Run& run, Terms gradient, const void* y, void* gated, float* sums);
+
+/// The curve's value at `x`, or with `dy` its gradient.
+void follow_curve(const Run& run, Curve curve, const void* x, const void* dy, void* result);
+
+struct Scale {
+  const void* source;
+  const float* factors;
+  void* target;
+  const void* partner;  ///< unless null, its products with the source are added up
+  float* sums;
+};
+void scale(const Run& run, const Scale& task);
 
 void sum(const Run& run, Terms terms, bool relu, void* y);
 

@@ -16,6 +16,16 @@ Kernel channel_copy(const Storage& storage, const Operation& op) {
   return copy;
 }
 
+Kernel curve_map(const Storage& storage, const Operation& op) {
+  const bool forward = op.kind == Kind::kCurve;
+  return CurveMap{storage.extent(op.output),
+                  op.curve,
+                  storage.plan().shape(op.output).channels,
+                  storage.buffer(forward ? op.inputs[0] : op.saved_input),
+                  storage.buffer(forward ? kNoBuffer : op.inputs[0]),
+                  storage.buffer(op.output)};
+}
+
 Action loss(const Workshop& shop, const Operation& op) {
   const Storage& storage = shop.storage;
   const Extent extent = storage.extent(op.inputs[0]);
@@ -87,7 +97,20 @@ Action make_action(Workshop& shop, const Operation& op) {
     case Kind::kConcat:
     case Kind::kSlice:
       return own_action({channel_copy(storage, op)});
+    case Kind::kCurve:
+    case Kind::kCurveGradient:
+      return own_action({curve_map(storage, op)});
+    case Kind::kMultiply:
+    case Kind::kMultiplyGradient:
+    case Kind::kLayerScale:
+    case Kind::kLayerScaleGradient:
+      return scaling_action(storage, op);
+    case Kind::kLayerNorm:
+    case Kind::kLayerNormGradient:
+      return layer_norm_action(storage, op);
     case Kind::kDropout:
+      if (shop.plan().graph.nodes[op.node].op == Op::kStochasticDepth)
+        return scaling_action(storage, op);
       return own_action({Dropout{storage.extent(op.output), shop.plan().shape(op.output).channels,
                                  storage.buffer(op.inputs[0]), output,
                                  DropoutMask(shop.plan(), op.node, 0), storage.state()}});

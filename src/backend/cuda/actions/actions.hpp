@@ -27,5 +27,8 @@ Action make_action(Workshop& shop, const Operation& op);
 Action linear_action(Workshop& shop, const Operation& op);
 Action norm_action(Workshop& shop, const Operation& op);
 Action pooling_action(Workshop& shop, const Operation& op);
+/// Squeeze-and-excite, layer scale and stochastic depth, either way.
+Action scaling_action(const Storage& storage, const Operation& op);
+Action layer_norm_action(const Storage& storage, const Operation& op);
 
 }  // namespace cnnbench::cuda

@@ -91,7 +91,7 @@ Action linear_action(Workshop& shop, const Operation& op) {
     for (Action& action : shop.engines.actions(fused, bindings, kMostEngines))
       candidates.emplace_back(std::move(action)).name += " fused";
   }
-  if (op.window == Window{} && plan.recipe.kernels == Kernels::kTuned)
+  if (node.op == Op::kConv && op.window == Window{} && plan.recipe.kernels == Kernels::kTuned)
     candidates.push_back(product);
   if (candidates.empty() && plain.largest_tensor() > INT_MAX)
     throw OutOfMemoryError("a batch of {} gives tensors too large for cuDNN",

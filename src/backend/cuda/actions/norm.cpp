@@ -29,16 +29,19 @@ Action own_forward(const Storage& storage, const Operation& op) {
                         .shift = storage.parameter(op.node, Role::kBias),
                         .epsilon = epsilon_of(storage, op),
                         .relu = op.relu};
-  if (!training) return own_action({apply});
+  const Kernel applying =
+      op.curve == Curve::kNone ? Kernel(apply) : CurvedNormApply{apply, op.curve};
+  if (!training) return own_action({applying});
   return own_action({NormStatistics{apply.extent, apply.x, state.mean, state.spread, running_mean,
                                     running_variance},
-                     apply});
+                     applying});
 }
 
 Action own_backward(const Storage& storage, const Operation& op) {
   const NormState& state = storage.norm_state(op.node);
   // A sum of several terms is written down, so that the second pass reads only one.
-  const int gated = op.side != kNoBuffer || op.inputs.size() == 1 ? op.side : op.output;
+  const bool plain = op.curve == Curve::kNone;
+  const int gated = op.side != kNoBuffer || (op.inputs.size() == 1 && plain) ? op.side : op.output;
   const NormGradientSums sums{.extent = storage.extent(op.output),
                               .dy = storage.terms(op.inputs),
                               .x = storage.buffer(op.saved_input),
@@ -52,12 +55,14 @@ Action own_backward(const Storage& storage, const Operation& op) {
                               .shift_gradient = storage.gradient(op.node, Role::kBias),
                               .coefficients = {state.spare[0], state.spare[1], state.spare[2]}};
   return own_action(
-      {sums, NormGradientApply{.extent = sums.extent,
-                               .dy = storage.buffer(gated != kNoBuffer ? gated : op.inputs[0]),
-                               .x = sums.x,
-                               .mask = gated != kNoBuffer ? nullptr : sums.mask,
-                               .dx = storage.buffer(op.output),
-                               .coefficients = sums.coefficients}});
+      {plain ? Kernel(sums)
+             : CurvedNormGradientSums{sums, op.curve, storage.parameter(op.node, Role::kBias)},
+       NormGradientApply{.extent = sums.extent,
+                         .dy = storage.buffer(gated != kNoBuffer ? gated : op.inputs[0]),
+                         .x = sums.x,
+                         .mask = gated != kNoBuffer ? nullptr : sums.mask,
+                         .dx = storage.buffer(op.output),
+                         .coefficients = sums.coefficients}});
 }
 
 Bindings bind_state(const Storage& storage, int node) {

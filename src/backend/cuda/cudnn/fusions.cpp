@@ -75,7 +75,8 @@ void add_convolution(Fusion& fusion, const Plan& plan, const Operation& op, Kind
   const Window window = evened(plan, op);
   const Dimensions in = dimensions_of(plan, op.inputs[0]);
   const Dimensions filters{plan.buffers[op.output].stored_channels, window.rows.kernel,
-                           window.columns.kernel, in[3]};
+                           window.columns.kernel,
+                           plan.graph.nodes[op.node].op == Op::kDepthwiseConv ? 1 : in[3]};
   const Descriptor settings =
       Descriptor(CUDNN_BACKEND_CONVOLUTION_DESCRIPTOR)
           .set(CUDNN_ATTR_CONVOLUTION_COMP_TYPE, CUDNN_TYPE_DATA_TYPE, CUDNN_DATA_FLOAT)

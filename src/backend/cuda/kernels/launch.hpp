@@ -5,16 +5,20 @@
 #include <variant>
 
 #include "backend/cuda/kernels/elementwise.hpp"
+#include "backend/cuda/kernels/layer_norm.hpp"
 #include "backend/cuda/kernels/loss.hpp"
 #include "backend/cuda/kernels/norm.hpp"
 #include "backend/cuda/kernels/pooling.hpp"
+#include "backend/cuda/kernels/scaling.hpp"
 #include "backend/cuda/kernels/trial.hpp"
 #include "backend/cuda/kernels/update.hpp"
 
 namespace cnnbench::cuda {
 
-using Kernel = std::variant<NormStatistics, NormApply, NormGradientSums, NormGradientApply, Sum,
-                            Gate, ChannelCopy, Dropout, Noise, Fingerprint, Unfold, MaxPool,
+using Kernel = std::variant<NormStatistics, NormApply, NormGradientSums, NormGradientApply,
+                            CurvedNormApply, CurvedNormGradientSums, CurveMap, Scale, ScaleGradient,
+                            LayerNormParts, LayerNormApply, LayerNormGradient, Sum, Gate,
+                            ChannelCopy, Dropout, Noise, Fingerprint, Unfold, MaxPool,
                             MaxPoolGradient, AvgPool, AvgPoolGradient, SoftmaxParts, Loss,
                             FindOverflow, Update, EndStep, AddForeignGradients, ExportParameters>;
 

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "backend/cuda/kernels/pack.hpp"
+#include "backend/cuda/kernels/curves.hpp"
 #include "plan/optimizer.hpp"
 
 // Batch norm with its ReLU and residual add: a pass that sums and a pass that applies, each way.
@@ -58,6 +58,30 @@ struct NormStatistics {
   }
 };
 
+/// Normalising is `x * factor + offset`.
+template <class T>
+struct Affine {
+  Floats<T> factor;
+  Floats<T> offset;
+
+  __device__ Affine(const float* mean, const float* variance, const float* scale,
+                    const float* shift, float epsilon, int pack)
+      : factor(load_floats<T>(scale, pack)), offset(load_floats<T>(shift, pack)) {
+    const Floats<T> means = load_floats<T>(mean, pack);
+    const Floats<T> variances = load_floats<T>(variance, pack);
+    for_each_lane<T>([&](int i) {
+      factor[i] /= sqrtf(variances[i] + epsilon);
+      offset[i] -= means[i] * factor[i];
+    });
+  }
+
+  __device__ Floats<T> operator()(const Pack& x) const {
+    Floats<T> values = unpack<T>(x);
+    for_each_lane<T>([&](int i) { values[i] = values[i] * factor[i] + offset[i]; });
+    return values;
+  }
+};
+
 struct NormApply {
   Extent extent;
   const Pack* x;
@@ -73,30 +97,39 @@ struct NormApply {
 
   template <class T>
   __device__ void run(int pack, Rows rows) const {
-    const Floats<T> means = load_floats<T>(mean, pack);
-    const Floats<T> variances = load_floats<T>(variance, pack);
-    Floats<T> factor = load_floats<T>(scale, pack);
-    Floats<T> offset = load_floats<T>(shift, pack);
-    for_each_lane<T>([&](int i) {
-      factor[i] /= sqrtf(variances[i] + epsilon);
-      offset[i] -= means[i] * factor[i];
-    });
+    const Affine<T> normalised(mean, variance, scale, shift, epsilon, pack);
     const auto load = [&](int row) {
       const std::int64_t at = extent.at(row, pack);
       return Terms::Loaded{x[at], residual != nullptr ? residual[at] : Pack{}};
     };
     rows.batched<4>(load, [&](int row, const Terms::Loaded& loaded) {
-      Floats<T> values = unpack<T>(loaded.first);
+      Floats<T> values = normalised(loaded.first);
       const Floats<T> added = unpack<T>(loaded.second);
       unsigned bits = 0;
       for_each_lane<T>([&](int i) {
-        values[i] = values[i] * factor[i] + offset[i] + added[i];
+        values[i] += added[i];
         if (values[i] > 0) bits |= 1U << i;
         if (relu) values[i] = rectified(values[i]);
       });
       y[extent.at(row, pack)] = packed<T>(values);
       if (mask != nullptr) mask[mask_index(extent, row, pack)] = bits;
     });
+  }
+};
+
+/// Apart, so that a ReLU's kernel pays nothing for the curves.
+struct CurvedNormApply : NormApply {
+  Curve curve;
+
+  template <class T>
+  __device__ void run(int pack, Rows rows) const {
+    const Affine<T> normalised(mean, variance, scale, shift, epsilon, pack);
+    rows.batched<4>([&](int row) { return x[extent.at(row, pack)]; },
+                    [&](int row, const Pack& loaded) {
+                      Floats<T> values = normalised(loaded);
+                      apply_curve<T>(curve, values);
+                      y[extent.at(row, pack)] = packed<T>(values);
+                    });
   }
 };
 
@@ -160,6 +193,37 @@ struct NormGradientSums {
     coefficients.of_gradient[c] = factor;
     coefficients.of_input[c] = of_input;
     coefficients.constant[c] = -factor * sum / count - of_input * centre;
+  }
+};
+
+/// It always writes `gated`, so that the slope is worked out once.
+struct CurvedNormGradientSums : NormGradientSums {
+  Curve curve;
+  const float* shift;
+
+  template <class T>
+  __device__ Sums<T> run(int pack, Rows rows) const {
+    struct Loaded {
+      Terms::Loaded dy;
+      Pack x;
+    };
+    const Affine<T> normalised(mean, variance, scale, shift, epsilon, pack);
+    const Floats<T> means = load_floats<T>(mean, pack);
+    Sums<T> sums;
+    const auto load = [&](int row) {
+      return Loaded{dy.load(extent.at(row, pack)), x[extent.at(row, pack)]};
+    };
+    rows.batched<3>(load, [&](int row, const Loaded& loaded) {
+      Floats<T> gradient = dy.sum<T>(extent.at(row, pack), loaded.dy);
+      apply_slope<T>(curve, normalised(loaded.x), gradient);
+      const Floats<T> values = unpack<T>(loaded.x);
+      for_each_lane<T>([&](int i) {
+        sums.first[i] += gradient[i];
+        sums.second[i] += gradient[i] * (values[i] - means[i]);
+      });
+      gated[extent.at(row, pack)] = packed<T>(gradient);
+    });
+    return sums;
   }
 };
 

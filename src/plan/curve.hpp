@@ -1,0 +1,8 @@
+#pragma once
+
+namespace cnnbench {
+
+/// An activation whose slope, unlike a ReLU's, is worked out from its input.
+enum class Curve { kNone, kRelu6, kSilu, kGelu, kSigmoid };
+
+}  // namespace cnnbench
