@@ -5,7 +5,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build=${CNNBENCH_BUILD:-$root/build}
 
 build_packages=(g++ cmake ninja-build libdnnl-dev libhwloc-dev libyaml-cpp-dev libfccp-dev
-  libcli11-dev libfmt-dev nlohmann-json3-dev libhwy-dev)
+  libcli11-dev libfmt-dev nlohmann-json3-dev libhwy-dev libjpeg-dev libpng-dev)
 
 # Installs those of the named Debian packages that are missing. Where it cannot, it says what to
 # provide and goes on, since modules or conda may have done so.

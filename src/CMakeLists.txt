@@ -11,6 +11,11 @@ add_folder(models USES base graph
   SOURCES catalogue.cpp densenet.cpp efficient.cpp googlenet.cpp inception.cpp resnet.cpp sequential.cpp)
 add_folder(data HOT USES base graph
   SOURCES synthetic.cpp)
+add_folder(input HOT USES base data
+  SOURCES byte_reader.cpp dataset.cpp generator.cpp picture.cpp pipeline.cpp tfrecord.cpp transform.cpp
+          webdataset.cpp
+  PUBLIC Threads::Threads
+  PRIVATE JPEG::JPEG PNG::PNG)
 add_folder(plan USES base graph
   SOURCES backward.cpp cost.cpp forward.cpp memory.cpp plan.cpp replay.cpp schedule.cpp)
 add_folder(comm USES base
@@ -42,8 +47,8 @@ if(CNNBENCH_HAS_CUDA)
   target_include_directories(cnnbench_kernels PRIVATE .)
   target_compile_options(cnnbench_kernels PRIVATE --expt-relaxed-constexpr)
   add_folder(backend/cuda HOT USES base graph plan backend
-    SOURCES ceilings.cpp device.cpp exchange.cpp gpu_session.cpp guest.cpp queue.cpp ranks.cpp
-            runtime.cpp storage.cpp transfer.cpp tuner.cpp
+    SOURCES ceilings.cpp device.cpp exchange.cpp gpu_session.cpp guest.cpp intake.cpp queue.cpp
+            ranks.cpp runtime.cpp storage.cpp transfer.cpp tuner.cpp
             actions/actions.cpp actions/linear.cpp actions/norm.cpp actions/pooling.cpp
             actions/scaling.cpp
             cudnn/descriptor.cpp cudnn/engines.cpp cudnn/fusion.cpp cudnn/fusions.cpp
@@ -59,25 +64,26 @@ add_folder(machine USES base
 add_folder(protocol USES base graph plan
   SOURCES events.cpp job.cpp run.cpp)
 add_folder(measure USES base
-  SOURCES ratio.cpp statistics.cpp stopping.cpp)
-add_folder(worker USES base graph plan backend/reference backend/cpu machine protocol
-  SOURCES barrier_meter.cpp benchmark.cpp cpu_trainer.cpp description.cpp main.cpp tasks.cpp)
+  SOURCES endurance.cpp ratio.cpp statistics.cpp stopping.cpp)
+add_folder(worker USES base graph input plan backend/reference backend/cpu machine protocol
+  SOURCES barrier_meter.cpp benchmark.cpp cpu_trainer.cpp description.cpp feed.cpp input_trainer.cpp
+          main.cpp replay.cpp tasks.cpp)
 if(CNNBENCH_HAS_CUDA)
   add_folder(worker/gpu USES backend/cuda worker
     SOURCES cpu_share.cpp replicas.cpp shared_files.cpp)
 endif()
 
-add_folder(config USES base models machine protocol
-  SOURCES command_line.cpp devices.cpp filter.cpp matrix.cpp settings.cpp site.cpp toolchain.cpp
-          toolchains.cpp values.cpp yaml.cpp yaml_parser.cpp
+add_folder(config USES base graph plan models machine protocol
+  SOURCES command_line.cpp devices.cpp filter.cpp matrix.cpp network.cpp settings.cpp site.cpp
+          toolchain.cpp toolchains.cpp values.cpp yaml.cpp yaml_parser.cpp
   PRIVATE yaml-cpp::yaml-cpp)
 add_folder(audit USES base machine
   SOURCES auditor.cpp findings.cpp gpu_use.cpp report.cpp system.cpp threads.cpp)
 add_folder(logs USES base protocol
   SOURCES tf_lines.cpp tf_log.cpp)
 add_folder(launch USES base graph models machine protocol measure config audit logs
-  SOURCES command_judge.cpp ending.cpp gpu_monitor.cpp judge.cpp launch.cpp ranks.cpp script.cpp
-          shell.cpp supervisor.cpp)
+  SOURCES command_judge.cpp cpu_sensors.cpp ending.cpp gpu_monitor.cpp judge.cpp launch.cpp ranks.cpp
+          script.cpp shell.cpp supervisor.cpp workload_findings.cpp)
 add_folder(report USES base
   SOURCES merge.cpp results.cpp sheet.cpp tables.cpp)
 add_folder(compare USES base measure report
@@ -89,15 +95,15 @@ add_folder(site USES base report compare import
   SOURCES anonymize.cpp charts.cpp html.cpp page.cpp site.cpp summary.cpp svg.cpp wiki.cpp)
 add_folder(cluster USES base measure config report
   SOURCES acceptance.cpp jobs.cpp slurm.cpp submission.cpp)
-add_folder(verify USES base plan measure
+add_folder(verify USES base graph plan measure
   SOURCES agreement.cpp expected.cpp
   PRIVATE fccp)
-add_folder(driver USES base models protocol measure config launch report verify
+add_folder(driver USES base graph models protocol measure config launch report verify
   SOURCES batch_search.cpp campaign.cpp ceilings.cpp claim.cpp preflight.cpp progress.cpp result.cpp
           result_folder.cpp resume.cpp toolchain_audit.cpp tuning.cpp verification.cpp)
-add_folder(cli USES config launch report compare import site cluster driver
-  SOURCES audit.cpp command.cpp compare.cpp folders.cpp models.cpp node.cpp profile_output.cpp
-          rank.cpp run.cpp submit.cpp train.cpp train_output.cpp tune.cpp verify.cpp
+add_folder(cli USES input config launch report compare import site cluster driver
+  SOURCES audit.cpp command.cpp compare.cpp dataset.cpp folders.cpp models.cpp node.cpp
+          profile_output.cpp rank.cpp run.cpp submit.cpp train.cpp train_output.cpp tune.cpp verify.cpp
   PRIVATE CLI11::CLI11)
 
 add_executable(cnnbench cli/main.cpp)

@@ -241,10 +241,15 @@ std::vector<Finding> diagnose(const Report& report, const CpuMap& cpus) {
   return report.seconds < 1 ? std::vector<Finding>{} : Diagnosis(report, cpus).run();
 }
 
-void keep_gpu_findings(Report& report) {
+void excuse_idle_cores(Report& report) {
   std::erase_if(report.findings, [](const Finding& finding) {
     return finding.code == "serial" || finding.code == "waiting" || finding.code == "thread_limit";
   });
+}
+
+void excuse_shared_cores(Report& report) {
+  std::erase_if(report.findings,
+                [](const Finding& finding) { return finding.code == "oversubscribed"; });
 }
 
 }  // namespace cnnbench::audit

@@ -8,6 +8,9 @@ namespace cnnbench::audit {
 std::vector<Finding> diagnose(const Report& report, const CpuMap& cpus);
 
 /// Drops the findings that only say that cores were idle.
-void keep_gpu_findings(Report& report);
+void excuse_idle_cores(Report& report);
+
+/// Drops the finding that threads outnumbered the cores.
+void excuse_shared_cores(Report& report);
 
 }  // namespace cnnbench::audit

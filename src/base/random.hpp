@@ -19,4 +19,17 @@ constexpr float uniform(std::uint64_t stream, std::uint64_t index) {
   return static_cast<float>(top_bits) * 0x1p-23F - 1.0F;
 }
 
+/// For work whose order is fixed. Unlike the standard distributions, it is the same everywhere.
+class Random {
+ public:
+  explicit Random(std::uint64_t seed) : counter_(split_mix(seed)) {}
+
+  double between(double low, double high) {
+    return low + (high - low) * static_cast<double>(split_mix(counter_++) >> 32U) * 0x1p-32;
+  }
+
+ private:
+  std::uint64_t counter_;
+};
+
 }  // namespace cnnbench

@@ -65,6 +65,7 @@ Command status_command();
 Command merge_command();
 Command import_command();
 Command report_command();
+Command dataset_command();
 Command rank_command();
 Command train_command();
 Command verify_command();

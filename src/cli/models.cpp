@@ -2,6 +2,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/command.hpp"
+#include "config/network.hpp"
 #include "graph/graph_json.hpp"
 #include "graph/parameters.hpp"
 #include "models/catalogue.hpp"
@@ -10,15 +11,15 @@
 namespace cnnbench {
 namespace {
 
-Json summaries(const std::vector<Model>& models) {
+Json summaries(const std::vector<Cell>& models) {
   Json list = Json::array();
-  for (const Model& model : models) {
-    const Graph graph = model.build();
-    list.push_back({{"name", model.name},
-                    {"image_size", model.image_size},
+  for (const Cell& model : models) {
+    const Graph graph = graph_of(model);
+    list.push_back({{"name", graph.name},
+                    {"image_size", graph.image().height},
                     {"parameters", count_trainable(graph)},
                     {"forward_macs", forward_macs(graph)},
-                    {"default_batch", model.default_batch}});
+                    {"default_batch", default_batch(model)}});
   }
   return list;
 }
@@ -54,14 +55,17 @@ Sheet layer_sheet(const Graph& graph) {
 
 int models(const Arguments& arguments) {
   const auto name = arguments.value("MODEL");
-  const std::vector<Model> chosen = name ? std::vector{find_model(*name)} : all_models();
+  std::vector<Cell> chosen;
+  for (const Model& model : all_models()) chosen.push_back({.model = model.name});
+  if (name) chosen.resize(1);
+  if (name) choose_model(chosen[0], *name);
   if (arguments.on("graph")) {
     if (!name || arguments.on("json")) throw InputError("--graph needs one model, and no --json");
-    std::cout << json_document(graph_to_json(chosen[0].build()));
+    std::cout << json_document(graph_to_json(graph_of(chosen[0])));
   } else if (arguments.on("json")) {
     std::cout << json_document(summaries(chosen));
   } else {
-    if (name) std::cout << to_text(layer_sheet(chosen[0].build())) << '\n';
+    if (name) std::cout << to_text(layer_sheet(graph_of(chosen[0]))) << '\n';
     std::cout << to_text(summary_sheet(summaries(chosen)));
   }
   return kExitOk;
@@ -73,7 +77,7 @@ Command models_command() {
   using enum Option::Form;
   return {"models",
           "List the models, or the layers of one",
-          {{"MODEL", kPositional, "A model's name"},
+          {{"MODEL", kPositional, "A model's name, or a graph file"},
            {"json", kSwitch, "Print the list as JSON"},
            {"graph", kSwitch, "Print the model's graph as JSON, as workers get it"}},
           models};

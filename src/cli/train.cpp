@@ -6,9 +6,10 @@
 #include "cli/profile_output.hpp"
 #include "cli/train_output.hpp"
 #include "config/devices.hpp"
+#include "config/network.hpp"
 #include "config/settings.hpp"
 #include "launch/launch.hpp"
-#include "models/catalogue.hpp"
+#include "launch/workload_findings.hpp"
 
 namespace cnnbench {
 namespace {
@@ -26,7 +27,14 @@ const std::vector<std::pair<Option, std::string>> kSettingFlags{
     {{"init_learning_rate", kValue, "Constant (default: 1e-4)"}, "learning_rate"},
     {{"weight_decay", kValue, "Default: 4e-5"}, "weight_decay"},
     {{"momentum", kValue, "Default: 0.9"}, "momentum"},
-    {{"tf_random_seed", kValue, "Default: 0"}, "seed"}};
+    {{"tf_random_seed", kValue, "Default: 0"}, "seed"},
+    {{"image_size", kValue, "Default: the model's own"}, "image_size"},
+    {{"num_classes", kValue, "Default: the model's own"}, "num_classes"},
+    {{"data_dir", kValue, "JPEG folders, TFRecords or tar files (default: synthetic images)"},
+     "data"},
+    {{"datasets_num_private_threads", kValue,
+      "Readers for each device (default: one on each free core)"},
+     "readers"}};
 
 /// Flags of tf_cnn_benchmarks that change nothing here, with the reason as their help.
 const std::vector<Option> kIdleFlags{
@@ -39,11 +47,12 @@ const std::vector<Option> kIdleFlags{
     {"mkl", kSwitch, "oneDNN is always used on a CPU"},
     {"xla", kSwitch, "the engine has its own compiler"},
     {"xla_compile", kSwitch, "the engine has its own compiler"},
-    {"distortions", kSwitch, "the images are synthetic"},
+    {"distortions", kSwitch, "training on --data_dir always crops and flips at random"},
     {"allow_growth", kSwitch, "memory is planned in advance"}};
 
 void apply_switches(const Arguments& arguments, Recipe& recipe) {
   if (arguments.on("forward_only")) recipe.mode = Mode::kForward;
+  recipe.deterministic = arguments.on("deterministic");
   if (arguments.on("use_fp16")) {
     if (arguments.value("precision") && recipe.precision != Precision::kFp16) {
       throw InputError("--use_fp16 contradicts --precision={}", name_of(recipe.precision));
@@ -87,11 +96,13 @@ Cell read_cell(const Arguments& arguments, const Machine& machine) {
   }
   const std::string batch = arguments.value("batch_size").value_or("0");
   find_setting("batch_size")
-      .set(cell, parse_integer(batch) == 0 ? std::to_string(find_model(cell.model).default_batch)
-                                           : batch);
+      .set(cell, parse_integer(batch) == 0 ? std::to_string(default_batch(cell)) : batch);
   find_name("data set", arguments.value("data_name").value_or("imagenet"), {"imagenet"});
   apply_switches(arguments, cell.recipe);
   if (cell.recipe.batch_size == kLargestBatch) throw InputError("--batch_size needs a number here");
+  graph_of(cell);  // refuses a size that does not fit
+  if (!cell.data.empty() && !fs::exists(expand_path(cell.data)))
+    throw InputError("--data_dir: {} does not exist", quote(cell.data));
   cell.device = choose_device(arguments, machine);
   if (const auto text = arguments.value("variable_update"); text && cell.device.ranks() > 1) {
     find_setting("variable_update").set(cell, *text);
@@ -118,6 +129,7 @@ int train(const Arguments& arguments) {
   for (const std::string& warning : run.warnings) std::cerr << "warning: " << warning << '\n';
   if (run.status != Status::kOk) throw Error("{}: {}", name_of(run.status), run.reason);
   output.print_total();
+  if (!run.input.is_null()) std::cerr << describe_input(run.input) << '\n';
   if (task == Task::kProfile) {
     const Json& operations = run.measured.at("operations");
     std::cout << profile_text(
@@ -143,10 +155,11 @@ Command train_command() {
       {"num_inter_threads", kValue, "Pools (default: 1)"},
       {"use_fp16", kSwitch, "The same as --precision=fp16"},
       {"forward_only", kSwitch, "Inference: no gradients and no update"},
+      {"deterministic", kSwitch, "Use only algorithms that give the same bits in every run"},
       {"display_every", kValue, "Steps between lines (default: 10)"},
       {"profile", kSwitch, "Print each operation's time and speed, and write a trace"},
       {"trace_file", kValue, "Profile, and write the trace to this file"},
-      {"data_name", kValue, "Only imagenet, with synthetic images"}};
+      {"data_name", kValue, "Only imagenet"}};
   for (const auto& entry : kSettingFlags) options.push_back(entry.first);
   for (Option option : kIdleFlags) {
     option.help = "No effect: " + option.help;

@@ -32,7 +32,7 @@ void TrainOutput::print_header(const Json& engine) {
   };
   line("cnnbench:", version());
   line("Model:", cell_.model);
-  line("Dataset:", "imagenet (synthetic)");
+  line("Dataset:", cell_.data.empty() ? "imagenet (synthetic)" : "imagenet");
   line("Mode:", recipe.training() ? "training" : "forward only");
   line("SingleSess:", "False");
   line("Batch size:", fmt::format("{} global", global_batch()));

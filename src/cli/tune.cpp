@@ -4,8 +4,8 @@
 #include "base/process.hpp"
 #include "cli/command.hpp"
 #include "config/matrix.hpp"
+#include "config/network.hpp"
 #include "driver/tuning.hpp"
-#include "models/catalogue.hpp"
 #include "report/sheet.hpp"
 
 namespace cnnbench {
@@ -44,9 +44,10 @@ std::string advice(const Cell& best) {
 
 int tune(const Arguments& arguments) {
   const Machine machine = this_machine();
-  const std::string model = find_model(arguments.all("MODEL").at(0)).name;
+  const std::string model = arguments.all("MODEL").at(0);
   const auto matrix = arguments.value("matrix");
-  std::vector<Cell> cells{{.model = model}};
+  std::vector<Cell> cells(1);
+  choose_model(cells[0], model);
   if (matrix)
     cells = read_matrix(*matrix,
                         {{"models=" + model, "devices=cpu", "exclude=[]"}, arguments.all("only")},
@@ -58,6 +59,7 @@ int tune(const Arguments& arguments) {
     if (!done.insert(cell.toolchain.name).second) continue;
     cell.num_batches = arguments.integer("num_batches", 5, 1, 1'000'000);
     cell.num_warmup_batches = 2;
+    cell.duration_seconds = 0;
     cell.recipe.batch_size = arguments.integer(
         "batch_size", cell.recipe.batch_size == kLargestBatch ? 32 : cell.recipe.batch_size, 1,
         1'000'000);

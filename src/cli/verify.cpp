@@ -6,6 +6,7 @@
 #include "cli/command.hpp"
 #include "cli/thread_options.hpp"
 #include "config/matrix.hpp"
+#include "config/network.hpp"
 #include "config/settings.hpp"
 #include "driver/progress.hpp"
 #include "driver/verification.hpp"
@@ -33,12 +34,11 @@ std::vector<Cell> cells_from_flags(const Arguments& arguments, const Machine& ma
   Cell cell{.device = {device, complete(read_thread_options(arguments), machine), 1}};
   cell.device.label =
       fmt::format("{}x{}", device == Device::kCpu ? "CPU" : "GPU", cell.device.count());
-  std::vector<Model> models;
-  for (const std::string& name : arguments.all("MODEL")) models.push_back(find_model(name));
   std::vector<Cell> cells;
-  for (const Model& model : models.empty() ? all_models() : models) {
-    cells.emplace_back(cell).model = model.name;
-  }
+  for (const std::string& name : arguments.all("MODEL"))
+    choose_model(cells.emplace_back(cell), name);
+  if (!cells.empty()) return cells;
+  for (const Model& model : all_models()) choose_model(cells.emplace_back(cell), model.name);
   return cells;
 }
 
@@ -46,18 +46,21 @@ std::vector<Cell> cells_from_flags(const Arguments& arguments, const Machine& ma
 std::vector<Cell> cells_to_verify(const Arguments& arguments, const Machine& machine) {
   const auto matrix = arguments.value("matrix");
   std::vector<Cell> cells;
-  std::set<std::tuple<std::string, std::string, std::string, Precision, Kernels>> seen;
+  std::set<std::tuple<std::string, std::string, std::string, Precision, Kernels, int, int, bool>>
+      seen;
   for (Cell& cell : matrix ? cells_from_matrix(arguments, *matrix, machine)
                            : cells_from_flags(arguments, machine)) {
     cell.recipe.batch_size = kTableBatchSize;
-    for (const char* key : {"batch_size", "precision", "kernels"}) {
+    for (const char* key : {"batch_size", "precision", "kernels", "image_size", "num_classes"}) {
       if (const auto text = arguments.value(key)) find_setting(key).set(cell, *text);
     }
     if (cell.recipe.batch_size == kLargestBatch)
       throw InputError("--batch_size needs a number here");
     if (seen.emplace(cell.model, cell.device.label, cell.toolchain.name, cell.recipe.precision,
-                     cell.recipe.kernels)
+                     cell.recipe.kernels, cell.image_size, cell.num_classes,
+                     cell.recipe.deterministic)
             .second) {
+      graph_of(cell);  // refuses a size that does not fit
       cells.push_back(cell);
     }
   }
@@ -136,6 +139,8 @@ Command verify_command() {
                {"precision", kValue, "fp32 (default), tf32, bf16 or fp16"},
                {"kernels", kValue, "tuned (default) or library"},
                {"batch_size", kValue, "Any but 4 is held to the slow reference backend"},
+               {"image_size", kValue, "Likewise for any but the model's own"},
+               {"num_classes", kValue, "Likewise"},
                {"matrix", kValue, "Check a matrix's toolchains, devices and precisions"},
                {"json", kSwitch, "Print JSON"}}),
           verify};

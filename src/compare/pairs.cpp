@@ -83,6 +83,13 @@ Pair make_pair_of(const Json& base, const Json& other, std::string base_name,
     pair.marks.push_back(
         fmt::format("{} {}", ours.empty() || theirs.empty() ? "perhaps across" : "across", mark));
   }
+  for (const char* field : {"image_size", "num_classes", "graph_hash", "deterministic"}) {
+    const std::string ours = field_text(base, field);
+    const std::string theirs = field_text(other, field);
+    if (ours.empty() || theirs.empty() || ours == theirs) continue;
+    if (field != key) pair.marks.push_back(fmt::format("across {}", field));
+    break;  // either of the first two changes the graph
+  }
   if (!field_text(base, "source").empty() || !field_text(other, "source").empty())
     pair.marks.emplace_back("imported");
   return pair;

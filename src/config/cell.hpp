@@ -48,6 +48,12 @@ struct DeviceChoice {
 struct Cell {
   std::string system{};
   std::string model{};
+  fs::path graph_file{};  ///< of a model that is not in the catalogue
+  int image_size = 0;     ///< 0 for the model's own
+  int num_classes = 0;
+  std::string data{};           ///< as the user wrote it, since its variables may differ by node
+  int readers = 0;              ///< for each rank; 0 for one on each core that is free
+  double duration_seconds = 0;  ///< of a burn-in
   Recipe recipe{};
   int num_batches = 100;
   int num_warmup_batches = 5;

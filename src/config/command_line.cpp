@@ -74,7 +74,7 @@ bool has_placeholder(const std::string& command, const std::string& key) {
 std::string fill_placeholders(const Cell& cell) {
   const auto values = placeholder_values(cell);
   return substitute(cell.toolchain.command,
-                    [&](const std::string& name) { return values.at(name); });
+                    [&](const std::string& name) { return shell_quote(values.at(name)); });
 }
 
 void check_commands(const std::vector<Cell>& cells) {
@@ -88,6 +88,14 @@ void check_commands(const std::vector<Cell>& cells) {
     if (toolchain.command.empty()) fail("needs a `command`");
     if (cell.recipe.batch_size == kLargestBatch || cell.num_batches == kAutomaticSteps) {
       fail("runs a command, which cannot take `batch_size: max` or `num_batches: auto`");
+    }
+    if (cell.duration_seconds > 0 || cell.recipe.mode == Mode::kInput)
+      fail("runs a command, which cannot take `duration` or `mode: input`");
+    for (const char* key : {"image_size", "num_classes", "deterministic", "data"}) {
+      if (find_setting(key).show(cell) != find_setting(key).show({}) &&
+          !has_placeholder(toolchain.command, key))
+        fail(fmt::format("would ignore {0}; put {{{0}}} in its command, or exclude those cells",
+                         key));
     }
     // Managed threads reach the command through its mask, and GPU ids through its environment.
     const int cores =

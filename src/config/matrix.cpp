@@ -8,6 +8,7 @@
 #include "config/command_line.hpp"
 #include "config/devices.hpp"
 #include "config/filter.hpp"
+#include "config/network.hpp"
 #include "config/settings.hpp"
 #include "config/toolchains.hpp"
 #include "config/values.hpp"
@@ -54,14 +55,6 @@ void check_keys(const Yaml& matrix) {
   if (matrix.find("models") == nullptr) {
     matrix.fail("the matrix needs `models`, such as `models: [resnet50]`");
   }
-}
-
-double read_seconds(const char* key, const std::string& text) {
-  const auto seconds = parse_duration(text);
-  if (!seconds || *seconds <= 0) {
-    throw InputError("{} must be a time such as 90s, 15m or 2h, not {}", key, quote(text));
-  }
-  return *seconds;
 }
 
 /// A cell with the values that the whole matrix shares.
@@ -146,12 +139,34 @@ std::vector<Cell> combine(const Yaml& matrix, const Machine& machine) {
   return cells;
 }
 
+/// For faults that only a combination of values shows.
+void check_workloads(const Yaml& matrix, const std::vector<Cell>& cells) {
+  const auto blame = [&](const char* key, const std::string& why) {
+    (matrix.find(key) != nullptr ? *matrix.find(key) : matrix).fail(why);
+  };
+  std::map<std::string, fs::path> files;
+  std::set<std::tuple<std::string, int, int>> built;
+  for (const Cell& cell : cells) {
+    if (cell.recipe.mode == Mode::kInput && cell.data.empty())
+      blame("mode", "mode input needs `data`, the path of the images");
+    if (files.emplace(cell.model, cell.graph_file).first->second != cell.graph_file)
+      blame("models", fmt::format("two graph files have the name {}", quote(cell.model)));
+    if (!built.emplace(cell.model, cell.image_size, cell.num_classes).second) continue;
+    try {
+      graph_of(cell);
+    } catch (const InputError& error) {
+      blame(cell.image_size > 0 ? "image_size" : "num_classes", error.what());
+    }
+  }
+}
+
 void add_names(std::vector<Cell>& cells) {
   constexpr std::size_t kLongest = 200;
   std::set<std::string> taken;
   for (int position = 0; Cell & cell : cells) {
-    std::string name = fmt::format("{}-{}-{}", cell.model, file_name_part(cell.device.label),
-                                   file_name_part(cell.toolchain.name));
+    std::string name =
+        fmt::format("{}-{}-{}", file_name_part(cell.model), file_name_part(cell.device.label),
+                    file_name_part(cell.toolchain.name));
     for (const auto& [key, value] : cell.swept)
       name += fmt::format("-{}_{}", key, file_name_part(value));
     name.resize(std::min(name.size(), kLongest));
@@ -223,6 +238,7 @@ Matrix read_matrix(const fs::path& path, const Overrides& overrides, const Machi
   apply_exclusions(yaml, matrix.cells);
   for (const Cell& cell : matrix.cells) matrix.names.insert(cell.name);
   apply_only(overrides.only, machine, matrix.cells);
+  check_workloads(yaml, matrix.cells);
   check_commands(matrix.cells);
   if (!overrides.part.empty()) apply_part(overrides.part, matrix.cells);
   return matrix;

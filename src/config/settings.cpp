@@ -3,8 +3,8 @@
 #include <limits>
 
 #include "base/units.hpp"
+#include "config/network.hpp"
 #include "config/values.hpp"
-#include "models/catalogue.hpp"
 
 namespace cnnbench {
 namespace {
@@ -56,6 +56,13 @@ VariableUpdate read_variable_update(std::string_view text) {
   return parse_name<VariableUpdate>(text);
 }
 
+std::string read_data(std::string_view text) {
+  const auto is_control = [](unsigned char c) { return c < ' '; };
+  if (trim(text).empty() || std::ranges::any_of(text, is_control))
+    throw InputError("data must be a path or synthetic, not {}", quote(text));
+  return fold_name(text) == "synthetic" ? "" : std::string(text);
+}
+
 Setting number(const char* key, double Recipe::*member, double most) {
   return {key,
           [=](Cell& cell, auto text) { cell.recipe.*member = read_number(key, text, 0, most); },
@@ -78,8 +85,10 @@ std::string Setting::standardise(std::string_view text) const {
 
 const std::vector<Setting>& all_settings() {
   static const std::vector<Setting> kSettings{
-      {"models", [](Cell& cell, auto text) { cell.model = find_model(text).name; },
-       [](const Cell& cell) { return cell.model; }},
+      {"models", [](Cell& cell, auto text) { choose_model(cell, text); },
+       [](const Cell& cell) {
+         return cell.graph_file.empty() ? cell.model : cell.graph_file.string();
+       }},
       integer_or("max", "batch_size", &Recipe::batch_size, kMostBatchSize),
       choice("precision", &Recipe::precision),
       choice("mode", &Recipe::mode),
@@ -94,7 +103,24 @@ const std::vector<Setting>& all_settings() {
        [](const Cell& cell) { return name_of(cell.variable_update); }},
       integer_or("auto", "num_batches", &Cell::num_batches, kMostSteps),
       integer("num_warmup_batches", &Cell::num_warmup_batches, 0, kMostSteps),
-      integer("repeats", &Cell::repeats, 1, 1000)};
+      integer("repeats", &Cell::repeats, 1, 1000),
+      integer_or("default", "image_size", &Cell::image_size, 16384),
+      integer_or("default", "num_classes", &Cell::num_classes, 1'000'000),
+      {"deterministic",
+       [](Cell& cell, auto text) {
+         cell.recipe.deterministic = read_boolean("deterministic", text);
+       },
+       [](const Cell& cell) { return cell.recipe.deterministic ? "true" : "false"; }},
+      {"data", [](Cell& cell, auto text) { cell.data = read_data(text); },
+       [](const Cell& cell) { return cell.data.empty() ? "synthetic" : cell.data; }},
+      integer_or("auto", "readers", &Cell::readers, 4096),
+      {"duration",
+       [](Cell& cell, auto text) {
+         cell.duration_seconds = fold_name(text) == "none" ? 0 : read_seconds("duration", text);
+       },
+       [](const Cell& cell) {
+         return cell.duration_seconds > 0 ? fmt::format("{}s", cell.duration_seconds) : "none";
+       }}};
   return kSettings;
 }
 

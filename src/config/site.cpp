@@ -1,7 +1,7 @@
 #include "config/site.hpp"
 
+#include "config/network.hpp"
 #include "config/values.hpp"
-#include "models/catalogue.hpp"
 
 namespace cnnbench {
 namespace {
@@ -67,8 +67,11 @@ Expectations read_expectations(const Yaml& expect) {
   const Yaml* rates = expect.find("min_images_per_second");
   for (std::size_t i = 0; rates != nullptr && i < rates->map("min_images_per_second").keys.size();
        ++i) {
-    const std::string model =
-        rates->keys[i].convert("a model", [](auto name) { return find_model(name).name; });
+    const std::string model = rates->keys[i].convert("a model", [](auto name) {
+      Cell cell;
+      choose_model(cell, name);
+      return cell.model;
+    });
     expectations.min_images_per_second[model] = rates->items[i].convert(
         model, [&](auto text) { return read_number(model, text, 0, 1e12); });
   }

@@ -4,6 +4,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "base/units.hpp"
 
 namespace cnnbench {
 
@@ -23,6 +24,14 @@ double read_number(std::string_view key, std::string_view text, double least, do
                      quote(text));
   }
   return *value;
+}
+
+double read_seconds(std::string_view key, std::string_view text) {
+  const auto seconds = parse_duration(text);
+  if (!seconds || *seconds <= 0) {
+    throw InputError("{} must be a time such as 90s, 15m or 2h, not {}", key, quote(text));
+  }
+  return *seconds;
 }
 
 bool read_boolean(std::string_view key, std::string_view text) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "graph/graph.hpp"
@@ -12,6 +13,11 @@ namespace cnnbench {
 struct Batch {
   std::vector<float> images;  ///< ordered image, height, width, channel
   std::vector<int> labels;
+};
+
+struct BatchView {
+  std::span<const float> images;
+  std::span<const int> labels;
 };
 
 /// Part of one endless sequence of images, from its image `first` on.

@@ -4,6 +4,7 @@
 
 #include "base/process.hpp"
 #include "base/units.hpp"
+#include "config/network.hpp"
 #include "driver/batch_search.hpp"
 #include "driver/ceilings.hpp"
 #include "driver/preflight.hpp"
@@ -11,7 +12,6 @@
 #include "driver/resume.hpp"
 #include "launch/ranks.hpp"
 #include "machine/limits.hpp"
-#include "models/catalogue.hpp"
 #include "report/results.hpp"
 
 namespace cnnbench {
@@ -19,15 +19,19 @@ namespace {
 
 /// Roughly proportional to the time of one step.
 double step_work(const Cell& cell) {
-  static std::map<std::string, double> macs;
-  if (!macs.contains(cell.model))
-    macs[cell.model] = static_cast<double>(forward_macs(find_model(cell.model).build()));
+  static std::map<std::pair<std::string, int>, double> known;
+  double& macs = known[{cell.model, cell.image_size}];
+  if (macs == 0) macs = static_cast<double>(forward_macs(graph_of(cell)));
   const int batch = cell.recipe.batch_size == kLargestBatch ? 256 : cell.recipe.batch_size;
-  return macs[cell.model] * batch * (cell.recipe.training() ? 3 : 1) * cell.device.ranks() /
+  return macs * batch * (cell.recipe.training() ? 3 : 1) * cell.device.ranks() /
          cell.device.count();
 }
 
+/// A rough figure for a core, which gives a burn-in its weight beside other cells.
+constexpr double kWorkInASecond = 2e10;
+
 double run_work(const Cell& cell) {
+  if (cell.duration_seconds > 0) return kWorkInASecond * cell.duration_seconds;
   return step_work(cell) *
          ((cell.num_batches == kAutomaticSteps ? 100 : cell.num_batches) + cell.num_warmup_batches);
 }
@@ -106,8 +110,11 @@ class Campaign {
     Watch counting = watch();
     counting.on_event = [&](const Json& event) {
       if (!event.contains("seconds")) return;
-      progress_.advance(step_work(cell));
-      work_left -= step_work(cell);
+      const double work = cell.duration_seconds > 0 ? kWorkInASecond * event.value("count", 0.0) *
+                                                          event.value("seconds", 0.0)
+                                                    : step_work(cell);
+      progress_.advance(work);
+      work_left -= work;
     };
     record.runs.push_back(measure(cell, record, repeat, counting));
     record.rounds.push_back(round);
@@ -135,7 +142,7 @@ class Campaign {
     }
     if (record.batch_size > 0) cell.recipe.batch_size = record.batch_size;
     Run run = run_cell(cell, machine_, Task::kBenchmark, own, repeat, counting);
-    if (run.status == Status::kOk && cell.device.ranks() > 1 &&
+    if (run.status == Status::kOk && cell.device.ranks() > 1 && cell.duration_seconds == 0 &&
         cell.toolchain.engine != Engine::kCommand && !record.single_rank_rate) {
       const Cell alone = single_rank(cell);
       const Run baseline =
@@ -149,6 +156,7 @@ class Campaign {
   Run try_batch(Cell cell, int batch, const fs::path& folder) {
     cell.recipe.batch_size = batch;
     cell.num_batches = cell.num_warmup_batches = 1;
+    cell.duration_seconds = 0;
     Watch limited = watch();
     limited.memory_limit = 0.9 * available_memory() / cell.device.ranks_per_node;
     Run run = run_cell(cell, machine_, Task::kBenchmark, folder, 1, limited);

@@ -6,9 +6,11 @@
 #include "base/process.hpp"
 #include "base/units.hpp"
 #include "base/version.hpp"
+#include "config/network.hpp"
 #include "config/settings.hpp"
+#include "graph/graph_json.hpp"
+#include "launch/workload_findings.hpp"
 #include "measure/statistics.hpp"
-#include "models/catalogue.hpp"
 #include "plan/cost.hpp"
 #include "report/results.hpp"
 #include "report/sheet.hpp"
@@ -19,6 +21,19 @@ namespace {
 std::string device_name(const Cell& cell, const Topology& topology) {
   if (cell.device.device == Device::kCpu) return topology.cpu_name;
   return topology.gpus.empty() ? "" : topology.gpus[0].name;
+}
+
+/// Building a graph takes longer than all else that describes a cell.
+const Json& describe_network(const Cell& cell) {
+  static std::map<std::tuple<std::string, fs::path, int, int>, Json> known;
+  Json& about = known[{cell.model, cell.graph_file, cell.image_size, cell.num_classes}];
+  if (about.is_null()) {
+    const Graph graph = graph_of(cell);
+    about = {{"image_size", graph.image().height},
+             {"num_classes", graph.classes()},
+             {"graph_hash", graph_hash(graph)}};
+  }
+  return about;
 }
 
 Json describe_cell(const Cell& cell, const Machine& machine) {
@@ -61,11 +76,15 @@ Json describe_cell(const Cell& cell, const Machine& machine) {
           {"weight_decay", recipe.weight_decay},
           {"momentum", recipe.momentum},
           {"seed", recipe.seed},
-          {"num_batches", known(cell.num_batches)},
+          {"num_batches", known(cell.duration_seconds > 0 ? 0 : cell.num_batches)},
           {"num_warmup_batches", cell.num_warmup_batches},
           {"repeats", cell.repeats},
           {"variable_update", device.ranks() > 1 ? Json(name_of(cell.variable_update)) : Json()},
-          {"data", cell.toolchain.engine == Engine::kCommand ? Json() : Json("synthetic")},
+          {"data", cell.toolchain.engine == Engine::kCommand && cell.data.empty()
+                       ? Json()
+                       : Json(find_setting("data").show(cell))},
+          {"deterministic", recipe.deterministic},
+          {"duration_seconds", cell.duration_seconds > 0 ? Json(cell.duration_seconds) : Json()},
           {"toolchain_settings", toolchain_to_json(cell.toolchain)}};
 }
 
@@ -139,13 +158,21 @@ void add_figures(const Cell& cell, const Record& record, Json& result) {
   const double rate = result["images_per_second"];
   if (!last.losses.empty()) result["final_loss"] = last.losses.back();
   if (cell.num_batches == kAutomaticSteps) result["num_batches"] = last.step_seconds.size();
+  for (const Json* account : {&last.input, &last.burn_in}) {
+    for (const auto& [key, value] : account->items()) {
+      if (value.is_number() && key != "files" && key != "steps_in_group") result[key] = value;
+    }
+  }
+  if (!last.input.is_null()) result["skipped_images"] = last.input.at("skipped").size();
+  if (!last.burn_in.is_null())
+    result["num_batches"] =
+        last.step_seconds.size() * last.burn_in.at("steps_in_group").get<std::size_t>();
   result["cores_busy"] = median(each(record.runs, &Run::cores_busy));
   if (last.barrier_share) result["cores_at_barriers"] = *last.barrier_share * last.cores_busy;
   // The work is that of direct convolution, whatever the engine really does.
   if (record.peak_flops) {
-    result["percent_of_peak"] = 100 * rate *
-                                flops_per_image(find_model(cell.model).build(), cell.recipe.mode) /
-                                *record.peak_flops;
+    result["percent_of_peak"] =
+        100 * rate * flops_per_image(graph_of(cell), cell.recipe.mode) / *record.peak_flops;
     result["peak_gflops"] = *record.peak_flops / 1e9;
   }
   if (record.single_rank_rate) {
@@ -180,6 +207,7 @@ Json make_result(const Cell& planned, const Machine& machine, const Record& reco
   Cell cell = planned;
   if (record.batch_size > 0) cell.recipe.batch_size = record.batch_size;
   Json result = describe_cell(cell, machine);
+  if (cell.toolchain.engine != Engine::kCommand) result.update(describe_network(cell));
   for (const Setting& setting : all_settings())
     result["settings"][setting.key] = setting.show(planned);
   const auto [status, reason] = overall_status(cell, runs);
@@ -225,6 +253,11 @@ std::string describe_result(const Json& result) {
   std::string text = fmt::format("ok, {} images/second", figure("images_per_second"));
   if (result.at("ci_low").is_number())
     text += fmt::format(" (95%: {} to {})", figure("ci_low"), figure("ci_high"));
+  const Json& last = result.at("runs").back();
+  if (last.contains("input")) text += "\n  " + describe_input(last["input"]);
+  if (last.contains("burn_in"))
+    text += fmt::format("\n  images/second: {} at first, {} sustained",
+                        figure("initial_images_per_second"), figure("sustained_images_per_second"));
   return text;
 }
 

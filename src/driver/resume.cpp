@@ -1,5 +1,7 @@
 #include "driver/resume.hpp"
 
+#include "config/settings.hpp"
+
 namespace cnnbench {
 namespace {
 
@@ -27,8 +29,13 @@ Record resume_record(const Json& stored, const Cell& cell, const Machine& machin
   }
   if (record.runs.empty()) return {};
   const Json now = make_result(cell, machine, {});
-  for (const auto& entry : now.at("settings").items())
-    require_same(stored.at("settings"), now.at("settings"), entry.key(), cell, folder);
+  Json settings = stored.at("settings");
+  for (const Setting& setting : all_settings()) {
+    // A key that an earlier release lacked had its default.
+    if (!settings.contains(setting.key)) settings[setting.key] = setting.show({});
+    require_same(settings, now.at("settings"), setting.key, cell, folder);
+  }
+  if (stored.contains("graph_hash")) require_same(stored, now, "graph_hash", cell, folder);
   for (const char* key : {"system", "cpu", "device_count", "nodes", "ranks", "intra_threads",
                           "inter_threads", "toolchain_settings"}) {
     require_same(stored, now, key, cell, folder);

@@ -1,6 +1,8 @@
 #include "driver/verification.hpp"
 
+#include "config/network.hpp"
 #include "launch/ranks.hpp"
+#include "models/catalogue.hpp"
 
 namespace cnnbench {
 namespace {
@@ -12,8 +14,14 @@ StepValues run_step(const Cell& cell, const Machine& machine, Task task) {
   return {run.losses.at(0), run.gradient_norms};
 }
 
+bool has_table(const Cell& cell) {
+  return cell.graph_file.empty() && find_model(cell.model).has_table;
+}
+
 StepValues expected_values(Cell cell, const Machine& machine) {
-  if (cell.recipe.batch_size == kTableBatchSize) return read_expected(tables_folder(), cell.model);
+  if (has_table(cell) && cell.recipe.batch_size == kTableBatchSize && cell.image_size == 0 &&
+      cell.num_classes == 0)
+    return read_expected(tables_folder(), cell.model);
   cell.toolchain = {};
   cell.device = {};
   return run_step(cell, machine, Task::kReference);
@@ -26,13 +34,18 @@ Verification verify_cell(Cell cell, const Machine& machine) {
                  .precision = cell.recipe.precision,
                  .kernels = cell.recipe.kernels,
                  .weight_decay = 0,
-                 .dropout = false};
+                 .dropout = false,
+                 .deterministic = cell.recipe.deterministic};
+  cell.data.clear();
+  cell.duration_seconds = 0;
+  // The reference backend would need many minutes for the largest EfficientNets.
+  if (cell.graph_file.empty() && !has_table(cell) && cell.image_size == 0) cell.image_size = 224;
   cell = single_rank(cell);
   Verification result;
   try {
     const StepValues got = result.values.emplace(run_step(cell, machine, Task::kVerify));
     const Errors errors = result.errors.emplace(errors_of(got, expected_values(cell, machine)));
-    const Errors limits = tolerance(cell.model, cell.recipe.precision);
+    const Errors limits = tolerance(graph_of(cell), cell.recipe.precision);
     result.ok = errors.within(limits);
     if (!result.ok) {
       result.reason = fmt::format(

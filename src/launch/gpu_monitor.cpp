@@ -18,7 +18,7 @@ void GpuMonitor::sample(double now) {
   // one.
   constexpr double kLeastSeconds = 2;
   for (Card& card : cards_) {
-    const GpuReading reading = nvml_.read(card.uuid);
+    const GpuReading& reading = card.last = nvml_.read(card.uuid);
     if (card.samples++ == 0) {
       card.about.update(nvml_.describe(card.uuid));
       std::tie(card.first_time, card.first_joules) = std::pair(now, reading.joules);
@@ -43,6 +43,20 @@ void GpuMonitor::sample(double now) {
       add("watts", reading.watts);
     }
   }
+}
+
+Json GpuMonitor::latest() const {
+  Json all = Json::object();
+  std::set<std::string> throttled;
+  for (const Card& card : cards_) {
+    const GpuReading& last = card.last;
+    if (last.celsius) all["celsius"] = std::max(*last.celsius, all.value("celsius", 0.0));
+    if (last.core_mhz) all["mhz"] = std::min(*last.core_mhz, all.value("mhz", *last.core_mhz));
+    if (last.watts) all["watts"] = *last.watts + all.value("watts", 0.0);
+    throttled.insert(last.throttled_by.begin(), last.throttled_by.end());
+  }
+  if (!throttled.empty()) all["throttled"] = throttled;
+  return all;
 }
 
 Json GpuMonitor::summary() const {

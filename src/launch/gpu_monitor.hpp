@@ -14,6 +14,9 @@ class GpuMonitor {
   void watch(const Json& gpus);
   void sample(double now);
 
+  /// Of the last sample: the highest `celsius`, the lowest `mhz`, all `watts` and any `throttled`.
+  Json latest() const;
+
   /// For each GPU: its links, its sensors' means, and the share of samples under each throttle.
   Json summary() const;
 
@@ -30,6 +33,7 @@ class GpuMonitor {
     int samples = 0;
     double first_time = 0;
     std::optional<double> first_joules{};
+    GpuReading last{};
   };
 
   Nvml nvml_;

@@ -8,6 +8,7 @@
 #include "base/units.hpp"
 #include "graph/graph_json.hpp"
 #include "launch/ending.hpp"
+#include "launch/workload_findings.hpp"
 #include "machine/placement.hpp"
 #include "protocol/events.hpp"
 
@@ -21,10 +22,10 @@ const Json* find_event(const Observation& seen, std::string_view name) {
 }
 
 Failure divergence(const Observation& seen) {
-  int step = 0;
+  std::int64_t step = 0;
   for (const Json& event : seen.events) {
     if (event["event"] != "step" && event["event"] != "warmup_step") continue;
-    ++step;
+    step += event.value("count", 1);
     if (event.contains("loss") && !event["loss"].is_number()) {
       return {{Status::kDiverged,
                fmt::format("the loss is not finite at step {}, counting warm-up", step)}};
@@ -99,11 +100,21 @@ void check_cores(const Job& job, const Json& begin, const Json& end, Run& run) {
   // A short run gives the audit too few samples to say why.
   constexpr double kLeastBusyShare = 0.75;
   const bool explained = !run.audit.is_null() && !run.audit.at("findings").empty();
-  if (job.device == Device::kCpu && !explained &&
+  if (job.device == Device::kCpu && job.data.empty() && !explained &&
       run.cores_busy < kLeastBusyShare * static_cast<double>(given.size())) {
     run.warnings.push_back(
         fmt::format("only {:.1f} of {} cores were busy", run.cores_busy, given.size()));
   }
+}
+
+void add_lap(const Job& job, const Json& event, Run& run) {
+  const int devices = std::max(job.recipe.ranks, static_cast<int>(job.gpus.size()));
+  Json lap{{"seconds", event.at("elapsed")},
+           {"images_per_second",
+            1.0 * job.recipe.batch_size * devices / event.at("seconds").get<double>()}};
+  lap.update(event.at("sensors"));
+  run.burn_in["steps_in_group"] = event.at("count");
+  run.burn_in["timeline"].push_back(lap);
 }
 
 void collect(const Job& job, const Observation& seen, Run& run) {
@@ -112,7 +123,9 @@ void collect(const Job& job, const Observation& seen, Run& run) {
     if (event["event"] == "measured") run.measured = event;
 
     if (event["event"] == "step") run.step_seconds.push_back(event.at("seconds"));
-    if (event["event"] == "step" || event["event"] == "verified") {
+    if (event.contains("elapsed")) add_lap(job, event, run);
+    if ((event["event"] == "step" || event["event"] == "verified") &&
+        job.recipe.mode != Mode::kInput) {
       run.losses.push_back(number_or_nan(event.value("loss", Json())));
     }
     for (const Json& norm : event.value("gradient_norms", Json::array())) {
@@ -124,6 +137,8 @@ void collect(const Job& job, const Observation& seen, Run& run) {
   if (begin == nullptr || end == nullptr) return;
   check_cores(job, *begin, *end, run);
   if (end->contains("barrier_share")) run.barrier_share = end->at("barrier_share");
+  run.input = end->value("input", Json());
+  if (end->contains("replayed_steps")) run.burn_in["replayed_steps"] = end->at("replayed_steps");
   run.communication = end->value("communication", Json());
   run.seconds_by_kind = end->value("seconds_by_kind", Json::object());
 }
@@ -137,6 +152,8 @@ Run judge(const Job& job, const Observation& seen) {
   if (!failure && seen.ending != Ending::kStopSignal) failure = reported_error(seen);
   if (!failure) failure = abnormal_end(seen);
   if (!failure) failure = other_work(job, seen, run);
+  if (!failure && !run.input.is_null()) judge_input(run);
+  if (!failure && job.duration_seconds > 0) judge_burn_in(run);
   if (!failure) failure = simulation(job, run);
   set_status(run, failure);
   return run;

@@ -1,13 +1,13 @@
 #include "launch/launch.hpp"
 
 #include "base/units.hpp"
+#include "config/network.hpp"
 #include "launch/command_judge.hpp"
 #include "launch/judge.hpp"
 #include "launch/ranks.hpp"
 #include "launch/script.hpp"
 #include "machine/limits.hpp"
 #include "machine/provenance.hpp"
-#include "models/catalogue.hpp"
 
 namespace cnnbench {
 namespace {
@@ -18,19 +18,53 @@ Run run_launch(const Cell& cell, const Launch& launch, const RunFiles& files, Wa
   watch.timeout_seconds = cell.timeout_seconds;
   watch.watchdog_seconds = cell.watchdog_seconds;
   watch.memory_limit = std::min(watch.memory_limit, available_memory());
-  if (job.num_batches == kAutomaticSteps && job.recipe.rank == 0)
+  if (job.num_batches == kAutomaticSteps && job.recipe.rank == 0 && job.duration_seconds == 0)
     watch.auto_limit_seconds = cell.auto_limit_seconds;
   watch.timed_throughout = command && job.task == Task::kBenchmark;
   watch.cpus = job.cpus();
+  for (const int cpu : job.reader_cpus) {
+    if (std::ranges::count(watch.cpus, cpu) == 0) watch.cpus.push_back(cpu);
+  }
   watch.reads_gpus = job.device == Device::kGpu;
   write_file(files.folder / "job.json", json_line(job_to_json(job)));
   write_file(files.folder / "run.sh", launch.script);
   Observation seen = supervise(files.folder / "run.sh", files.events, files.log, watch);
-  // Idle cores are no fault in a GPU cell.
-  if (seen.audit && job.device == Device::kGpu) audit::keep_gpu_findings(*seen.audit);
+  if (seen.audit && (job.device == Device::kGpu || !job.data.empty()))
+    audit::excuse_idle_cores(*seen.audit);
+  // Readers may be meant to share cores, with each other or with training.
+  if (seen.audit && !job.data.empty()) audit::excuse_shared_cores(*seen.audit);
   Run run = command ? judge_command(cell, job.task, seen, files.log) : judge(job, seen);
   run.warnings.insert(run.warnings.begin(), launch.warnings.begin(), launch.warnings.end());
   return run;
+}
+
+void check_engine(const Cell& cell, Task task) {
+  const Engine engine = cell.toolchain.engine;
+  const bool hybrid = cell.device.hybrid;
+  if (hybrid && engine != Engine::kNative)
+    throw UnavailableError("only the native engine shares a batch between GPUs and cores");
+  if (engine == Engine::kCommand && task != Task::kBenchmark && task != Task::kProbe)
+    throw UnavailableError("a command gives no gradients to check");
+  if (!cell.data.empty() && engine != Engine::kNative && engine != Engine::kCommand)
+    throw UnavailableError("only the native engine reads `data`");
+  if (hybrid && !cell.data.empty())
+    throw UnavailableError("a hybrid cell leaves no cores for reading `data`");
+  if (hybrid && cell.recipe.deterministic)
+    throw UnavailableError(
+        "a hybrid cell shares its batch by measured rates, so it is not deterministic");
+  if (cell.recipe.mode == Mode::kInput && cell.device.device == Device::kGpu)
+    throw UnavailableError("mode input uses no GPU; give it `devices: cpu`");
+}
+
+/// Readers get the cores that training leaves. If it leaves none, they share its own.
+std::vector<int> reader_cpus(const Cell& cell, const Job& job, const Machine& machine) {
+  const std::vector<int> own = job.cpus();
+  if (job.device == Device::kGpu)
+    return place_readers(own, job.recipe.ranks > 1 ? 1 : cell.device.gpus, 1, cell.readers);
+  std::vector<int> spare = place({}, machine).pools.at(0);
+  for (const int cpu : own) std::erase(spare, cpu);
+  return place_readers(spare.empty() || job.recipe.mode == Mode::kInput ? own : spare, 1, 0,
+                       cell.readers);
 }
 
 template <class Work>
@@ -57,16 +91,12 @@ Run guarded(const fs::path& folder, Work work) {
 Launch prepare(const Cell& cell, const Machine& machine, Task task, int rank) {
   const DeviceChoice& device = cell.device;
   const Toolchain& toolchain = cell.toolchain;
-  if (device.hybrid && toolchain.engine != Engine::kNative)
-    throw UnavailableError("only the native engine shares a batch between GPUs and cores");
-  if (toolchain.engine == Engine::kCommand && task != Task::kBenchmark && task != Task::kProbe) {
-    throw UnavailableError("a command gives no gradients to check");
-  }
+  check_engine(cell, task);
   const Placement placement = place(device.threads, machine);
   Job job{.task = task,
           .device = device.device,
           .recipe = cell.recipe,
-          .num_batches = cell.num_batches,
+          .num_batches = cell.duration_seconds > 0 ? kAutomaticSteps : cell.num_batches,
           .num_warmup_batches = cell.num_warmup_batches,
           .pools = placement.pools,
           .pinned = !toolchain.inherits_threads,
@@ -75,12 +105,21 @@ Launch prepare(const Cell& cell, const Machine& machine, Task task, int rank) {
           .patience_seconds = cell.watchdog_seconds / 2,
           .compile = toolchain.compile,
           .variable_update = cell.variable_update,
-          .graph = find_model(cell.model).build()};
+          .duration_seconds = cell.duration_seconds,
+          .graph = graph_of(cell)};
   for (int id = 0; std::ssize(job.gpus) < device.gpus && device.device == Device::kGpu; ++id)
     job.gpus.push_back(id);
   if (needs_launcher(cell)) {
     job.recipe.rank = rank;
     job.recipe.ranks = device.ranks();
+  }
+  if (!cell.data.empty() && toolchain.engine == Engine::kNative) {
+    try {
+      job.data = expand_path(cell.data);
+    } catch (const InputError& error) {
+      throw UnavailableError("{}", error.what());
+    }
+    job.reader_cpus = reader_cpus(cell, job, machine);
   }
   return {job, worker_script(cell, job), placement.warnings};
 }

@@ -6,6 +6,7 @@
 #include "config/settings.hpp"
 #include "launch/ending.hpp"
 #include "launch/script.hpp"
+#include "launch/workload_findings.hpp"
 
 namespace cnnbench {
 namespace {
@@ -95,19 +96,23 @@ Run combine(const std::vector<Run>& runs, const fs::path& abort_file) {
                {{cause.status, fmt::format("rank {} on {}: {}", rank, host(rank), cause.reason)}});
     return run;
   }
+  if (run.communication.is_null()) run.communication = Json::object();  // in mode input
   std::size_t slowest = 0;
   double waiting = 0;
   for (std::size_t rank = 0; rank < runs.size(); ++rank) {
-    const Json& own = runs[rank].communication;
-    if (own.at("weights_checksum") != run.communication.at("weights_checksum")) {
+    const Json own =
+        runs[rank].communication.is_null() ? run.communication : runs[rank].communication;
+    if (own.value("weights_checksum", "") != run.communication.value("weights_checksum", "")) {
       set_status(
           run, {{Status::kFailed, fmt::format("rank {} on {} ended with other weights than rank 0",
                                               rank, host(rank))}});
     }
     waiting += own.value("wait_seconds", 0.0) / static_cast<double>(runs.size());
-    if (own.value("wait_seconds", 0.0) < runs[slowest].communication.value("wait_seconds", 0.0))
+    if (own.contains("wait_seconds") &&
+        own["wait_seconds"] < runs[slowest].communication.at("wait_seconds"))
       slowest = rank;
     if (rank == 0) continue;
+    if (!run.input.is_null()) add_input(run.input, runs[rank].input);
     run.cores_busy += runs[rank].cores_busy;
     run.gpus.insert(run.gpus.end(), runs[rank].gpus.begin(), runs[rank].gpus.end());
     run.peak_memory_bytes = std::max(run.peak_memory_bytes, runs[rank].peak_memory_bytes);

@@ -9,6 +9,7 @@
 #include "base/process_tree.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
+#include "launch/cpu_sensors.hpp"
 #include "launch/gpu_monitor.hpp"
 #include "launch/watchdog.hpp"
 #include "machine/limits.hpp"
@@ -101,8 +102,13 @@ class Supervisor {
   }
 
   void read_events() {
+    Json sensors;
     for (Json& event : reader_.read_new()) {
-      watchdog_.note_event(event.value("seconds", 0.0));
+      watchdog_.note_event(event.value("seconds", 0.0) * event.value("count", 1.0));
+      if (event.contains("elapsed")) {
+        if (sensors.is_null()) sensors = read_sensors();
+        event["sensors"] = sensors;
+      }
       if (gpus_ && event["event"] == "ready")
         gpus_->watch(event.at("engine").value("gpus", Json::array()));
       if (event["event"] == "timed_begin") begin_timing();
@@ -111,6 +117,12 @@ class Supervisor {
       watch_.on_event(event);
       seen_.events.push_back(std::move(event));
     }
+  }
+
+  Json read_sensors() {
+    if (gpus_) return gpus_->latest();
+    if (!cpu_sensors_) cpu_sensors_.emplace(watch_.cpus);
+    return cpu_sensors_->read(monotonic_seconds());
   }
 
   void begin_timing() {
@@ -144,6 +156,7 @@ class Supervisor {
   ChildProcess worker_;
   ProcessTree tree_;
   std::optional<audit::Auditor> auditor_;
+  std::optional<CpuSensors> cpu_sensors_;
   Observation seen_;
   std::vector<double> steps_;
   double start_ = monotonic_seconds();

@@ -107,6 +107,18 @@ std::vector<int> parse_cpus(const std::string& list) {
   return cpus;
 }
 
+std::vector<int> place_readers(const std::vector<int>& cores, int parts, int reserved,
+                               int readers) {
+  const int each = std::max(1, static_cast<int>(cores.size()) / parts);
+  const int usable = std::max(1, each - reserved);
+  std::vector<int> cpus;
+  for (int part = 0; part < parts; ++part) {
+    for (int reader = 0; reader < (readers > 0 ? readers : usable); ++reader)
+      cpus.push_back(cores[(part * each + reader % usable) % cores.size()]);
+  }
+  return cpus;
+}
+
 std::vector<int> nearest_cpus(const std::string& bus_id, const std::vector<int>& cpus,
                               const fs::path& root) {
   const std::vector<int> local = parse_cpus(

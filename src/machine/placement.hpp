@@ -44,6 +44,10 @@ struct Placement {
 /// Throws `UnavailableError` if there are too few.
 Placement place(const ThreadRequest& request, const Machine& machine);
 
+/// A CPU for each reader of images, for each of `parts` devices in turn. Each part takes a run of
+/// `cores`, and leaves `reserved` of them if it can. `readers` is 0 for one on each of the rest.
+std::vector<int> place_readers(const std::vector<int>& cores, int parts, int reserved, int readers);
+
 /// Those of `cpus` that are local to a PCI device; all of them if none is.
 std::vector<int> nearest_cpus(const std::string& bus_id, const std::vector<int>& cpus,
                               const fs::path& root = "/");

@@ -8,7 +8,7 @@
 namespace cnnbench {
 
 enum class Precision { kFp32, kTf32, kBf16, kFp16 };
-enum class Mode { kTraining, kForward };
+enum class Mode { kTraining, kForward, kInput };
 enum class Kernels { kTuned, kLibrary };
 
 template <>
@@ -20,7 +20,7 @@ struct EnumNames<Precision> {
 template <>
 struct EnumNames<Mode> {
   static constexpr auto kWhat = "mode";
-  static constexpr std::array kNames{"training", "forward"};
+  static constexpr std::array kNames{"training", "forward", "input"};
 };
 
 template <>
@@ -47,6 +47,7 @@ struct Recipe {
   double momentum = 0.9;
   int seed = 0;
   bool dropout = true;
+  bool deterministic = false;
   int rank = 0;  ///< this process has that share of a batch which is `ranks` times as large
   int ranks = 1;
 

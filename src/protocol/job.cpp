@@ -30,6 +30,10 @@ std::vector<int> Job::cpus() const {
   return all;
 }
 
+double Job::group_seconds() const {
+  return std::min({duration_seconds / 1000, 10.0, patience_seconds / 4});
+}
+
 Json settings_to_json(const Job& job) {
   const Recipe& recipe = job.recipe;
   return {{"task", name_of(job.task)},
@@ -44,6 +48,10 @@ Json settings_to_json(const Job& job) {
           {"momentum", recipe.momentum},
           {"seed", recipe.seed},
           {"dropout", recipe.dropout},
+          {"deterministic", recipe.deterministic},
+          {"duration_seconds", job.duration_seconds},
+          {"data", job.data},
+          {"reader_cpus", job.reader_cpus},
           {"num_batches", job.num_batches},
           {"num_warmup_batches", job.num_warmup_batches},
           {"pools", job.pools},
@@ -80,6 +88,10 @@ Job job_from_json(const Json& json) {
   settings.at("momentum").get_to(recipe.momentum);
   settings.at("seed").get_to(recipe.seed);
   settings.at("dropout").get_to(recipe.dropout);
+  settings.at("deterministic").get_to(recipe.deterministic);
+  settings.at("duration_seconds").get_to(job.duration_seconds);
+  settings.at("data").get_to(job.data);
+  settings.at("reader_cpus").get_to(job.reader_cpus);
   settings.at("num_batches").get_to(job.num_batches);
   settings.at("num_warmup_batches").get_to(job.num_warmup_batches);
   settings.at("pools").get_to(job.pools);

@@ -57,9 +57,15 @@ struct Job {
   double patience_seconds = 300;          ///< with other GPUs, before a collective counts as stuck
   bool compile = false;
   VariableUpdate variable_update = VariableUpdate::kReplicated;
+  double duration_seconds = 0;  ///< of a burn-in, whose steps are automatic
+  std::string data{};           ///< a path; empty for synthetic images
+  std::vector<int>
+      reader_cpus{};  ///< one for each reader; each device of the process gets a run of them
   Graph graph{};
 
   std::vector<int> cpus() const;
+  /// How long the steps take that a burn-in reports as one.
+  double group_seconds() const;
 };
 
 /// Everything but the graph. A worker echoes this from the job as it understood it.

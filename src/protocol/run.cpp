@@ -21,6 +21,8 @@ Json run_to_json(const Run& run) {
   if (run.reported_rate > 0) json["reported_images_per_second"] = run.reported_rate;
   if (run.status != Status::kOk) json["idle_seconds"] = run.idle_seconds;
   if (!run.communication.is_null()) json["communication"] = run.communication;
+  if (!run.input.is_null()) json["input"] = run.input;
+  if (!run.burn_in.is_null()) json["burn_in"] = run.burn_in;
   if (!run.gpus.empty()) json["gpus"] = run.gpus;
   if (!run.audit.is_null()) json["audit"] = run.audit;
   return json;
@@ -42,6 +44,8 @@ Run run_from_json(const Json& json) {
   if (json.contains("barrier_share")) run.barrier_share = json["barrier_share"];
   run.idle_seconds = json.value("idle_seconds", 0.0);
   run.communication = json.value("communication", Json());
+  run.input = json.value("input", Json());
+  run.burn_in = json.value("burn_in", Json());
   run.gpus = json.value("gpus", Json::array());
   run.audit = json.value("audit", Json());
   return run;

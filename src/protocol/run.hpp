@@ -28,6 +28,8 @@ struct Run {
   Json seconds_by_kind = Json::object();
   Json communication{};
   Json audit{};
+  Json input{};  ///< if the images came from disk
+  Json burn_in{};
   Json gpus = Json::array();  ///< their links and sensors, while timed
   Json measured{};            ///< by a task that profiles, or measures the machine
   std::string started{};

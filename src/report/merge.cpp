@@ -19,7 +19,8 @@ std::string place_of(const Json& result) {
 }
 
 void separate_rows(std::vector<Json>& results) {
-  for (const char* key : {"batch_size", "precision", "mode", "device_name", "host", "run"}) {
+  for (const char* key : {"batch_size", "precision", "mode", "image_size", "num_classes", "data",
+                          "device_name", "host", "run"}) {
     std::map<std::string, std::vector<Json*>> places;
     for (Json& result : results) places[place_of(result)].push_back(&result);
     if (places.size() == results.size()) return;
@@ -68,7 +69,7 @@ std::vector<Json> merge_folders(const std::vector<fs::path>& folders, const fs::
   std::multimap<std::string, std::size_t> places;
   for (const fs::path& folder : folders) {
     for (Json& result : read_results(folder)) {
-      std::string place = place_of(result);
+      std::string place = place_of(result) + unusual_settings(result);
       for (const char* key : {"batch_size", "precision", "mode"})
         place += "\n" + field_text(result, key);
       auto [same, end] = places.equal_range(place);

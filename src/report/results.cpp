@@ -78,6 +78,21 @@ std::string field_text(const Json& result, const std::string& key) {
   return value.is_number_float() && !setting ? format_figure(value) : value.dump();
 }
 
+std::string unusual_settings(const Json& result) {
+  const Json settings = result.value("settings", Json::object());
+  std::vector<std::string> found;
+  for (const auto& [key, usual] : {std::pair{"image_size", "default"},
+                                   {"num_classes", "default"},
+                                   {"deterministic", "false"},
+                                   {"data", "synthetic"},
+                                   {"readers", "auto"},
+                                   {"duration", "none"}}) {
+    if (const std::string value = field_text(settings, key); !value.empty() && value != usual)
+      found.push_back(std::string(key) + "=" + value);
+  }
+  return join(found, " ");
+}
+
 bool is_ok(const Json& result) { return result.at("status") == "ok"; }
 
 }  // namespace cnnbench

@@ -23,4 +23,7 @@ void write_tables(const fs::path& folder, const std::vector<Json>& results);
 std::string field_text(const Json& result, const std::string& key);
 bool is_ok(const Json& result);
 
+/// The settings that change the work but are seldom given, such as `image_size=64`; else empty.
+std::string unusual_settings(const Json& result);
+
 }  // namespace cnnbench

@@ -19,8 +19,15 @@ const std::vector<std::string>& result_columns() {
       "percent_of_peak,warnings,reason,kernels,optimizer,learning_rate,weight_decay,momentum,seed,"
       "num_warmup_batches,repeats,cell,variable_update,scaling_efficiency,communication_seconds,"
       "bytes_per_step,slowest_host,cores_at_barriers,su_per_million_images,data,date,source,sweep,"
-      "order,gpu_watts,images_per_joule,gpu_memory_mb,host_to_device_gb_per_second,all_reduce_gb_"
-      "per_second",
+      "order,gpu_watts,images_per_joule,gpu_memory_mb,host_to_device_gb_per_second,"
+      "all_reduce_gb_per_second,image_size,num_classes,deterministic,readers,storage_images_per_"
+      "second,"
+      "storage_mb_per_second,decoding_images_per_second,training_images_per_second,input_wait_"
+      "share,"
+      "input_bytes_per_step,page_cache_share,skipped_images,duration_seconds,initial_images_per_"
+      "second,"
+      "sustained_images_per_second,slowdown_at_seconds,throttled_at_seconds,highest_celsius,"
+      "replayed_steps",
       ',');
   return kColumns;
 }

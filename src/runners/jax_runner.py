@@ -9,10 +9,17 @@ import jax.numpy as jnp
 import numpy as np
 from jax import lax
 from job import Events, Job, Trainer, Unavailable
-from network import RUNNING_AVERAGE_DECAY
+from network import RUNNING_AVERAGE_DECAY, groups_of
 
 Array = Any
 Tree = dict[str, Any]
+ACTIVATIONS: dict[str, Callable[[Array], Array]] = {
+    "relu": jax.nn.relu,
+    "relu6": jax.nn.relu6,
+    "silu": jax.nn.silu,
+    "gelu": lambda x: jax.nn.gelu(x, approximate=False),
+    "sigmoid": jax.nn.sigmoid,
+}
 
 
 def pool(node: dict[str, Any], x: Array) -> Array:
@@ -65,18 +72,32 @@ class Pass:
         else:
             padding = [tuple(node["pad"][:2]), tuple(node["pad"][2:])]
             y = lax.conv_general_dilated(
-                x, weights, node["stride"], padding, dimension_numbers=("NHWC", "HWIO", "NHWC")
+                x,
+                weights,
+                node["stride"],
+                padding,
+                dimension_numbers=("NHWC", "HWIO", "NHWC"),
+                feature_group_count=groups_of(node),
             )
         return y + self.parameters[f"b{n}"].astype(x.dtype) if node["bias"] else y
 
     def layer(self, n: int, node: dict[str, Any], inputs: list[Array]) -> Array:
         op, x = node["op"], inputs[0]
-        if op in ("conv", "dense"):
+        if op in ("conv", "depthwise_conv", "dense"):
             return self.linear(n, node, x)
         if op == "batch_norm":
             return self.batch_norm(n, node, x)
-        if op == "relu":
-            return jax.nn.relu(x)
+        if op == "layer_norm":
+            wide = x.astype(jnp.float32)
+            centred = wide - wide.mean(-1, keepdims=True)
+            normal = centred * lax.rsqrt(wide.var(-1, keepdims=True) + node["epsilon"])
+            return (normal * self.parameters[f"w{n}"] + self.parameters[f"b{n}"]).astype(x.dtype)
+        if op == "layer_scale":
+            return x * self.parameters[f"w{n}"].astype(x.dtype)
+        if op in ACTIVATIONS:
+            return ACTIVATIONS[op](x)
+        if op == "multiply":
+            return x * inputs[1]
         if op == "add":
             return x + inputs[1]
         if op == "concat":
@@ -87,10 +108,11 @@ class Pass:
             return x.mean((1, 2))
         if op == "flatten":
             return x.reshape(x.shape[0], -1)
-        if op == "dropout":
+        if op in ("dropout", "stochastic_depth"):
             if not self.job.drops:
                 return x
-            kept = jax.random.bernoulli(jax.random.fold_in(self.key, n), 1 - node["rate"], x.shape)
+            shape = x.shape if op == "dropout" else (len(x), 1, 1, 1)[: x.ndim]
+            kept = jax.random.bernoulli(jax.random.fold_in(self.key, n), 1 - node["rate"], shape)
             return jnp.where(kept, x / (1 - node["rate"]), 0)
         raise Unavailable(f"this runner does not know the operation {op}")
 
@@ -126,13 +148,12 @@ class Runner(Trainer):
 
     def choose_devices(self) -> list[Any]:
         job = self.job
-        jax.config.update(
-            "jax_default_matmul_precision",
-            "tensorfloat32" if job.precision == "tf32" else "highest",
-        )
         if not job.on_gpu:
             jax.config.update("jax_platforms", "cpu")
             return list(jax.devices()[:1])
+        if job.precision in ("fp32", "tf32"):  # on a GPU its default is TF32
+            exactness = "highest" if job.precision == "fp32" else "tensorfloat32"
+            jax.config.update("jax_default_matmul_precision", exactness)
         return job.gpus_among(
             [device for device in jax.devices() if device.platform != "cpu"], "JAX"
         )

@@ -14,7 +14,8 @@ KNOWN_SETTINGS = {
     *("task", "device", "batch_size", "precision", "mode", "kernels", "optimizer"),
     *("learning_rate", "weight_decay", "momentum", "seed", "dropout", "num_batches"),
     *("num_warmup_batches", "pools", "pinned", "gpus", "compile", "rank", "ranks"),
-    *("variable_update", "hybrid", "patience_seconds"),
+    *("variable_update", "hybrid", "patience_seconds", "deterministic", "duration_seconds"),
+    *("data", "reader_cpus"),
 }
 # Keeps small fp16 gradients from rounding to zero, in frameworks that do not scale by themselves.
 FP16_LOSS_SCALE = 128.0
@@ -31,6 +32,8 @@ class Job:
         self.settings: dict[str, Any] = content["settings"]
         for key in self.settings.keys() - KNOWN_SETTINGS:
             raise Unavailable(f'this runner does not know the setting "{key}"')
+        if self.settings["data"]:
+            raise Unavailable("only the native engine reads `data`")
         self.network = Network(content["graph"], self.settings["seed"])
         self.graph_hash = self.network.hash()
         self.batch_size: int = self.settings["batch_size"]

@@ -28,6 +28,11 @@ def start_trainer(engine: str, job: Job, events: Events) -> Trainer:
             raise Unavailable("only GPUs compute in tf32")
         if job.precision != "fp32" and f"_{job.precision}" not in Path("/proc/cpuinfo").read_text():
             events.warn(f"this CPU has no {job.precision} arithmetic, so the framework emulates it")
+    if job.settings["deterministic"] and job.on_gpu:
+        os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
+        if engine == "jax":
+            flags = os.environ.get("XLA_FLAGS", "")
+            os.environ["XLA_FLAGS"] = f"{flags} --xla_gpu_deterministic_ops=true"
     trainer: Trainer = importlib.import_module(f"{engine}_runner").Runner(job, events)
     return trainer
 
@@ -40,7 +45,9 @@ def checkpoint() -> dict[str, Any]:
     }
 
 
-def take_steps(trainer: Trainer, events: Events, name: str, more: Callable[[int], bool]) -> bool:
+def take_steps(
+    trainer: Trainer, report: Callable[[float, float], None], more: Callable[[int], bool]
+) -> bool:
     """Steps while `more` is true of the count so far. Returns whether every loss was finite.
 
     A framework needs milliseconds to launch a step on a GPU, and its users let that overlap the
@@ -59,24 +66,57 @@ def take_steps(trainer: Trainer, events: Events, name: str, more: Callable[[int]
             return True
         loss = pending.popleft()()
         end = time.perf_counter()
-        events.write(name, seconds=end - start, loss=loss)
+        report(end - start, loss)
         start = end
         if not math.isfinite(loss):
             return False
 
 
+class BurnIn:
+    """Reports the means of groups of steps, which all have the size of the first."""
+
+    def __init__(self, job: Job, events: Events) -> None:
+        self.events = events
+        self.duration: float = job.settings["duration_seconds"]
+        self.group_seconds = min(self.duration / 1000, 10, job.settings["patience_seconds"] / 4)
+        self.start = time.monotonic()
+        self.size = self.count = 0
+        self.seconds = 0.0
+
+    def is_over(self) -> bool:
+        return time.monotonic() - self.start >= self.duration
+
+    def report(self, seconds: float, loss: float) -> None:
+        self.count += 1
+        self.seconds += seconds
+        elapsed = time.monotonic() - self.start
+        if self.size == 0 and elapsed >= self.group_seconds:
+            self.size = self.count
+        if self.count == self.size or not math.isfinite(loss):
+            mean = self.seconds / self.count
+            self.events.write("step", seconds=mean, loss=loss, count=self.count, elapsed=elapsed)
+            self.count, self.seconds = 0, 0.0
+
+
 def benchmark(job: Job, trainer: Trainer, events: Events) -> None:
     warm_up, wanted = job.settings["num_warmup_batches"], job.settings["num_batches"]
 
-    def more(count: int) -> bool:
-        if wanted > 0:
-            return bool(count < wanted)
-        return count == 0 or not trainer.agree(events.told_to_stop())
+    def singly(name: str) -> Callable[[float, float], None]:
+        return lambda seconds, loss: events.write(name, seconds=seconds, loss=loss)
 
-    if not take_steps(trainer, events, "warmup_step", lambda count: count < warm_up):
+    if not take_steps(trainer, singly("warmup_step"), lambda count: count < warm_up):
         return
     events.write("timed_begin", **checkpoint())
-    if take_steps(trainer, events, "step", more):
+    report, is_over = singly("step"), events.told_to_stop
+    if job.settings["duration_seconds"] > 0:
+        events.warn("no step was replayed, which only the native engine does")
+        burn_in = BurnIn(job, events)
+        report, is_over = burn_in.report, burn_in.is_over
+
+    def more(count: int) -> bool:
+        return bool(count < wanted) if wanted > 0 else count == 0 or not trainer.agree(is_over())
+
+    if take_steps(trainer, report, more):
         events.write("timed_end", **checkpoint(), **trainer.finish())
 
 

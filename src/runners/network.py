@@ -13,6 +13,7 @@ Array = Any
 WORD = 1 << 64
 GOLDEN, FIRST_MIX, SECOND_MIX = 0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9, 0x94D049BB133111EB
 RUNNING_AVERAGE_DECAY = 0.9
+ON_IMAGES = ("conv", "depthwise_conv", "batch_norm", "max_pool", "avg_pool", "global_avg_pool")
 
 
 def signed(value: int) -> int:
@@ -25,6 +26,17 @@ def split_mix(seeds: Array) -> Array:
     z = (z ^ ((z >> 30) & (WORD - 1 >> 30))) * signed(FIRST_MIX)
     z = (z ^ ((z >> 27) & (WORD - 1 >> 27))) * signed(SECOND_MIX)
     return z ^ ((z >> 31) & (WORD - 1 >> 31))
+
+
+def groups_of(node: dict[str, Any]) -> int:
+    return int(node["output"][2]) if node["op"] == "depthwise_conv" else 1
+
+
+def as_flat(x: Array) -> Array:
+    """Of a flat value or an image of one pixel, with its channels first or last."""
+    if len(x.shape) == 2:
+        return x
+    return x[:, 0, 0, :] if x.shape[1] == 1 else x[:, :, 0, 0]
 
 
 class Values(NamedTuple):
@@ -57,15 +69,16 @@ class Network:
         """Named `wN` for node N's weights or scale, and `bN` for its bias or shift."""
         for n, node in enumerate(self.nodes):
             outputs = node["output"][2]
-            if node["op"] in ("conv", "dense"):
-                fan_in = (*node.get("kernel", ()), self.nodes[node["inputs"][0]]["output"][2])
+            if node["op"] in ("conv", "depthwise_conv", "dense"):
+                inputs = self.nodes[node["inputs"][0]]["output"][2] // groups_of(node)
+                fan_in = (*node.get("kernel", ()), inputs)
                 yield (
                     f"w{n}",
                     Values((*fan_in, outputs), 2 * n, 0, math.sqrt(6 / math.prod(fan_in))),
                 )
-            if node.get("scale"):
+            if node.get("scale") or node["op"] in ("layer_norm", "layer_scale"):
                 yield f"w{n}", Values((outputs,), 2 * n, 0.25, 0.05)
-            if node.get("bias") or node["op"] == "batch_norm":
+            if node.get("bias") or node["op"] in ("batch_norm", "layer_norm"):
                 yield f"b{n}", Values((outputs,), 2 * n + 1, 0, 0.1)
 
     def norms(self) -> dict[int, int]:
@@ -97,14 +110,26 @@ class Network:
         return result.reshape(values.shape)
 
     def evaluate(
-        self, images: Array, apply: Callable[[int, dict[str, Any], list[Array]], Array]
+        self,
+        images: Array,
+        apply: Callable[[int, dict[str, Any], list[Array]], Array],
+        as_image: Callable[[Array], Array] = lambda flat: flat[:, None, None, :],
     ) -> Array:
-        """Lets go of each value after its last reader, as handwritten code does."""
+        """Lets go of each value after its last reader, as handwritten code does.
+
+        A flat value has two axes, until an operation needs it as an image of one pixel.
+        """
         values = {0: images}
         for n in range(1, len(self.nodes)):
             sources = self.nodes[n]["inputs"]
-            values[n] = apply(n, self.nodes[n], [values[source] for source in sources])
+            inputs = [values[source] for source in sources]
+            op = self.nodes[n]["op"]
+            if op == "dense":
+                inputs = [as_flat(inputs[0])]
+            elif op in ON_IMAGES or any(len(x.shape) == 4 for x in inputs):
+                inputs = [x if len(x.shape) == 4 else as_image(x) for x in inputs]
+            values[n] = apply(n, self.nodes[n], inputs)
             for source in sources:
                 if self.last_reader[source] == n:
                     values.pop(source, None)
-        return values[len(self.nodes) - 1]
+        return as_flat(values[len(self.nodes) - 1])

@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Callable
 from typing import Any
@@ -9,18 +10,39 @@ import torch
 import torch.distributed as dist
 import torch.nn.functional as F
 from job import Events, Job, Trainer, Unavailable
-from network import RUNNING_AVERAGE_DECAY
+from network import RUNNING_AVERAGE_DECAY, groups_of
 from torch import Tensor
+
+ACTIVATIONS = {"relu": F.relu, "relu6": F.relu6, "silu": F.silu}  # that can work in place
 
 
 def pool(node: dict[str, Any], x: Tensor) -> Tensor:
     top, bottom, left, right = node["pad"]
-    # Rounding the size up is how PyTorch pads one more pixel after than before.
-    window = (node["kernel"], node["stride"], (top, left))
-    uneven = top != bottom or left != right
-    if node["op"] == "max_pool":
-        return F.max_pool2d(x, *window, ceil_mode=uneven)
-    return F.avg_pool2d(x, *window, ceil_mode=uneven, count_include_pad=False)
+    window, maximum = (node["kernel"], node["stride"]), node["op"] == "max_pool"
+    sides = list(zip(x.shape[2:], *window, (top, left), node["output"]))
+    # Rounding the size up is how PyTorch pads more after than before.
+    for round_up in (False, True):
+        if all(
+            2 * pad <= kernel
+            and (size + 2 * pad - kernel + round_up * (stride - 1)) // stride + 1 == out
+            for size, kernel, stride, pad, out in sides
+        ):
+            if maximum:
+                return F.max_pool2d(x, *window, (top, left), ceil_mode=round_up)
+            return F.avg_pool2d(x, *window, (top, left), round_up, count_include_pad=False)
+    margin = (left, right, top, bottom)
+    if maximum:
+        return F.max_pool2d(F.pad(x, margin, value=-math.inf), *window)
+    inside = F.pad(torch.ones_like(x[:1, :1]), margin)
+    return F.avg_pool2d(F.pad(x, margin), *window) / F.avg_pool2d(inside, *window)
+
+
+def convolve(node: dict[str, Any], x: Tensor, weights: Tensor, bias: Tensor | None) -> Tensor:
+    top, bottom, left, right = node["pad"]
+    rows, columns = min(top, bottom), min(left, right)
+    if top != bottom or left != right:
+        x = F.pad(x, (left - columns, right - columns, top - rows, bottom - rows))
+    return F.conv2d(x, weights, bias, node["stride"], (rows, columns), groups=groups_of(node))
 
 
 class Model(torch.nn.Module):
@@ -39,16 +61,13 @@ class Model(torch.nn.Module):
                 self.register_buffer(f"w{n}", torch.ones(channels))  # cuDNN insists on a scale
 
     def forward(self, images: Tensor) -> Tensor:
-        return self.network.evaluate(images, self.layer)
+        return self.network.evaluate(images, self.layer, lambda flat: flat[:, :, None, None])
 
     def layer(self, n: int, node: dict[str, Any], inputs: list[Tensor]) -> Tensor:
         op, x = node["op"], inputs[0]
         weights, bias = getattr(self, f"w{n}", None), getattr(self, f"b{n}", None)
-        if op == "conv":
-            top, bottom, left, right = node["pad"]
-            if top != bottom or left != right:
-                x = F.pad(x, (0, right - left, 0, bottom - top))
-            return F.conv2d(x, weights, bias, node["stride"], (top, left))
+        if op in ("conv", "depthwise_conv"):
+            return convolve(node, x, weights, bias)
         if op == "dense":
             return F.linear(x, weights, bias)
         if op == "batch_norm":
@@ -62,8 +81,23 @@ class Model(torch.nn.Module):
                 1 - RUNNING_AVERAGE_DECAY,
                 node["epsilon"],
             )
-        if op == "relu":
-            return F.relu(x, inplace=self.may_overwrite(node["inputs"][0]))
+        if op == "layer_norm":
+            normal = F.layer_norm(x.movedim(1, -1), x.shape[1:2], weights, bias, node["epsilon"])
+            return normal.movedim(-1, 1)
+        if op == "layer_scale":
+            return (x.movedim(1, -1) * weights).movedim(-1, 1)
+        if op in ACTIVATIONS:
+            return ACTIVATIONS[op](x, inplace=self.may_overwrite(node["inputs"][0]))
+        if op == "gelu":
+            return F.gelu(x)
+        if op == "sigmoid":
+            return x.sigmoid()
+        if op == "multiply":
+            return x * inputs[1]
+        if op == "stochastic_depth":
+            if not self.drops:
+                return x
+            return x * F.dropout(x.new_ones((len(x), 1, 1, 1)[: x.dim()]), node["rate"])
         if op == "add":
             if self.may_overwrite(node["inputs"][1]):
                 return inputs[1].add_(x)
@@ -81,7 +115,7 @@ class Model(torch.nn.Module):
         raise Unavailable(f"this runner does not know the operation {op}")
 
     def may_overwrite(self, n: int) -> bool:
-        backward_needs_no_output = ("conv", "dense", "batch_norm", "add")
+        backward_needs_no_output = ("conv", "depthwise_conv", "dense", "batch_norm", "add")
         return (
             self.network.readers[n] == 1 and self.network.nodes[n]["op"] in backward_needs_no_output
         )
@@ -143,11 +177,17 @@ class Runner(Trainer):
             torch.set_num_interop_threads(len(job.settings["pools"]))
         if len(job.settings["pools"]) > 1:
             events.warn("PyTorch runs one operation at a time, whatever inter_threads says")
+        if job.settings["deterministic"]:
+            torch.use_deterministic_algorithms(True)
+            if hasattr(
+                torch.utils, "deterministic"
+            ):  # a debugging aid, which would add to the cost
+                torch.utils.deterministic.fill_uninitialized_memory = False
         if not job.on_gpu:
             return torch.device("cpu")
         gpus = job.gpus_among(list(range(torch.cuda.device_count())), "PyTorch")
         torch.cuda.set_device(gpus[self.rank % len(gpus)])
-        torch.backends.cudnn.benchmark = True
+        torch.backends.cudnn.benchmark = not job.settings["deterministic"]
         torch.backends.cudnn.allow_tf32 = job.precision == "tf32"
         torch.backends.cuda.matmul.allow_tf32 = job.precision == "tf32"
         return torch.device("cuda", torch.cuda.current_device())
@@ -160,6 +200,7 @@ class Runner(Trainer):
             "build": ", ".join(
                 re.findall(r"(?:GCC|clang) [\d.]+|BLAS_INFO=\w+|-m(?:arch|avx)\S*", built)
             ),
+            "deterministic": torch.are_deterministic_algorithms_enabled(),
             "threads": [torch.get_num_threads(), torch.get_num_interop_threads()],
         }
         if self.job.on_gpu:

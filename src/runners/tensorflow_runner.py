@@ -9,6 +9,13 @@ from job import Events, Job, Trainer, Unavailable
 from network import RUNNING_AVERAGE_DECAY
 
 Tensor = Any
+ACTIVATIONS = {
+    "relu": tf.nn.relu,
+    "relu6": tf.nn.relu6,
+    "silu": tf.nn.silu,
+    "gelu": tf.nn.gelu,
+    "sigmoid": tf.sigmoid,
+}
 
 
 def named_padding(node: dict[str, Any], x: Tensor) -> str | None:
@@ -20,6 +27,23 @@ def named_padding(node: dict[str, Any], x: Tensor) -> str | None:
         total = max(0, (-(-size // stride) - 1) * stride + kernel - size)
         same += [total // 2, total - total // 2]
     return "SAME" if same == node["pad"] else None
+
+
+def margin_of(node: dict[str, Any]) -> list[list[int]]:
+    return [[0, 0], node["pad"][:2], node["pad"][2:], [0, 0]]
+
+
+def pool(node: dict[str, Any], x: Tensor) -> Tensor:
+    function = tf.nn.max_pool2d if node["op"] == "max_pool" else tf.nn.avg_pool2d
+    window = (node["kernel"], node["stride"])
+    if padding := named_padding(node, x):
+        return function(x, *window, padding)
+    if node["op"] == "max_pool":
+        return function(tf.pad(x, margin_of(node), constant_values=x.dtype.min), *window, "VALID")
+    inside = tf.pad(tf.ones_like(x[:1, :, :, :1]), margin_of(node))
+    return function(tf.pad(x, margin_of(node)), *window, "VALID") / function(
+        inside, *window, "VALID"
+    )
 
 
 def make_optimizer(settings: dict[str, Any]) -> Any:
@@ -69,6 +93,8 @@ class Runner(Trainer):
             tf.config.threading.set_intra_op_parallelism_threads(len(job.settings["pools"][0]))
             if not job.on_gpu:
                 tf.config.threading.set_inter_op_parallelism_threads(len(job.settings["pools"]))
+        if job.settings["deterministic"]:
+            tf.config.experimental.enable_op_determinism()
         tf.config.experimental.enable_tensor_float_32_execution(job.precision == "tf32")
         self.gpus = (
             job.gpus_among(tf.config.list_physical_devices("GPU"), "TensorFlow")
@@ -102,34 +128,52 @@ class Runner(Trainer):
         weights = tf.cast(self.parameters[f"w{n}"], self.dtype)
         if node["op"] == "dense":
             y = tf.matmul(x, weights)
+        elif node["op"] == "conv":
+            y = tf.nn.conv2d(x, weights, node["stride"], named_padding(node, x) or margin_of(node))
         else:
-            explicit = [[0, 0], node["pad"][:2], node["pad"][2:], [0, 0]]
-            y = tf.nn.conv2d(x, weights, node["stride"], named_padding(node, x) or explicit)
+            padding = named_padding(node, x)
+            y = tf.nn.depthwise_conv2d(
+                x if padding else tf.pad(x, margin_of(node)),
+                tf.reshape(weights, (*node["kernel"], -1, 1)),
+                (1, *node["stride"], 1),
+                padding or "VALID",
+            )
         return (
             tf.nn.bias_add(y, tf.cast(self.parameters[f"b{n}"], self.dtype)) if node["bias"] else y
         )
 
     def layer(self, n: int, node: dict[str, Any], inputs: list[Tensor]) -> Tensor:
         op, x = node["op"], inputs[0]
-        if op in ("conv", "dense"):
+        if op in ("conv", "depthwise_conv", "dense"):
             return self.linear(n, node, x)
         if op == "batch_norm":
             return self.batch_norm(n, node, x)
-        if op == "relu":
-            return tf.nn.relu(x)
+        if op == "layer_norm":
+            wide = tf.cast(x, tf.float32)
+            moments = tf.nn.moments(wide, [-1], keepdims=True)
+            affine = self.parameters[f"b{n}"], self.parameters[f"w{n}"]
+            return tf.cast(
+                tf.nn.batch_normalization(wide, *moments, *affine, node["epsilon"]), x.dtype
+            )
+        if op == "layer_scale":
+            return x * tf.cast(self.parameters[f"w{n}"], x.dtype)
+        if op in ACTIVATIONS:
+            return ACTIVATIONS[op](x)
+        if op == "multiply":
+            return x * inputs[1]
         if op == "add":
             return x + inputs[1]
         if op == "concat":
             return tf.concat(inputs, -1)
         if op in ("max_pool", "avg_pool"):
-            pool = tf.nn.max_pool2d if op == "max_pool" else tf.nn.avg_pool2d
-            return pool(x, node["kernel"], node["stride"], named_padding(node, x))
+            return pool(node, x)
         if op == "global_avg_pool":
             return tf.reduce_mean(x, (1, 2))
         if op == "flatten":
             return tf.reshape(x, (x.shape[0], -1))
-        if op == "dropout":
-            return tf.nn.dropout(x, node["rate"]) if self.job.drops else x
+        if op in ("dropout", "stochastic_depth"):
+            shape = None if op == "dropout" else (x.shape[0], 1, 1, 1)[: len(x.shape)]
+            return tf.nn.dropout(x, node["rate"], shape) if self.job.drops else x
         raise Unavailable(f"this runner does not know the operation {op}")
 
     def gradients(self, images: Tensor, labels: Tensor) -> tuple[Tensor, list[Tensor]]:

@@ -104,11 +104,34 @@ void add_details(const System& system, std::vector<Chart>& charts) {
   Series line{name};
   for (std::size_t i = 0; i < steps.size(); i += 1 + steps.size() / 1000)
     line.points.emplace_back(i + 1, steps[i]);
-  if (steps.size() > 1) charts.push_back({"Seconds for each step", line_chart({line}, "step")});
+  if (steps.size() > 1 && !run.contains("burn_in"))
+    charts.push_back({"Seconds for each step", line_chart({line}, "step")});
   std::vector<std::pair<std::string, double>> loads;
   for (const Json& load : run.value("audit", Json::object()).value("load_by_cpu", Json::array()))
     loads.emplace_back(load.at(0).dump(), load.at(1));
   if (!loads.empty()) charts.push_back({"Percent busy, by CPU: " + name, heat_map(loads)});
+}
+
+void add_burn_ins(const System& system, std::vector<Chart>& charts) {
+  for (const auto& [key, title] : {std::pair{"images_per_second", "Images/second"},
+                                   {"celsius", "Degrees Celsius"},
+                                   {"mhz", "MHz"},
+                                   {"watts", "Watts"}}) {
+    std::vector<Series> series;
+    for (const Json& result : system.results) {
+      if (!is_ok(result) || result["runs"].empty() || series.size() == kMostLines) continue;
+      const Json laps =
+          result["runs"].back().value("burn_in", Json::object()).value("timeline", Json::array());
+      Series line{fmt::format("{} on {}", row_name(result), column_name(result))};
+      for (std::size_t i = 0; i < laps.size(); i += 1 + laps.size() / 1000) {
+        if (laps[i].contains(key))
+          line.points.emplace_back(number(laps[i], "seconds") / 60, laps[i][key]);
+      }
+      if (line.points.size() > 1) series.push_back(line);
+    }
+    if (!series.empty())
+      charts.push_back({fmt::format("{} during burn-in", title), line_chart(series, "minutes")});
+  }
 }
 
 void add_history(const System& system, std::vector<Chart>& charts) {
@@ -137,7 +160,8 @@ void add_history(const System& system, std::vector<Chart>& charts) {
 
 std::vector<Chart> charts_of(const System& system) {
   std::vector<Chart> charts;
-  for (const auto add : {add_rates, add_scaling, add_details, add_history}) add(system, charts);
+  for (const auto add : {add_rates, add_scaling, add_details, add_burn_ins, add_history})
+    add(system, charts);
   return charts;
 }
 

@@ -31,6 +31,7 @@ std::vector<System> group_systems(std::vector<Json> results) {
                                    field_text(result, "label"), field_text(result, "toolchain"));
     for (const char* key : {"batch_size", "precision", "mode", "engine", "data"})
       cell += ", " + field_text(result, key);
+    if (const std::string rest = unusual_settings(result); !rest.empty()) cell += ", " + rest;
     const std::string date = field_text(result, "date");
     if (is_ok(result) && date.size() >= 10)
       system.history[cell][date.substr(0, 10)] = result["images_per_second"];

@@ -14,10 +14,12 @@ Errors errors_of(const StepValues& got, const StepValues& wanted) {
   if (got.gradient_norms.empty() || got.gradient_norms.size() != wanted.gradient_norms.size()) {
     return {loss, kInfinity, kInfinity};
   }
+  const double usual = median(wanted.gradient_norms);
   std::vector<double> errors;
   for (std::size_t i = 0; i < got.gradient_norms.size(); ++i) {
     const double want = wanted.gradient_norms[i];
-    const double error = std::abs(got.gradient_norms[i] - want) / (want + 1e-4);
+    const double error =
+        std::abs(got.gradient_norms[i] - want) / ((want < 1e-9 * usual ? usual : want) + 1e-4);
     errors.push_back(std::isfinite(error) ? error : kInfinity);
   }
   return {loss, median(errors), std::ranges::max(errors)};
@@ -25,9 +27,10 @@ Errors errors_of(const StepValues& got, const StepValues& wanted) {
 
 // Batch norm on four images amplifies rounding, the more so the deeper the network. The fp32
 // limits are three times the distance between the tables and a float64 computation.
-Errors tolerance(const std::string& model, Precision precision) {
-  const bool deep = model == "resnet101" || model == "resnet152" || model.starts_with("inception");
-  const bool normalised = deep || model.starts_with("resnet");
+Errors tolerance(const Graph& graph, Precision precision) {
+  const auto norms = std::ranges::count(graph.nodes, Op::kBatchNorm, &Node::op);
+  const bool normalised = norms > 0;
+  const bool deep = norms > 60 && !graph.name.ends_with("_v2");
   if (precision == Precision::kFp32) {
     if (deep) return {3e-3, 1.5e-2, 0.27};
     return normalised ? Errors{1e-4, 3e-3, 6e-2} : Errors{1e-4, 6e-4, 6e-3};

@@ -1,13 +1,13 @@
 #pragma once
 
-#include <string>
-
+#include "graph/graph.hpp"
 #include "plan/recipe.hpp"
 #include "verify/expected.hpp"
 
 namespace cnnbench {
 
-/// How far a step is from the expected one. A norm's error is `|got - want| / (want + 1e-4)`.
+/// How far a step is from the expected one. A norm's error is `|got - want| / (want + 1e-4)`. Where
+/// the true gradient is zero, as for a shift before a batch norm, the median norm is the divisor.
 struct Errors {
   double loss = 0;
   double median_norm = 0;
@@ -23,6 +23,6 @@ struct Errors {
 /// Infinite if a norm is missing or not finite.
 Errors errors_of(const StepValues& got, const StepValues& wanted);
 
-Errors tolerance(const std::string& model, Precision precision);
+Errors tolerance(const Graph& graph, Precision precision);
 
 }  // namespace cnnbench

@@ -9,6 +9,7 @@
 #include "machine/limits.hpp"
 #include "worker/barrier_meter.hpp"
 #include "worker/description.hpp"
+#include "worker/feed.hpp"
 
 namespace cnnbench {
 namespace {
@@ -20,26 +21,18 @@ std::vector<std::vector<int>> pools_of(const Job& job) {
   return {job.pools.size(), std::vector<int>(threads, cpu::kAnyCpu)};
 }
 
-std::unique_ptr<Communicator> join_job(const Job& job) {
-  auto ranks = job.recipe.ranks > 1 ? join_ranks() : nullptr;
-  if (job.recipe.ranks > 1 &&
-      (!ranks || ranks->ranks() != job.recipe.ranks || ranks->rank() != job.recipe.rank)) {
-    throw UnavailableError("the launcher started {} ranks, and the worker's MPI sees {}",
-                           job.recipe.ranks, ranks ? ranks->ranks() : 1);
-  }
-  return ranks;
-}
-
 class CpuTrainer final : public Trainer {
  public:
   explicit CpuTrainer(const Job& job)
       : ranks_(join_job(job)),
+        feed_(job.data.empty() ? nullptr : std::make_unique<Feed>(job)),
         session_(job.graph, job.recipe,
                  {.pools = pools_of(job),
                   .memory_limit = available_memory(),
                   .ranks = ranks_.get(),
                   .shards_update = job.variable_update == VariableUpdate::kParameterServer}) {
     session_.initialise();
+    if (feed_) feed_->start(1);
   }
 
   Json describe() const override {
@@ -56,7 +49,15 @@ class CpuTrainer final : public Trainer {
 
   Step step() override {
     const double start = monotonic_seconds();
+    double waiting = 0;
+    if (feed_) {
+      const BatchView batch = feed_->pipeline(0).take();
+      waiting = monotonic_seconds() - start;
+      session_.load(batch);
+      feed_->pipeline(0).release();
+    }
     const Step done{session_.step(), monotonic_seconds() - start};
+    if (feed_) feed_->note_step(done.seconds, waiting);
     for (std::size_t id = 0; id < seconds_.size(); ++id)
       seconds_[id] += session_.timings()[id].seconds;
     ++steps_;
@@ -72,6 +73,7 @@ class CpuTrainer final : public Trainer {
     steps_ = 0;
     waited_before_ = waited();
     meter_.emplace(session_);
+    if (feed_) feed_->begin_timing();
   }
 
   Json end_timing() override {
@@ -80,6 +82,7 @@ class CpuTrainer final : public Trainer {
     if (const auto share = BarrierMeter::waiting_share()) end["barrier_share"] = *share;
     end["parameters_finite"] = session_.parameters_are_finite();
     end["seconds_by_kind"] = seconds_by_kind(session_.plan(), seconds_);
+    if (feed_) end["input"] = feed_->end_timing();
     if (ranks_) {
       const GradientExchange* exchange = session_.exchange();
       end["communication"] = {
@@ -101,6 +104,11 @@ class CpuTrainer final : public Trainer {
     return list;
   }
 
+  std::optional<Checkpoint> checkpoint() override {
+    if (feed_) return std::nullopt;
+    return Checkpoint{session_.save_state(), [this] { return session_.parameters_checksum(); }};
+  }
+
  private:
   Implementations implementations() const {
     return [this](int id) { return session_.kernel(id).implementation(); };
@@ -110,6 +118,7 @@ class CpuTrainer final : public Trainer {
   }
 
   std::unique_ptr<Communicator> ranks_;
+  std::unique_ptr<Feed> feed_;
   cpu::CpuSession session_;
   std::optional<BarrierMeter> meter_;
   std::vector<double> seconds_;
@@ -118,6 +127,16 @@ class CpuTrainer final : public Trainer {
 };
 
 }  // namespace
+
+std::unique_ptr<Communicator> join_job(const Job& job) {
+  auto ranks = job.recipe.ranks > 1 ? join_ranks() : nullptr;
+  if (job.recipe.ranks > 1 &&
+      (!ranks || ranks->ranks() != job.recipe.ranks || ranks->rank() != job.recipe.rank)) {
+    throw UnavailableError("the launcher started {} ranks, and the worker's MPI sees {}",
+                           job.recipe.ranks, ranks ? ranks->ranks() : 1);
+  }
+  return ranks;
+}
 
 std::unique_ptr<Trainer> make_cpu_trainer(const Job& job) {
   cpu::require_precision(job.recipe.precision);

@@ -2,10 +2,14 @@
 
 #include <memory>
 
+#include "comm/communicator.hpp"
 #include "protocol/job.hpp"
 #include "worker/trainer.hpp"
 
 namespace cnnbench {
+
+/// Null for a job of one rank.
+std::unique_ptr<Communicator> join_job(const Job& job);
 
 std::unique_ptr<Trainer> make_cpu_trainer(const Job& job);
 

@@ -9,6 +9,7 @@
 #include "worker/benchmark.hpp"
 #include "worker/cpu_trainer.hpp"
 #include "worker/gpu_trainer.hpp"
+#include "worker/input_trainer.hpp"
 
 namespace cnnbench {
 namespace {
@@ -45,7 +46,9 @@ void run_job(const Job& job, const fs::path& folder, EventWriter& events) {
     report_ready(job, events, {{"name", "reference"}});
     return report_step(job, events, session->step(), *session);
   }
-  const auto trainer = on_gpu ? make_gpu_trainer(job, folder) : make_cpu_trainer(job);
+  const auto trainer = job.recipe.mode == Mode::kInput ? make_input_trainer(job)
+                       : on_gpu                        ? make_gpu_trainer(job, folder)
+                                                       : make_cpu_trainer(job);
   report_ready(job, events, trainer->describe());
   if (job.task == Task::kVerify || job.task == Task::kProbe)
     return report_step(job, events, trainer->step().loss, *trainer);

@@ -1,11 +1,19 @@
 #pragma once
 
+#include <functional>
+#include <optional>
 #include <span>
 #include <vector>
 
 #include "base/json.hpp"
 
 namespace cnnbench {
+
+/// A moment of training, to which it can return.
+struct Checkpoint {
+  std::function<void()> restore;
+  std::function<std::uint64_t()> checksum_now;  ///< of the weights
+};
 
 /// This process's part of a cell, on whichever devices it has, initialised and ready to step.
 class Trainer {
@@ -35,6 +43,9 @@ class Trainer {
   virtual Json end_timing() = 0;
   /// Each operation's mean time and its work.
   virtual Json profile() = 0;
+
+  /// Nothing if its steps cannot be repeated.
+  virtual std::optional<Checkpoint> checkpoint() = 0;
 };
 
 }  // namespace cnnbench

@@ -62,6 +62,18 @@ TEST_P(Operations, StayNearTheReferenceInLowerPrecisions) {
   }
 }
 
+TEST_P(Operations, StayNearTheReferenceWithLibraryKernelsInSixteenBits) {
+  const Graph graph = with_dense_head({12, 10, 16}, GetParam().layers);
+  const Recipe recipe{
+      .batch_size = 8,
+      .precision = can_compute(Precision::kBf16) ? Precision::kBf16 : Precision::kFp16,
+      .kernels = Kernels::kLibrary};
+  const Outcome wanted = reference_outcome(graph, recipe);
+  const Outcome got = gpu_outcome(graph, recipe);
+  EXPECT_LT(relative_l2(got.at("logits"), wanted.at("logits")), 0.03);
+  EXPECT_LT(relative_l2(got.at("image gradient"), wanted.at("image gradient")), 0.3);
+}
+
 // Without the images' gradient, a thin first convolution is unfolded.
 TEST_P(Operations, StayNearTheReferenceAsTheFirstLayerInFp16) {
   const Graph graph = with_dense_head({12, 9, 3}, GetParam().layers);
@@ -97,7 +109,7 @@ TEST(LargeOperations, KeepFp32StrictInEveryProduct) {
     EXPECT_LT(relative_l2(values, wanted.at(name)), 4e-5) << name;
 }
 
-// Whichever engine wins the timing must be right. With uneven padding, some of cuDNN's are not.
+// Whichever engine wins the timing must be right. Uneven padding is where cuDNN's fail.
 TEST(UnevenOperations, AreRightOnEveryEngineThatIsNotOutvoted) {
   for (const auto& [precision, image, size] : {std::tuple{Precision::kTf32, Shape{9, 8, 16}, 3},
                                                {Precision::kFp32, Shape{32, 32, 3}, 7},

@@ -122,7 +122,9 @@ def test_a_stuck_collective_is_aborted_and_reported(user, gpus):
         ({}, {"batch_size": 100_000}, "out_of_memory", "on the GPU"),
     ],
 )
-def test_a_gpu_that_cannot_serve_says_why_and_the_cpu_still_runs(user, gpus, env, keys, status, cause):
+def test_a_gpu_that_cannot_serve_says_why_and_the_cpu_still_runs(
+    user, gpus, env, keys, status, cause
+):
     devices = [{"device": "gpu", "count": 2}, *([] if keys else ["cpu"])]
     gpu, *cpu = user.run(status=1, env={**gpus, **env}, devices=devices, **keys)
     assert (gpu["status"], cause in gpu["reason"]) == (status, True), gpu["reason"]

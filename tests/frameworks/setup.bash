@@ -10,7 +10,7 @@ make_conda_environment() {
     micromamba create --yes --quiet --prefix "$CNNBENCH_ENVS/$1" --channel conda-forge "${@:2}"
 }
 
-make_conda_environment torch python=3.12 pytorch-cpu jemalloc
+make_conda_environment torch python=3.12 pytorch-cpu torchvision jemalloc
 make_conda_environment tf python=3.12 tensorflow-cpu jemalloc
 make_conda_environment apptainer apptainer
 if [[ ! -d $CNNBENCH_ENVS/jax ]]; then

@@ -75,7 +75,8 @@ TEST(ReferenceStep, OneWrongNormOrLossFailsIt) {
   const auto passes = [&](const auto& change) {
     StepValues got = wanted;
     change(got);
-    return errors_of(got, wanted).within(tolerance("alexnet", Precision::kFp32));
+    return errors_of(got, wanted)
+        .within(tolerance(find_model("alexnet").build(), Precision::kFp32));
   };
   EXPECT_TRUE(passes([](StepValues&) {}));
   EXPECT_FALSE(passes([](StepValues& got) { got.loss += 1e-3; }));

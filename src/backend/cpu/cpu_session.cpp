@@ -145,9 +145,19 @@ double CpuSession::step() {
   return storage_->loss;
 }
 
-void CpuSession::write_batch(const Batch& batch) {
+void CpuSession::load(const BatchView& batch) {
   teams_[0]->run([&] { cpu::write_buffer(*storage_, plan_.images, batch.images); });
-  storage_->labels = batch.labels;
+  storage_->labels.assign(batch.labels.begin(), batch.labels.end());
+}
+
+std::function<void()> CpuSession::save_state() {
+  std::vector<std::pair<std::byte*, std::vector<std::byte>>> copies;
+  for (const std::span<std::byte> part : storage_->trained_state())
+    copies.emplace_back(part.data(), std::vector(part.begin(), part.end()));
+  return [this, copies = std::move(copies), steps = storage_->steps_done] {
+    for (const auto& [place, copy] : copies) std::ranges::copy(copy, place);
+    storage_->steps_done = steps;
+  };
 }
 
 void CpuSession::write_parameter(int id, std::span<const float> values) {

@@ -37,12 +37,16 @@ class CpuSession final : public Session {
   CpuSession(const Graph& graph, const Recipe& recipe, const Options& options);
 
   const Plan& plan() const override { return plan_; }
-  void write_batch(const Batch& batch) override;
+  void write_batch(const Batch& batch) override { load({batch.images, batch.labels}); }
   void write_parameter(int id, std::span<const float> values) override;
   double step() override;
   std::vector<double> read_parameter(int id) override;
   std::vector<double> read_gradient(int id) override;
   std::vector<double> read_buffer(int buffer) override;
+
+  void load(const BatchView& batch);
+  /// Returns what brings back the present parameters, optimizer and dropout masks.
+  std::function<void()> save_state();
 
   /// A ReLU inside oneDNN can turn NaN into zero, so a finite loss does not prove this.
   bool parameters_are_finite();

@@ -91,4 +91,10 @@ float* Storage::optimizer_state(int array) const {
   return optimizer_state_.at<float>(array * map_.gradient_bytes);
 }
 
+std::array<std::span<std::byte>, 2> Storage::trained_state() const {
+  return {
+      std::span(parameters_.at(), map_.bytes),
+      std::span(optimizer_state_.at(), map_.gradient_bytes * state_count(plan_.recipe.optimizer))};
+}
+
 }  // namespace cnnbench::cpu

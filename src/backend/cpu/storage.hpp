@@ -50,6 +50,8 @@ class Storage {
   std::span<float> all_trainable() const;
   float* all_gradients() const { return gradients_.at<float>(); }
   float* optimizer_state(int array) const;
+  /// All that one step leaves for the next.
+  std::array<std::span<std::byte>, 2> trained_state() const;
 
   /// What a batch norm's forward pass leaves for its backward pass.
   std::vector<float>& statistics(int node) { return statistics_[node]; }

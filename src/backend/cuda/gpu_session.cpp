@@ -41,8 +41,8 @@ void GpuSession::make_actions() {
   const Recipe& recipe = plan_.recipe;
   main_.resize_workspace(budget);
   Workshop shop{storage_,
-                {main_, recipe.precision, budget},
-                {main_, options_.choices},
+                {main_, recipe.precision, budget, recipe.deterministic || options_.replays},
+                {main_, options_.choices, !recipe.deterministic},
                 1.0 * recipe.batch_size * recipe.ranks + options_.guest_images,
                 exchange_ ? exchange_->shard() : Shard{}};
   std::map<const Queue*, std::int64_t> needed;
@@ -109,9 +109,10 @@ void GpuSession::record() {
   stream().synchronise();
 }
 
-double GpuSession::step() {
+double GpuSession::step_while(const std::function<void()>& meanwhile) {
   record();
   start_.take(stream());
+  if (intake_) intake_->deliver(main_);
   recordings_[0].replay(stream());
   if (guest_) {
     end_.take(stream());
@@ -120,9 +121,27 @@ double GpuSession::step() {
     recordings_[1].replay(stream());
   }
   end_.take(stream());
+  meanwhile();
   wait_for(end_);
   if (guest_ && plan_.recipe.rank == 0) guest_->export_parameters();
   return last_state().loss;
+}
+
+void GpuSession::stage(const BatchView& batch) {
+  if (!intake_) intake_.emplace(storage_);
+  intake_->stage(batch);
+}
+
+void GpuSession::save_state() {
+  saved_.clear();
+  for (const Memory* part : storage_.trained_state())
+    stream().copy(saved_.emplace_back(part->bytes()).data(), part->address(), part->bytes());
+}
+
+void GpuSession::restore_state() {
+  for (int i = 0; const Memory* part : storage_.trained_state())
+    stream().copy(part->address(), saved_.at(i++).data(), part->bytes());
+  stream().copy(last_state_.get(), storage_.state(), sizeof(StepState));
 }
 
 void GpuSession::wait_for(const Timestamp& moment) {

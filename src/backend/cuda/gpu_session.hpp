@@ -4,6 +4,7 @@
 
 #include "backend/cuda/exchange.hpp"
 #include "backend/cuda/guest.hpp"
+#include "backend/cuda/intake.hpp"
 #include "backend/cuda/tuner.hpp"
 #include "backend/session.hpp"
 
@@ -14,6 +15,7 @@ struct Options {
   Ranks* ranks = nullptr;
   bool shards_update = false;
   int guest_images = 0;  ///< that join the batch of all ranks
+  bool replays = false;  ///< so every engine must give the same bits each time
   Choices choices{};     ///< work that is not in here is timed
 };
 
@@ -27,11 +29,22 @@ class GpuSession final : public Session {
   const Plan& plan() const override { return plan_; }
   void write_batch(const Batch& batch) override;
   void write_parameter(int id, std::span<const float> values) override;
-  double step() override;
+  double step() override {
+    return step_while([] {});
+  }
   /// Weights whose update is sharded are given in the working type.
   std::vector<double> read_parameter(int id) override;
   std::vector<double> read_gradient(int id) override;
   std::vector<double> read_buffer(int buffer) override;
+
+  /// The host does `meanwhile` while the GPU works.
+  double step_while(const std::function<void()>& meanwhile);
+  /// Uploads the batch of the next step, and may be called during one.
+  void stage(const BatchView& batch);
+
+  /// Keeps the parameters, the optimizer and the dropout masks on the host.
+  void save_state();
+  void restore_state();
 
   /// Before the first step. Every rank adds the guest's gradients, and rank 0 sends it the weights.
   void admit(Guest guest);
@@ -73,6 +86,8 @@ class GpuSession final : public Session {
   PinnedMemory last_state_ = pin(sizeof(StepState));
   std::optional<Exchange> exchange_;
   std::optional<GuestLink> guest_;
+  std::optional<Intake> intake_;
+  std::vector<std::vector<std::byte>> saved_;
   std::vector<Action> actions_;
   std::vector<std::string> wrong_engines_;
   Timestamp start_, computed_, summed_, end_;

@@ -133,6 +133,12 @@ void Storage::reset(const Stream& stream) const {
   stream.copy(state(), &first, sizeof(first));
 }
 
+std::vector<const Memory*> Storage::trained_state() const {
+  std::vector parts{&parameters_, &working_, &optimizer_state_, &state_};
+  std::erase_if(parts, [](const Memory* part) { return part->bytes() == 0; });
+  return parts;
+}
+
 Address Storage::buffer(int id) const {
   return id == kNoBuffer ? Address{} : activations_.address() + plan_.buffers[id].offset;
 }

@@ -93,6 +93,9 @@ class Storage {
   /// What the passes read: the working weights, and the rest in fp32.
   Mixed used_parameters() const;
 
+  /// All that one step leaves for the next.
+  std::vector<const Memory*> trained_state() const;
+
   Address labels() const { return labels_.address(); }
   Address softmax_parts() const { return softmax_parts_.address(); }
   Address state() const { return state_.address(); }

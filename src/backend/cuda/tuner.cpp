@@ -67,7 +67,7 @@ std::vector<Tuner::Trial> Tuner::try_all(const Work& work,
     try {
       queue_.fill_with_noise(work.output.address, work.output.bytes);
       action.run(queue_);
-      const double seconds = seconds_of(action, queue_, least);
+      const double seconds = by_time_ ? seconds_of(action, queue_, least) : 0;
       trials.push_back({action.name, seconds, fingerprint_of(work.output)});
       least = std::min(least, seconds);
     } catch (const Error&) {
@@ -82,9 +82,8 @@ std::vector<float> Tuner::fingerprint_of(const Region& output) const {
   std::vector<float> sums(kTilePacks * kLanes<__half>);
   const Memory on_device(std::ssize(sums) * std::int64_t{sizeof(float)});
   const std::int64_t packs = output.bytes / kPackBytes;
-  const auto rows = static_cast<int>((packs - 1) / kTilePacks + 1);
   queue_.stream().clear(on_device);
-  queue_.launch(Fingerprint{{rows, kTilePacks}, packs, output.address, on_device.address()});
+  queue_.launch(Fingerprint{flat_extent(packs), packs, output.address, on_device.address()});
   queue_.stream().copy(sums.data(), on_device.address(), on_device.bytes());
   return sums;
 }

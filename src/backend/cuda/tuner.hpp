@@ -25,8 +25,10 @@ struct Work {
 /// output agrees with that of most others.
 class Tuner {
  public:
-  /// The queue's workspace must suit every candidate.
-  Tuner(const Queue& queue, Choices& choices) : queue_(queue), choices_(choices) {}
+  /// The queue's workspace must suit every candidate. Times vary, so without `by_time` the first
+  /// action that is right wins.
+  Tuner(const Queue& queue, Choices& choices, bool by_time = true)
+      : queue_(queue), choices_(choices), by_time_(by_time) {}
 
   Action choose(const Work& work, std::vector<Action> candidates);
 
@@ -45,6 +47,7 @@ class Tuner {
 
   const Queue& queue_;
   Choices& choices_;
+  bool by_time_;
   std::vector<std::string> wrong_;
 };
 

@@ -6,6 +6,7 @@
 #include "base/units.hpp"
 #include "machine/placement.hpp"
 #include "worker/description.hpp"
+#include "worker/feed.hpp"
 #include "worker/gpu/cpu_share.hpp"
 #include "worker/gpu/replicas.hpp"
 
@@ -24,6 +25,7 @@ double rate_of(int images, const std::function<void()>& step) {
 class GpuTrainer final : public Trainer {
  public:
   GpuTrainer(const Job& job, const fs::path& folder) : job_(job), replicas_(job, folder) {
+    if (!job.data.empty()) feed_.emplace(job);
     const int batch = job.recipe.batch_size;
     const int given = job.hybrid ? balance() : 0;
     if (job.hybrid) cores_.emplace(job, replicas_.spare_cpus(), given * replicas_.rank_count());
@@ -33,6 +35,7 @@ class GpuTrainer final : public Trainer {
     if (cores_ && job.recipe.training())
       replicas_.on_all([&](Replica& replica) { replica.session->admit(cores_->as_guest()); });
     replicas_.on_all([](Replica& replica) { replica.session->record(); });
+    if (feed_) start_feed();
   }
 
   Json describe() const override {
@@ -52,20 +55,30 @@ class GpuTrainer final : public Trainer {
   }
 
   Step step() override {
-    std::mutex mutex;
-    Step done{0, 0};
-    const double count = static_cast<double>(replicas_.all().size());
+    const std::size_t count = replicas_.all().size();
+    std::vector<double> losses(count);
+    std::vector<double> staging(count);
     const double start = monotonic_seconds();
     if (cores_) cores_->start_step();
-    replicas_.on_all([&](Replica& replica) {
-      const double loss = replica.session->step();
-      const std::lock_guard lock(mutex);
-      done = {done.loss + loss / count, std::max(done.seconds, replica.session->step_seconds())};
-      waited_ += replica.session->wait_seconds() / count;
+    replicas_.on_all([&](Replica& own) {
+      losses[place_of(own)] = own.session->step_while([&] {
+        if (feed_) stage_next(own);
+        staging[place_of(own)] = monotonic_seconds() - start;
+      });
     });
+    const double wall = monotonic_seconds() - start;
+    Step done{0, 0};
+    double fastest = INFINITY;  // the others' time may include waiting for its GPU
+    for (const auto& own : replicas_.all()) {
+      done = {done.loss + losses[place_of(*own)] / static_cast<double>(count),
+              std::max(done.seconds, own->session->step_seconds())};
+      fastest = std::min(fastest, own->session->step_seconds());
+      waited_ += own->session->wait_seconds() / static_cast<double>(count);
+    }
     ++steps_;
-    if (!cores_) return done;
-    return {std::lerp(done.loss, cores_->loss(), cores_->share()), monotonic_seconds() - start};
+    if (feed_) feed_->note_step(wall, std::max(0.0, std::ranges::max(staging) - fastest));
+    if (cores_) done.loss = std::lerp(done.loss, cores_->loss(), cores_->share());
+    return {done.loss, cores_ || feed_ ? wall : done.seconds};
   }
 
   void sum_over_processes(std::span<double> values) override {
@@ -89,12 +102,14 @@ class GpuTrainer final : public Trainer {
     steps_ = 0;
     waited_ = 0;
     skipped_before_ = first().skipped_steps();
+    if (feed_) feed_->begin_timing();
   }
 
   Json end_timing() override {
     Json end{{"skipped_steps", first().skipped_steps() - skipped_before_}};
     replicas_.on_first(
         [&](Replica& own) { end["parameters_finite"] = own.session->parameters_are_finite(); });
+    if (feed_) end["input"] = feed_->end_timing();
     if (replicas_.rank_count() == 1) return end;
     const cuda::Exchange* exchange = first().exchange();
     end["communication"] = {
@@ -112,7 +127,34 @@ class GpuTrainer final : public Trainer {
     return describe_operations(first().plan(), implementations(), seconds);
   }
 
+  std::optional<Checkpoint> checkpoint() override {
+    if (feed_ || cores_) return std::nullopt;
+    replicas_.on_all([](Replica& own) { own.session->save_state(); });
+    const auto restore = [this, skipped_then = first().skipped_steps()] {
+      skipped_before_ -= first().skipped_steps() - skipped_then;
+      replicas_.on_all([](Replica& own) { own.session->restore_state(); });
+    };
+    return Checkpoint{restore, [this] { return agreed_checksum(); }};
+  }
+
  private:
+  int place_of(const Replica& replica) const { return replica.rank - job_.recipe.rank; }
+
+  void start_feed() {
+    feed_->start(static_cast<int>(replicas_.all().size()), [&](std::int64_t bytes) {
+      std::shared_ptr<void> memory;
+      replicas_.on_first([&](Replica& /*own*/) { memory = cuda::pin(bytes); });
+      return memory;
+    });
+    replicas_.on_all([&](Replica& own) { stage_next(own); });
+  }
+
+  void stage_next(Replica& replica) {
+    input::Pipeline& pipeline = feed_->pipeline(place_of(replica));
+    replica.session->stage(pipeline.take());
+    pipeline.release();
+  }
+
   const cuda::GpuSession& first() const { return *replicas_.all()[0]->session; }
 
   Implementations implementations() const {
@@ -162,16 +204,14 @@ class GpuTrainer final : public Trainer {
     }
     if (replicas_.rank_count() == 1) return;
     replicas_.on_all([&](Replica& own) {
-      cards_[own.rank - job_.recipe.rank]["all_reduce_gb_per_second"] =
-          own.ranks->measure_bandwidth() / 1e9;
+      cards_[place_of(own)]["all_reduce_gb_per_second"] = own.ranks->measure_bandwidth() / 1e9;
     });
   }
 
   std::uint64_t agreed_checksum() {
     std::vector<std::uint64_t> sums(replicas_.all().size());
-    replicas_.on_all([&](Replica& own) {
-      sums[own.rank - job_.recipe.rank] = own.session->parameters_checksum();
-    });
+    replicas_.on_all(
+        [&](Replica& own) { sums[place_of(own)] = own.session->parameters_checksum(); });
     for (std::size_t i = 1; i < sums.size(); ++i) {
       if (sums[i] != sums[0])
         throw Error("GPU {} ended with other weights than GPU {}", job_.gpus[i], job_.gpus[0]);
@@ -182,6 +222,7 @@ class GpuTrainer final : public Trainer {
   const Job& job_;
   std::optional<CpuShare> cores_;
   Replicas replicas_;
+  std::optional<Feed> feed_;
   std::vector<Json> cards_;
   Json balance_;
   int steps_ = 0;

@@ -87,7 +87,8 @@ void Replicas::make_sessions(int batch_size, int guest_images) {
     cuda::Options options{
         .ranks = replica.ranks.get(),
         .shards_update = replica.ranks && job_.variable_update == VariableUpdate::kParameterServer,
-        .guest_images = guest_images};
+        .guest_images = guest_images,
+        .replays = job_.duration_seconds > 0};
     if (!saved.empty())
       options.choices = choices_from_text(saved, tuning_conditions(recipe), file.string());
     replica.session.reset();

@@ -1,4 +1,5 @@
 #include <climits>
+#include <optional>
 
 #include "backend/cuda/actions/actions.hpp"
 #include "backend/cuda/cudnn/fusions.hpp"
@@ -68,13 +69,35 @@ Action with_epilogue(const Storage& storage, const Operation& op, Action product
                                      storage.buffer(op.output), op.relu}}));
 }
 
+/// Copies the input, inside its margin, to memory of its own, and binds that in its place.
+Action add_margin(const Storage& storage, int input, const Window& margin, Bindings& bindings) {
+  using Word = AddMargin::Word;
+  const Plan& plan = storage.plan();
+  Shape from = plan.shape(input);
+  from.channels = plan.buffers[input].stored_channels * bytes_of(storage.element()) /
+                  static_cast<int>(sizeof(Word));
+  const Shape to{margin.rows.output_size(from.height), margin.columns.output_size(from.width),
+                 from.channels};
+  const std::int64_t words = plan.recipe.batch_size * to.size();
+  const auto memory = std::make_shared<Memory>(words * sizeof(Word));
+  const AddMargin kernel{flat_extent(words),
+                         words,
+                         from,
+                         to,
+                         margin.rows.pad_before,
+                         margin.columns.pad_before,
+                         std::exchange(bindings.at(Slot::kX), memory->address()),
+                         memory->address()};
+  return {kOwnKernels, [kernel, memory](const Queue& queue) { queue.launch(kernel); }};
+}
+
 }  // namespace
 
 Action linear_action(Workshop& shop, const Operation& op) {
   const Plan& plan = shop.plan();
   const Node& node = plan.graph.nodes[op.node];
   const Operation& forward = shop.forward_of(op);
-  const Bindings bindings = bind(shop.storage, op);
+  Bindings bindings = bind(shop.storage, op);
   const Action product =
       with_epilogue(shop.storage, op, matrix_product(plan, forward, op.kind, bindings));
   if (node.op == Op::kDense) return product;
@@ -83,8 +106,14 @@ Action linear_action(Workshop& shop, const Operation& op) {
   Work work = regions_of(shop.storage, op);
   work.shape = plain.key();
   std::vector<Action> candidates;
-  for (Action& action : shop.engines.actions(plain, bindings, kMostEngines))
-    candidates.push_back(with_epilogue(shop.storage, op, std::move(action)));
+  std::optional<Action> first;
+  if (const Window margin = margin_of(plan, forward, op.kind); margin != Window{})
+    first = add_margin(shop.storage, op.saved_input, margin, bindings);
+  for (const Action& action : shop.engines.actions(plain, bindings, kMostEngines)) {
+    candidates.push_back(first ? followed_by(*first, action)
+                               : with_epilogue(shop.storage, op, action));
+    candidates.back().name = action.name;
+  }
   if (op.kind == Kind::kLinear && node.bias) {
     const Fusion fused = convolution_with_bias(plan, forward);
     work.shape = fused.key();

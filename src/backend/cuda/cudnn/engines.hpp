@@ -13,8 +13,12 @@ struct Engine {
 /// Finds cuDNN's engines for fusions, and remembers them.
 class EngineFinder {
  public:
-  EngineFinder(const Queue& queue, Precision precision, std::int64_t workspace_budget)
-      : queue_(queue), precision_(precision), workspace_budget_(workspace_budget) {}
+  EngineFinder(const Queue& queue, Precision precision, std::int64_t workspace_budget,
+               bool repeatable = false)
+      : queue_(queue),
+        precision_(precision),
+        workspace_budget_(workspace_budget),
+        repeatable_(repeatable) {}
 
   /// Up to `most`, best first by cuDNN's own guess. None computes below the precision, or needs
   /// more than the budget.
@@ -30,6 +34,7 @@ class EngineFinder {
   const Queue& queue_;
   Precision precision_;
   std::int64_t workspace_budget_;
+  bool repeatable_;  ///< no engine may add in an order that varies
   std::map<std::string, std::vector<Engine>> known_;
 };
 

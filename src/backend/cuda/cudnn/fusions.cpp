@@ -72,8 +72,15 @@ ConvolutionNames names_of(Kind pass) {
 
 void add_convolution(Fusion& fusion, const Plan& plan, const Operation& op, Kind pass,
                      const Descriptor& y) {
-  const Window window = evened(plan, op);
-  const Dimensions in = dimensions_of(plan, op.inputs[0]);
+  Window window = evened(plan, op);
+  Dimensions in = dimensions_of(plan, op.inputs[0]);
+  const Window margin = margin_of(plan, op, pass);
+  for (int side = 1; const auto axis : {&Window::rows, &Window::columns}) {
+    (window.*axis).pad_before -= (margin.*axis).pad_before;
+    (window.*axis).pad_after -= (margin.*axis).pad_after;
+    in[side] = (margin.*axis).output_size(static_cast<int>(in[side]));
+    ++side;
+  }
   const Dimensions filters{plan.buffers[op.output].stored_channels, window.rows.kernel,
                            window.columns.kernel,
                            plan.graph.nodes[op.node].op == Op::kDepthwiseConv ? 1 : in[3]};
@@ -139,6 +146,16 @@ Fusion pooling_pass(const Plan& plan, const Operation& op, const PoolingPass& pa
 }
 
 }  // namespace
+
+Window margin_of(const Plan& plan, const Operation& forward, Kind pass) {
+  if (pass != Kind::kLinearWeightGradient) return {};
+  const auto excess = [](const Axis& axis) {
+    const int common = std::min(axis.pad_before, axis.pad_after);
+    return Axis{1, 1, axis.pad_before - common, axis.pad_after - common};
+  };
+  const Window window = evened(plan, forward);
+  return {excess(window.rows), excess(window.columns)};
+}
 
 Fusion convolution(const Plan& plan, const Operation& forward, Kind pass) {
   Fusion fusion;

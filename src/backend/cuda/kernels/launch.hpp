@@ -5,6 +5,7 @@
 #include <variant>
 
 #include "backend/cuda/kernels/elementwise.hpp"
+#include "backend/cuda/kernels/images.hpp"
 #include "backend/cuda/kernels/layer_norm.hpp"
 #include "backend/cuda/kernels/loss.hpp"
 #include "backend/cuda/kernels/norm.hpp"
@@ -18,8 +19,8 @@ namespace cnnbench::cuda {
 using Kernel = std::variant<NormStatistics, NormApply, NormGradientSums, NormGradientApply,
                             CurvedNormApply, CurvedNormGradientSums, CurveMap, Scale, ScaleGradient,
                             LayerNormParts, LayerNormApply, LayerNormGradient, Sum, Gate,
-                            ChannelCopy, Dropout, Noise, Fingerprint, Unfold, MaxPool,
-                            MaxPoolGradient, AvgPool, AvgPoolGradient, SoftmaxParts, Loss,
+                            ChannelCopy, Dropout, Noise, Fingerprint, Unfold, TakeImages, AddMargin,
+                            MaxPool, MaxPoolGradient, AvgPool, AvgPoolGradient, SoftmaxParts, Loss,
                             FindOverflow, Update, EndStep, AddForeignGradients, ExportParameters>;
 
 /// The first argument of every launch. The kernel itself is the second.

@@ -1,0 +1,57 @@
+#include <iostream>
+
+#include "base/units.hpp"
+#include "cli/command.hpp"
+#include "driver/progress.hpp"
+#include "input/generator.hpp"
+#include "machine/placement.hpp"
+
+namespace cnnbench {
+namespace {
+
+void make_empty_folder(const fs::path& folder) {
+  try {
+    fs::create_directories(folder);
+    if (!fs::is_empty(folder))
+      throw InputError("{} is not empty; choose another folder", folder.string());
+  } catch (const fs::filesystem_error& error) {
+    throw InputError("cannot write to {}: {}", folder.string(), error.code().message());
+  }
+}
+
+int dataset(const Arguments& arguments) {
+  const input::Blueprint blueprint{
+      parse_name<input::Format>(arguments.value("format").value_or("folder")),
+      arguments.integer("images", 10'000, 1, 100'000'000),
+      arguments.integer("num_classes", 1000, 1, 1'000'000),
+      arguments.integer("seed", 0, 0, std::numeric_limits<int>::max())};
+  const fs::path folder = arguments.all("DIR").at(0);
+  make_empty_folder(folder);
+  Progress progress(static_cast<double>(blueprint.images));
+  progress.begin(fmt::format("writing {} images", blueprint.images));
+  const double bytes =
+      input::generate_dataset(folder, blueprint, this_machine().usable_cores(), [&] {
+        progress.advance(1);
+        progress.tick();
+      });
+  progress.say(fmt::format(
+      "{} has {} images of {} classes, in {}", folder.string(), blueprint.images,
+      std::min<std::int64_t>(blueprint.classes, blueprint.images), format_bytes(bytes)));
+  return kExitOk;
+}
+
+}  // namespace
+
+Command dataset_command() {
+  using enum Option::Form;
+  return {"dataset",
+          "Generate a data set with ImageNet's shapes and file sizes",
+          {{"DIR", kPositional, "A new or empty folder", true},
+           {"images", kValue, "Default: 10000. ImageNet has 1281167"},
+           {"num_classes", kValue, "Default: 1000"},
+           {"format", kValue, "folder (default), tfrecord or webdataset"},
+           {"seed", kValue, "Another gives other images of the same classes"}},
+          dataset};
+}
+
+}  // namespace cnnbench

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "base/error.hpp"
+
+namespace cnnbench::input {
+
+/// An image as it is stored.
+struct Sample {
+  std::string name;  ///< its file, and its place in there
+  std::string bytes;
+  std::int64_t label = 0;
+};
+
+/// Damage that costs one image, or the rest of one shard.
+class Corrupt : public Error {
+ public:
+  using Error::Error;
+};
+
+/// No image is this large, so a length beyond it is damage.
+constexpr std::uint64_t kMostSampleBytes = std::uint64_t{1} << 28U;
+
+/// The samples of one file, in turn.
+class Shard {
+ public:
+  Shard() = default;
+  Shard(const Shard&) = delete;
+  Shard& operator=(const Shard&) = delete;
+  virtual ~Shard() = default;
+
+  /// Returns false at the end. Without `wanted` it only moves on. After `Corrupt`, whose sample is
+  /// named, it may be called again.
+  virtual bool next(Sample& sample, bool wanted) = 0;
+};
+
+}  // namespace cnnbench::input

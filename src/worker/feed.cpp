@@ -1,0 +1,77 @@
+#include "worker/feed.hpp"
+
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "base/units.hpp"
+
+namespace cnnbench {
+
+Feed::Feed(const Job& job) : job_(job), dataset_(job.data, job.recipe.seed) {}
+
+void Feed::start(int devices, const Allocate& allocate) {
+  const Recipe& recipe = job_.recipe;
+  const std::ptrdiff_t readers = std::ssize(job_.reader_cpus) / devices;
+  for (int device = 0; device < devices; ++device) {
+    const auto first = job_.reader_cpus.begin() + device * readers;
+    pipelines_.push_back(std::make_unique<input::Pipeline>(
+        dataset_, input::PipelineOptions{.image = job_.graph.image(),
+                                         .classes = job_.graph.classes(),
+                                         .batch_size = recipe.batch_size,
+                                         .distorts = recipe.mode != Mode::kForward,
+                                         .seed = recipe.seed,
+                                         .rank = recipe.rank * devices + device,
+                                         .ranks = recipe.ranks * devices,
+                                         .cpus = {first, first + readers},
+                                         .pinned = job_.pinned,
+                                         .allocate = allocate}));
+  }
+}
+
+input::Effort Feed::effort() const {
+  input::Effort total;
+  for (const auto& pipeline : pipelines_) total.add(pipeline->effort());
+  return total;
+}
+
+void Feed::begin_timing() {
+  effort_before_ = effort();
+  steps_ = seconds_ = waiting_seconds_ = 0;
+}
+
+void Feed::note_step(double seconds, double waiting_seconds) {
+  ++steps_;
+  seconds_ += seconds;
+  waiting_seconds_ += waiting_seconds;
+}
+
+Json Feed::end_timing() const {
+  input::Effort spent = effort();
+  if (spent.images > effort_before_.images) spent.add(effort_before_, -1);
+  const auto readers = static_cast<double>(job_.reader_cpus.size());
+  const std::size_t cores = std::set(job_.reader_cpus.begin(), job_.reader_cpus.end()).size();
+  const std::int64_t batch = job_.recipe.batch_size * std::ssize(pipelines_);
+  const std::int64_t image_bytes = job_.graph.image().size() * sizeof(float) + sizeof(int);
+  Json about{{"format", name_of(dataset_.format())},
+             {"files", dataset_.file_count()},
+             {"readers", job_.reader_cpus.size()},
+             {"reader_cores", cores},
+             {"storage_images_per_second", readers * spent.images / spent.reading_seconds},
+             {"storage_mb_per_second", readers * spent.bytes / kMebibyte / spent.reading_seconds},
+             {"decoding_images_per_second",
+              static_cast<double>(cores) * spent.images / spent.decoding_seconds},
+             {"skipped", Json::object()}};
+  if (job_.recipe.mode != Mode::kInput) {
+    about["training_images_per_second"] =
+        steps_ * static_cast<double>(batch) / (seconds_ - waiting_seconds_);
+    about["input_wait_share"] = waiting_seconds_ / seconds_;
+    about["input_bytes_per_step"] = batch * image_bytes;
+  }
+  // A kernel without this file counts no reads.
+  if (fs::exists("/proc/self/io"))
+    about["page_cache_share"] = std::max(0.0, 1 - spent.fetched_bytes / spent.bytes);
+  for (const auto& pipeline : pipelines_) about["skipped"].update(pipeline->skipped());
+  return about;
+}
+
+}  // namespace cnnbench

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <memory>
+
+#include "protocol/job.hpp"
+#include "worker/trainer.hpp"
+
+namespace cnnbench {
+
+/// For `mode: input`: a step takes a batch and drops it.
+std::unique_ptr<Trainer> make_input_trainer(const Job& job);
+
+}  // namespace cnnbench
