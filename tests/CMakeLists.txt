@@ -15,14 +15,17 @@ add_executable(unit-tests
   cluster/acceptance_test.cpp
   config/matrix_test.cpp
   import/readers_test.cpp
+  input/pictures_test.cpp input/pipeline_test.cpp input/shards_test.cpp
   machine/machine_test.cpp
   measure/statistics_test.cpp measure/verdict_test.cpp
   plan/models_test.cpp plan/plan_test.cpp
-  report/sheet_test.cpp)
+  report/sheet_test.cpp
+  worker/burn_in_test.cpp)
 target_compile_options(unit-tests PRIVATE $<$<CONFIG:Release>:-O1>)
-target_link_libraries(unit-tests PRIVATE cnnbench_cli test_comparison GTest::gmock_main)
-# Twenty steps of the deepest models would take the core suite past ten minutes on two cores.
-set(deepest "*TwentySteps/resnet1*:*TwentySteps/vgg19")
+target_link_libraries(unit-tests PRIVATE cnnbench_cli test_comparison GTest::gmock_main cnnbench_worker
+                      JPEG::JPEG PNG::PNG)
+# Twenty steps of the deepest models, or a whole training, would take the core suite past ten minutes on two cores.
+set(deepest "*TwentySteps/resnet1*:*TwentySteps/vgg19:*TeachesResNet18*")
 set(CMAKE_GTEST_DISCOVER_TESTS_DISCOVERY_MODE PRE_TEST)
 gtest_discover_tests(unit-tests TEST_FILTER -${deepest} NO_PRETTY_VALUES PROPERTIES LABELS core)
 gtest_discover_tests(unit-tests TEST_FILTER ${deepest} NO_PRETTY_VALUES PROPERTIES LABELS long)

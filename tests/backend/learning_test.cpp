@@ -63,9 +63,10 @@ TEST(Learning, ASeedAndAThreadCountGiveTheSameLossesTwice) {
 class EveryModel : public ::testing::TestWithParam<Model> {};
 
 TEST_P(EveryModel, LowersItsLossInTwentySteps) {
-  // On four images, the noise of Inception's dropout hides the fall.
-  const Recipe recipe{.batch_size = 4, .dropout = GetParam().name != "inception4"};
-  const std::vector<double> loss = losses(GetParam().build(), recipe, 20);
+  // On four images, the noise of dropout hides the fall of the later models.
+  const Model& model = GetParam();
+  const Recipe recipe{.batch_size = 4, .dropout = model.has_table && model.name != "inception4"};
+  const std::vector<double> loss = losses(model.build(model.has_table ? 0 : 48), recipe, 20);
   EXPECT_TRUE(std::ranges::all_of(loss, [](double value) { return std::isfinite(value); }));
   EXPECT_LT(loss.back(), loss.front());
 }

@@ -62,3 +62,14 @@ exec {user.worker}-mpi "$@"
     assert row["status"] == status
     assert row["reason"].startswith("rank 1 on ")
     user.wait_until(lambda: not user.processes())
+
+
+def test_ranks_read_their_own_images_and_add_up_their_accounts(user):
+    user("dataset", "data", "--images=8", "--num_classes=4", "--format=webdataset")
+    for row in user.run(devices=[TWO_RANKS], data="data", mode=["training", "input"]):
+        assert (row["readers"], row["skipped_images"]) == ("2", "0")
+
+
+def test_ranks_replay_a_burn_in_together(user):
+    (row,) = user.run(devices=[TWO_RANKS], duration="3s", variable_update="parameter_server")
+    assert int(row["replayed_steps"]) > 0

@@ -5,10 +5,16 @@ import pytest
 def test_every_model_matches_its_table(user, pools):
     if user.json("node")["usable_cores"] < pools:
         pytest.skip("needs a core for each pool")
-    results = user.json("verify", "--inter_threads", pools)
-    assert [r["model"] for r in results] == [model["name"] for model in user.json("models")]
-    assert len(results) == 17
-    assert all(result["ok"] for result in results)
+    names = [model["name"] for model in user.json("models")][:17]
+    results = user.json("verify", *names, "--inter_threads", pools)
+    assert [(result["model"], result["ok"]) for result in results] == [(n, True) for n in names]
+
+
+@pytest.mark.parametrize("kernels", ["tuned", "library"])
+def test_models_without_tables_match_the_reference_backend(user, kernels):
+    names = ["resnet18", "densenet121", "mobilenet_v2", "convnext_tiny", "efficientnet_b0"]
+    results = user.json("verify", *names, "--image_size=48", "--kernels", kernels)
+    assert [result["ok"] for result in results] == [True] * 5
 
 
 @pytest.mark.parametrize("isa", ["SSE41", "AVX", "AVX2"])

@@ -40,8 +40,8 @@ TEST_P(Planning, FindsEnginesForEveryConvolution) {
   }
 }
 
-// Each takes a second to compile, so each card gets one precision. cuDNN lacks the backward passes
-// of pooling for an A100, where our own kernels serve.
+// Each takes a second to compile, so each card gets one precision. For an A100 cuDNN has no
+// backward pooling in fp32, where our own kernels serve.
 TEST_P(Planning, FindsEnginesForNormsAndPools) {
   const bool hopper = GetParam() == std::string("H100");
   const Precision precision = hopper ? Precision::kBf16 : Precision::kFp16;

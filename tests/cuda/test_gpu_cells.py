@@ -85,6 +85,27 @@ def test_a_card_is_found_by_its_uuid_and_its_sensors_are_read(user, gpus):
     ]
 
 
+def test_two_gpus_take_their_own_images_from_disk(user, gpus):
+    user("dataset", "data", "--images=16", "--num_classes=4")
+    first, second = simulated_runs(
+        user,
+        gpus,
+        devices="gpu",
+        data="data",
+        deterministic=True,
+        variable_update=["replicated", "parameter_server"],
+    )
+    assert first["losses"] == pytest.approx(second["losses"], rel=1e-5)
+    assert first["input"]["input_bytes_per_step"] == 8 * (28 * 28 * 12 + 4)
+
+
+def test_a_burn_in_follows_the_cards_sensors(user, gpus):
+    (run,) = simulated_runs(user, gpus, devices="gpu", duration="4s")
+    assert run["burn_in"]["highest_celsius"] == 91
+    assert run["burn_in"]["throttled_at_seconds"] > 0
+    assert any(text.startswith("throttling began after") for text in run["warnings"])
+
+
 def test_a_cell_replays_its_saved_engines(user, gpus):
     (run,) = simulated_runs(user, gpus, devices={"device": "gpu", "count": 1})
     (saved,) = user.folder.glob("out/cells/*/engines.json")

@@ -71,6 +71,41 @@ TEST(Training, SkipsStepsThatOverflowFp16UntilTheScaleSuits) {
   EXPECT_FALSE(session.parameters_are_finite());
 }
 
+TEST(Training, TakesEachStagedBatchInItsOwnStep) {
+  for (const auto& [order, precision] : {std::pair{"early", Precision::kFp32},
+                                         {"late", Precision::kFp32},
+                                         {"late", Precision::kFp16}}) {
+    const Setting setting("STAND_IN_ORDER", order);
+    const Recipe recipe{.batch_size = 3, .precision = precision, .learning_rate = 0.01};
+    cuda::GpuSession session(small_network(), recipe, {});
+    session.initialise();
+    const auto reference = reference_session(small_network(), recipe);
+    const auto batch_of = [](int step) {
+      return synthetic_batch(small_network(), 3, 0, 7 * step + 1);
+    };
+    const auto stage = [&](const Batch& batch) { session.stage({batch.images, batch.labels}); };
+    stage(batch_of(0));
+    for (int step = 0; step < 4; ++step) {
+      reference->write_batch(batch_of(step));
+      EXPECT_NEAR(session.step_while([&] { stage(batch_of(step + 1)); }), reference->step(),
+                  precision == Precision::kFp32 ? 1e-4 : 2e-2)
+          << order;
+    }
+  }
+}
+
+TEST(Training, RepeatsItselfFromASavedState) {
+  cuda::GpuSession session(small_network(),
+                           {.precision = Precision::kFp16, .optimizer = Optimizer::kAdam},
+                           {.replays = true});
+  session.initialise();
+  session.step();
+  session.save_state();
+  const Outcome first = after_steps(session, 3);
+  session.restore_state();
+  EXPECT_EQ(after_steps(session, 3), first);
+}
+
 TEST(Training, ReplaysItsChoiceOfEngines) {
   const cuda::GpuSession first(small_network(), {}, {});
   cuda::Choices choices = first.choices();

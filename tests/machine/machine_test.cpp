@@ -79,5 +79,12 @@ TEST(Placement, TakesPowerfulCoresFirst) {
   EXPECT_THAT(place({}, machine).warnings, ElementsAre(HasSubstr("different kinds")));
 }
 
+TEST(Readers, GetCoresNearTheirGpuAndLeaveItOne) {
+  const std::vector cores{0, 1, 2, 3, 4, 5};
+  EXPECT_EQ(place_readers(cores, 2, 1, 0), (std::vector{0, 1, 3, 4}));
+  EXPECT_EQ(place_readers(cores, 2, 1, 3), (std::vector{0, 1, 0, 3, 4, 3}));
+  EXPECT_EQ(place_readers({7}, 2, 1, 0), (std::vector{7, 7}));
+}
+
 }  // namespace
 }  // namespace cnnbench

@@ -1,0 +1,95 @@
+import json
+import statistics
+import subprocess
+from pathlib import Path
+
+import pytest
+
+FAMILIES = ["resnet18", "resnet34", "densenet121", "mobilenet_v2", "convnext_tiny"]
+
+
+def python(envs, name, *words, cwd=None):
+    return subprocess.check_output([envs / name / "bin/python", "-B", *words], cwd=cwd, text=True)
+
+
+def test_the_new_models_have_torchvisions_parameter_counts(user, envs):
+    names = FAMILIES + [f"efficientnet_b{n}" for n in range(8)]
+    script = (
+        "import torchvision\n"
+        f"for name in {names}:\n"
+        "    print(sum(p.numel() for p in torchvision.models.get_model(name).parameters()))"
+    )
+    ours = {model["name"]: model["parameters"] for model in user.json("models")}
+    assert [ours[name] for name in names] == list(
+        map(int, python(envs, "torch", "-c", script).split())
+    )
+
+
+@pytest.mark.parametrize("model", [*FAMILIES, "efficientnet_b0", "efficientnet_b5"])
+def test_the_new_models_give_torchvisions_loss_and_gradients(user, envs, model):
+    graph = json.loads(user("models", model, "--graph").stdout)
+    graph["nodes"][0]["output"] = [64, 64, 3]
+    script = Path(__file__).with_name("torchvision_step.py")
+    small = user.write("graph.json", json.dumps(graph))
+    theirs = json.loads(python(envs, "torch", script, user.root / "src/runners", small))
+    (ours,) = user.json("verify", model, "--image_size=64")
+    assert ours["loss"] == pytest.approx(theirs["loss"], abs=1e-4)
+    floor = 0.01 * statistics.median(theirs["norms"])  # some are zero but for rounding
+    assert ours["gradient_norms"] == pytest.approx(theirs["norms"], rel=0.02, abs=floor)
+
+
+def test_every_engine_has_every_operation(user, toolchains):
+    def window(op, kernel, stride, pad, **more):
+        return {"op": op, "kernel": [kernel] * 2, "stride": [stride] * 2, "pad": pad, **more}
+
+    layers = [
+        window("conv", 3, 2, [2, 0, 0, 1], bias=True, output=[10, 9, 8]),
+        window("depthwise_conv", 5, 2, [2, 2, 2, 2], bias=True),
+        {"op": "layer_norm", "epsilon": 1e-6},
+        {"op": "gelu"},
+        window("max_pool", 3, 1, [1, 1, 0, 2]),
+        window("avg_pool", 3, 2, [2, 0, 1, 1]),
+        {"op": "layer_scale"},
+        {"op": "relu6"},
+        {"op": "stochastic_depth", "rate": 0.1},
+        {"op": "global_avg_pool"},
+        {"op": "batch_norm", "scale": True, "epsilon": 1e-3},
+        {"op": "silu"},
+        {"op": "dense", "bias": True, "output": [1, 1, 8]},
+        {"op": "sigmoid"},
+        {"op": "multiply", "inputs": [9, 14]},
+        {"op": "flatten"},
+        {"op": "dense", "bias": False, "output": [1, 1, 5]},
+    ]
+    nodes = [{"op": "input", "inputs": [], "output": [19, 19, 3]}]
+    nodes += [{"inputs": [n], **layer} for n, layer in enumerate(layers)]
+    user.write("net.json", json.dumps({"nodes": nodes}))
+    keys = {"models": "net.json", "toolchains": {"native": {}, **toolchains}, "deterministic": True}
+    results = user.json("verify", "--matrix", user.matrix(**keys))
+    assert [result["errors"]["worst_norm"] < 1e-3 for result in results] == [True] * 4
+    for row in user.run(duration="1s", **keys):
+        assert float(row["sustained_images_per_second"]) > 0
+        assert ("no step was replayed" in row["warnings"]) == (row["engine"] != "native")
+
+
+def test_shards_of_tensorflow_load_and_ours_load_there(user, envs):
+    user("dataset", "ours", "--images=6", "--num_classes=3", "--format=tfrecord")
+    script = """
+import tensorflow as tf
+with tf.io.TFRecordWriter("train-00000-of-00001") as shard:
+    for record in tf.data.TFRecordDataset("ours/train-00000-of-00001"):
+        example = tf.train.Example.FromString(record.numpy())
+        feature = example.features.feature
+        image = tf.io.decode_jpeg(feature["image/encoded"].bytes_list.value[0])
+        label = feature["image/class/label"].int64_list.value[0]
+        print(label)
+        again = tf.io.encode_jpeg(image, progressive=label == 1).numpy()
+        feature["image/encoded"].bytes_list.value[0] = again
+        feature["image/class/label"].int64_list.value[0] = 997 + label
+        feature["image/object/bbox/xmin"].float_list.value.append(0.1)
+        shard.write(example.SerializeToString())
+"""
+    assert python(envs, "tf", "-c", script, cwd=user.folder).split() == list("123123")
+    fits, narrow = user.run(status=1, data="train-00000-of-00001", num_classes=[1000, 999])
+    assert (fits["status"], fits["skipped_images"]) == ("ok", "0")
+    assert "record 3 has the label 1000" in narrow["reason"]
