@@ -138,6 +138,9 @@ TEST(Training, PassesOverAFastEngineThatIsWrong) {
                   .name,
               ::testing::StartsWith("whole"));
   EXPECT_EQ(tuner.wrong().back(), "partial for a copy");
+  EXPECT_TRUE(tuner.matches(work, copier("twice", 2, in.bytes()), copier("once", 1, in.bytes())));
+  EXPECT_FALSE(
+      tuner.matches(work, copier("half", 1, in.bytes() / 2), copier("once", 1, in.bytes())));
 }
 
 class TrainingOnRanks : public ::testing::TestWithParam<std::tuple<int, bool, const char*>> {};

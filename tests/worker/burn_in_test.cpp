@@ -92,7 +92,7 @@ TEST(BurnIn, ReadsTheSensorsThatExist) {
   CpuSensors sensors({0, 1}, root.path());
   EXPECT_EQ(sensors.read(10), (Json{{"mhz", 2500}, {"celsius", 71.5}}));
   root.put("sys/class/powercap/intel-rapl:0/energy_uj", "200000000");
-  root.put("sys/devices/system/cpu/cpu1/thermal_throttle/package_throttle_count", "3");
+  root.put("sys/devices/system/cpu/cpu0/thermal_throttle/core_throttle_count", "3");
   const Json second = sensors.read(12);
   EXPECT_EQ(second.at("watts"), 150);
   EXPECT_EQ(second.at("throttled"), Json::array({"temperature"}));

@@ -57,6 +57,15 @@ Action Tuner::choose(const Work& work, std::vector<Action> candidates) {
   return std::move(*std::ranges::find(candidates, chosen, &Action::name));
 }
 
+bool Tuner::matches(const Work& work, const Action& action, const Action& trusted) {
+  const std::string name = fmt::format("{} for {}", action.name, work.shape);
+  if (std::ranges::count(wrong_, name) > 0) return false;
+  const std::vector<Trial> trials = try_all(work, {trusted, action});
+  if (trials.size() == 2 && agree(trials[0].fingerprint, trials[1].fingerprint)) return true;
+  wrong_.push_back(name);
+  return false;
+}
+
 std::vector<Tuner::Trial> Tuner::try_all(const Work& work,
                                          const std::vector<Action>& candidates) const {
   for (int stream = 0; const Region& input : work.inputs)

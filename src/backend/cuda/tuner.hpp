@@ -32,6 +32,9 @@ class Tuner {
 
   Action choose(const Work& work, std::vector<Action> candidates);
 
+  /// For work where we have a kernel to trust. A mismatch counts as being outvoted.
+  bool matches(const Work& work, const Action& action, const Action& trusted);
+
   /// The actions that were outvoted, each with its work.
   const std::vector<std::string>& wrong() const { return wrong_; }
 

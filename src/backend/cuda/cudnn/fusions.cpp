@@ -148,7 +148,10 @@ Fusion pooling_pass(const Plan& plan, const Operation& op, const PoolingPass& pa
 }  // namespace
 
 Window margin_of(const Plan& plan, const Operation& forward, Kind pass) {
-  if (pass != Kind::kLinearWeightGradient) return {};
+  return pass == Kind::kLinearWeightGradient ? excess_padding(plan, forward) : Window{};
+}
+
+Window excess_padding(const Plan& plan, const Operation& forward) {
   const auto excess = [](const Axis& axis) {
     const int common = std::min(axis.pad_before, axis.pad_after);
     return Axis{1, 1, axis.pad_before - common, axis.pad_after - common};

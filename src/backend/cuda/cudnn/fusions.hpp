@@ -20,6 +20,9 @@ Fusion norm_gradient(const Plan& plan, const Operation& forward);
 Fusion pooling(const Plan& plan, const Operation& forward);
 Fusion pooling_gradient(const Plan& plan, const Operation& forward);
 
+/// What one side of a window's padding has more than the other, where that matters.
+Window excess_padding(const Plan& plan, const Operation& forward);
+
 /// The zeros that the caller must put round a convolution's input for this pass. With uneven
 /// padding, most of cuDNN 9.19's fp32 engines give a wrong weight gradient.
 Window margin_of(const Plan& plan, const Operation& forward, Kind pass);
