@@ -41,6 +41,14 @@ add_folder(backend/cpu HOT USES base graph plan comm backend
 target_compile_definitions(cnnbench_backend_cpu PRIVATE
   "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
 
+# scripts/lint joins each target's files. Highway's include themselves, and the rest share names.
+set_source_files_properties(
+  backend/cpu/simd/channels.cpp backend/cpu/simd/depthwise.cpp backend/cpu/simd/peaks.cpp
+  backend/cpu/simd/pooling.cpp backend/cpu/simd/product.cpp backend/cpu/simd/update.cpp
+  backend/cpu/tiled/packing.cpp backend/cpu/tiled/transforms.cpp backend/cuda/runtime.cpp
+  models/densenet.cpp models/googlenet.cpp models/resnet.cpp
+  PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
 if(CNNBENCH_HAS_CUDA)
   # Apart, since nvcc takes neither the host's options nor fmt.
   add_library(cnnbench_kernels OBJECT backend/cuda/kernels/launch.cu)

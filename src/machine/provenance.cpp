@@ -17,13 +17,14 @@ constexpr std::array kLibraryPrefixes{"libdnnl",     "libmkl",      "libopenblas
                                       "libjemalloc", "libtcmalloc", "libmimalloc", "libmpi",
                                       "libcudnn",    "libcublas",   "libnccl"};
 
-constexpr std::array kVariablePrefixes{"OMP_",  "GOMP_", "KMP_",   "ONEDNN_",
-                                       "DNNL_", "MKL_",  "MALLOC_"};
+constexpr std::array kVariablePrefixes{"OMP_", "GOMP_",   "KMP_",  "ONEDNN_", "DNNL_",
+                                       "MKL_", "MALLOC_", "NCCL_", "CUDNN_"};
 constexpr std::array kVariables{"LD_PRELOAD",
                                 "LOADEDMODULES",
                                 "CONDA_PREFIX",
                                 "VIRTUAL_ENV",
                                 "CUDA_VISIBLE_DEVICES",
+                                "NVIDIA_TF32_OVERRIDE",
                                 "OPENBLAS_NUM_THREADS",
                                 "ATEN_CPU_CAPABILITY",
                                 "THP_MEM_ALLOC_ENABLE",

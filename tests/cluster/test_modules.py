@@ -79,7 +79,7 @@ def test_completion_offers_commands_flags_and_models(user, prefix):
 def test_recipes_are_in_style_and_resolve(user, eb):
     recipes = user.root / "easybuild"
     assert "FAIL" not in bash(user, f"{eb} --check-style {recipes}/*.eb")
-    out = bash(user, f"{eb} -Dr --robot-paths={recipes}: {recipes}/cnnbench-*-2025b.eb")
+    out = bash(user, f"{eb} -Dr --robot-paths={recipes}: {recipes}/cnnbench-*-2025b*.eb")
     assert "oneDNN-3.9.1-GCC-14.3.0" in out
     assert "oneDNN-3.9.1-intel-compilers" in out
 

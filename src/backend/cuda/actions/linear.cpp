@@ -98,7 +98,7 @@ Action linear_action(Workshop& shop, const Operation& op) {
   const Node& node = plan.graph.nodes[op.node];
   const Operation& forward = shop.forward_of(op);
   Bindings bindings = bind(shop.storage, op);
-  const Action product =
+  Action product =
       with_epilogue(shop.storage, op, matrix_product(plan, forward, op.kind, bindings));
   if (node.op == Op::kDense) return product;
 

@@ -72,10 +72,10 @@ __device__ Pack packed(const Floats<T>& values) {
       memcpy(&words[i], &values[i], sizeof(float));
     } else if constexpr (std::is_same_v<T, __half>) {
       const __half2 pair = __floats2half2_rn(values[2 * i], values[2 * i + 1]);
-      memcpy(&words[i], &pair, sizeof(pair));
+      memcpy(&words[i], static_cast<const void*>(&pair), sizeof(pair));
     } else {
       const __nv_bfloat162 pair = __floats2bfloat162_rn(values[2 * i], values[2 * i + 1]);
-      memcpy(&words[i], &pair, sizeof(pair));
+      memcpy(&words[i], static_cast<const void*>(&pair), sizeof(pair));
     }
   }
   return {words[0], words[1], words[2], words[3]};
