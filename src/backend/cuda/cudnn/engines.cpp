@@ -74,7 +74,12 @@ std::vector<Engine> EngineFinder::search(const Fusion& fusion, std::size_t most)
   bool compiled = false;
   for (const cudnnBackendHeurMode_t mode : {CUDNN_HEUR_MODE_A, CUDNN_HEUR_MODE_FALLBACK}) {
     if (!found.empty()) break;
-    for (const Descriptor& configuration : suggest(graph, mode)) {
+    std::vector<Descriptor> suggested = suggest(graph, mode);
+    // Where nothing is timed, none is known to be worth that wait.
+    if (most == 1)
+      std::ranges::stable_partition(
+          suggested, [](const Descriptor& one) { return !needs_compiling(engine_of(one)); });
+    for (const Descriptor& configuration : suggested) {
       if (found.size() == most) break;
       const Descriptor engine = engine_of(configuration);
       const std::string name = name_of(configuration, engine);
