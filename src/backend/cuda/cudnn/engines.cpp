@@ -77,8 +77,8 @@ std::vector<Engine> EngineFinder::search(const Fusion& fusion, std::size_t most)
     std::vector<Descriptor> suggested = suggest(graph, mode);
     // Where nothing is timed, none is known to be worth that wait.
     if (most == 1)
-      std::ranges::stable_partition(
-          suggested, [](const Descriptor& one) { return !needs_compiling(engine_of(one)); });
+      std::stable_partition(suggested.begin(), suggested.end(),
+                            [](const Descriptor& one) { return !needs_compiling(engine_of(one)); });
     for (const Descriptor& configuration : suggested) {
       if (found.size() == most) break;
       const Descriptor engine = engine_of(configuration);
