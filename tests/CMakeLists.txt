@@ -25,7 +25,7 @@ target_compile_options(unit-tests PRIVATE $<$<CONFIG:Release>:-O1>)
 target_link_libraries(unit-tests PRIVATE cnnbench_cli test_comparison GTest::gmock_main cnnbench_worker
                       JPEG::JPEG PNG::PNG)
 # Twenty steps of the deepest models, or a whole training, would take the core suite past ten minutes on two cores.
-set(deepest "*TwentySteps/resnet1*:*TwentySteps/vgg19:*TeachesResNet18*")
+set(deepest "*TwentySteps/resnet1*:*TwentySteps/vgg19:*TwentySteps/inception4:*TeachesResNet18*")
 set(CMAKE_GTEST_DISCOVER_TESTS_DISCOVERY_MODE PRE_TEST)
 gtest_discover_tests(unit-tests TEST_FILTER -${deepest} NO_PRETTY_VALUES PROPERTIES LABELS core)
 gtest_discover_tests(unit-tests TEST_FILTER ${deepest} NO_PRETTY_VALUES PROPERTIES LABELS long)

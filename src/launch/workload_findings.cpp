@@ -13,7 +13,7 @@ void add_input_bound(Run& run) {
   const Json& input = run.input;
   const double storage = input.at("storage_images_per_second");
   const double decoding = input.at("decoding_images_per_second");
-  const double training = input.at("training_images_per_second");
+  const double training = input.at("trainer_images_per_second");
   const int readers = input.at("readers");
   const int cores = input.at("reader_cores");
   const double needed = std::max(
@@ -60,7 +60,7 @@ std::string describe_input(const Json& input) {
                   figure("decoding_images_per_second"));
   if (!input.contains("input_wait_share")) return text;
   return text + fmt::format(", training {:.1f}, which waited {:.0f}% of the time and got {} a step",
-                            figure("training_images_per_second"), 100 * figure("input_wait_share"),
+                            figure("trainer_images_per_second"), 100 * figure("input_wait_share"),
                             format_bytes(figure("input_bytes_per_step")));
 }
 

@@ -22,7 +22,7 @@ const std::vector<std::string>& result_columns() {
       "order,gpu_watts,images_per_joule,gpu_memory_mb,host_to_device_gb_per_second,"
       "all_reduce_gb_per_second,image_size,num_classes,deterministic,readers,storage_images_per_"
       "second,"
-      "storage_mb_per_second,decoding_images_per_second,training_images_per_second,input_wait_"
+      "storage_mb_per_second,decoding_images_per_second,trainer_images_per_second,input_wait_"
       "share,"
       "input_bytes_per_step,page_cache_share,skipped_images,duration_seconds,initial_images_per_"
       "second,"

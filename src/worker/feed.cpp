@@ -62,7 +62,7 @@ Json Feed::end_timing() const {
               static_cast<double>(cores) * spent.images / spent.decoding_seconds},
              {"skipped", Json::object()}};
   if (job_.recipe.mode != Mode::kInput) {
-    about["training_images_per_second"] =
+    about["trainer_images_per_second"] =
         steps_ * static_cast<double>(batch) / (seconds_ - waiting_seconds_);
     about["input_wait_share"] = waiting_seconds_ / seconds_;
     about["input_bytes_per_step"] = batch * image_bytes;

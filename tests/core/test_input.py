@@ -30,7 +30,7 @@ def test_every_format_trains_and_says_what_limits_it(user):
             "0",
             str(4 * (28 * 28 * 12 + 4)),
         )
-        for part in ("storage", "decoding", "training"):
+        for part in ("storage", "decoding", "trainer"):
             assert float(row[f"{part}_images_per_second"]) > 0
         assert "came from the page cache" in row["warnings"]
 

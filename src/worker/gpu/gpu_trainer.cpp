@@ -66,6 +66,7 @@ class GpuTrainer final : public Trainer {
         staging[place_of(own)] = monotonic_seconds() - start;
       });
     });
+    const double loss_of_cores = cores_ ? cores_->loss() : 0;  // waits for them
     const double wall = monotonic_seconds() - start;
     Step done{0, 0};
     double fastest = INFINITY;  // the others' time may include waiting for its GPU
@@ -77,7 +78,7 @@ class GpuTrainer final : public Trainer {
     }
     ++steps_;
     if (feed_) feed_->note_step(wall, std::max(0.0, std::ranges::max(staging) - fastest));
-    if (cores_) done.loss = std::lerp(done.loss, cores_->loss(), cores_->share());
+    if (cores_) done.loss = std::lerp(done.loss, loss_of_cores, cores_->share());
     return {done.loss, cores_ || feed_ ? wall : done.seconds};
   }
 
