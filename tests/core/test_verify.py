@@ -13,7 +13,7 @@ def test_every_model_matches_its_table(user, pools):
 @pytest.mark.parametrize("kernels", ["tuned", "library"])
 def test_models_without_tables_match_the_reference_backend(user, kernels):
     names = ["resnet18", "densenet121", "mobilenet_v2", "convnext_tiny", "efficientnet_b0"]
-    results = user.json("verify", *names, "--image_size=48", "--kernels", kernels)
+    results = user.json("verify", *names, "--image_size=64", "--kernels", kernels)
     assert [result["ok"] for result in results] == [True] * 5
 
 

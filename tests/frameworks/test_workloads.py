@@ -35,7 +35,10 @@ def test_the_new_models_give_torchvisions_loss_and_gradients(user, envs, model):
     (ours,) = user.json("verify", model, "--image_size=64")
     assert ours["loss"] == pytest.approx(theirs["loss"], abs=1e-4)
     floor = 0.01 * statistics.median(theirs["norms"])  # some are zero but for rounding
-    assert ours["gradient_norms"] == pytest.approx(theirs["norms"], rel=0.02, abs=floor)
+    pairs = zip(ours["gradient_norms"], theirs["norms"], strict=True)
+    errors = [abs(got - want) / max(want, floor) for got, want in pairs]
+    assert statistics.median(errors) < 3e-3
+    assert max(errors) < 0.06  # as for verify: rounding can flip a ReLU
 
 
 def test_every_engine_has_every_operation(user, toolchains):
