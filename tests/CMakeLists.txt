@@ -25,10 +25,13 @@ target_compile_options(unit-tests PRIVATE $<$<CONFIG:Release>:-O1>)
 target_link_libraries(unit-tests PRIVATE cnnbench_cli test_comparison GTest::gmock_main cnnbench_worker
                       JPEG::JPEG PNG::PNG)
 # Twenty steps of the deepest models, or a whole training, would take the core suite past ten minutes on two cores.
-set(deepest "*TwentySteps/resnet1*:*TwentySteps/vgg19:*TwentySteps/inception4:*TeachesResNet18*")
+set(deepest "*TwentySteps/resnet1?1*:*TwentySteps/resnet152*:*TwentySteps/vgg16:*TwentySteps/vgg19")
+string(APPEND deepest ":*TwentySteps/inception4:*TeachesResNet18*:*ForFiveSteps")
 set(CMAKE_GTEST_DISCOVER_TESTS_DISCOVERY_MODE PRE_TEST)
-gtest_discover_tests(unit-tests TEST_FILTER -${deepest} NO_PRETTY_VALUES PROPERTIES LABELS core)
-gtest_discover_tests(unit-tests TEST_FILTER ${deepest} NO_PRETTY_VALUES PROPERTIES LABELS long)
+gtest_discover_tests(unit-tests TEST_FILTER -${deepest} NO_PRETTY_VALUES
+                     PROPERTIES LABELS core RUN_SERIAL ON)
+gtest_discover_tests(unit-tests TEST_FILTER ${deepest} NO_PRETTY_VALUES
+                     PROPERTIES LABELS long RUN_SERIAL ON)
 
 add_test(NAME layering COMMAND ${CMAKE_COMMAND} -DFOLDERS=${CNNBENCH_FOLDER_LIST}
          -DSOURCES=${PROJECT_SOURCE_DIR}/src -P ${CMAKE_CURRENT_SOURCE_DIR}/layering.cmake)
@@ -49,5 +52,9 @@ foreach(suite IN LISTS suites)
              COMMAND ${Python3_EXECUTABLE} -B -m pytest -q -p no:cacheprovider ${file})
     set_tests_properties(${suite}.${name} PROPERTIES
       LABELS ${suite} ENVIRONMENT CNNBENCH_BUILD=${PROJECT_BINARY_DIR})
+    # The stand-in keeps to one core. All other tests want the machine to themselves.
+    if(NOT suite STREQUAL "cuda")
+      set_tests_properties(${suite}.${name} PROPERTIES RUN_SERIAL ON)
+    endif()
   endforeach()
 endforeach()

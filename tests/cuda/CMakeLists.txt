@@ -36,8 +36,9 @@ endforeach()
 file(CONFIGURE OUTPUT aliases.ld CONTENT "${aliases}")
 target_link_options(stand-in-driver PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/aliases.ld)
 
-foreach(group Operations Planning StandIn Training)
-  add_test(NAME cuda.${group} COMMAND gpu-tests --gtest_filter=*${group}*.*)
+foreach(group Operations Planning/A100 Planning/H100 StandIn Training)
+  string(REPLACE "/" "*/" pattern ${group})
+  add_test(NAME cuda.${group} COMMAND gpu-tests --gtest_filter=*${pattern}*)
   set_tests_properties(cuda.${group} PROPERTIES LABELS cuda
     ENVIRONMENT "LD_PRELOAD=${folder}/libstand-in.so;STAND_IN_MEMORY_MB=512;TMPDIR=${CMAKE_CURRENT_BINARY_DIR}"
     ENVIRONMENT_MODIFICATION LD_LIBRARY_PATH=path_list_prepend:${folder})
