@@ -47,9 +47,8 @@ def test_a_gpu_job_without_a_working_gpu_says_why(user, slurm, jobs):
     "devices", [{}, {"devices": {"device": "cpu", "nodes": 2, "ranks_per_node": 2}}]
 )
 def test_a_multinode_job_trains_across_both_nodes(user, slurm, jobs, devices):
-    slurm(
-        "sbatch", "--wait", jobs / "multinode.slurm", bare_matrix(user, **devices), "--out", "out"
-    )
+    options = ["--out", "out", "--only", "device=cpu"]  # the nodes' GPUs are make-believe
+    slurm("sbatch", "--wait", jobs / "multinode.slurm", bare_matrix(user, **devices), *options)
     (row,) = user.rows()
     assert (row["nodes"], row["ranks"]) == ("2", "4" if devices else "2")
     runs = [
@@ -110,6 +109,7 @@ def test_submit_runs_an_array_within_the_limit_and_merges(user, slurm):
     matrix = bare_matrix(
         user,
         models="trivial",
+        devices="cpu",
         seed=list(range(20)),
         slurm={"time": "10:00", "su_rates": {"cpu": 2}},
     )
@@ -133,7 +133,7 @@ def test_without_waiting_a_last_job_merges(user, slurm):
 
 
 def test_each_node_reports_drained_nodes_and_returns_to_them(user, slurm):
-    matrix = bare_matrix(user, expect={"cores": 1})
+    matrix = bare_matrix(user, devices="cpu", expect={"cores": 1})
     slurm("scontrol", "update", "nodename=right", "state=drain", "reason=bad DIMM")
     user("submit", matrix, "--each-node", "--wait", "--out", "out", status=1)
     slurm("scontrol", "update", "nodename=right", "state=resume")
@@ -147,7 +147,7 @@ def test_each_node_reports_drained_nodes_and_returns_to_them(user, slurm):
 
 
 def test_a_node_that_misses_an_expectation_fails(user, slurm):
-    matrix = bare_matrix(user, expect={"min_images_per_second": {"lenet": 1e9}})
+    matrix = bare_matrix(user, devices="cpu", expect={"min_images_per_second": {"lenet": 1e9}})
     user("submit", matrix, "--each-node", "--nodelist=left", "--wait", "--out", "out", status=1)
     assert [(row["node"], row["verdict"]) for row in user.rows("out/nodes.csv")] == [
         ("left", "fail")
