@@ -1,5 +1,6 @@
 import json
 import os
+import time
 
 import pytest
 
@@ -99,6 +100,7 @@ def test_the_warning_of_the_time_limit_requeues_the_job(user, slurm, jobs):
     job = start_and_wait_for_one_cell(user, slurm, [jobs / "cpu.slurm", blocking_matrix(user)])
     slurm("scancel", "--batch", "--signal=USR1", job)
     user.wait_until(lambda: slurm("squeue", "-ho", "%t") == "PD")
+    time.sleep(2)  # Slurm refuses a restart in the second in which it revoked the job's credential
     slurm("scontrol", "update", f"jobid={job}", "starttime=now")
     user.wait_until(lambda: not slurm("squeue", "-h"), seconds=300)
     assert [row["status"] for row in user.rows(f"results/twin-{job}/results.csv")] == ["ok", "ok"]
