@@ -83,7 +83,7 @@ std::size_t find_culprit(const std::vector<Run>& runs, const fs::path& abort_fil
          runs.begin();
 }
 
-Run combine(const std::vector<Run>& runs, const fs::path& abort_file) {
+Run combine(const std::vector<Run>& runs, Mode mode, const fs::path& abort_file) {
   Run run = runs[0];
   const auto host = [&](std::size_t rank) {
     return runs[rank].host.value("name", "an unknown host");
@@ -96,22 +96,7 @@ Run combine(const std::vector<Run>& runs, const fs::path& abort_file) {
                {{cause.status, fmt::format("rank {} on {}: {}", rank, host(rank), cause.reason)}});
     return run;
   }
-  if (run.communication.is_null()) run.communication = Json::object();  // in mode input
-  std::size_t slowest = 0;
-  double waiting = 0;
-  for (std::size_t rank = 0; rank < runs.size(); ++rank) {
-    const Json own =
-        runs[rank].communication.is_null() ? run.communication : runs[rank].communication;
-    if (own.value("weights_checksum", "") != run.communication.value("weights_checksum", "")) {
-      set_status(
-          run, {{Status::kFailed, fmt::format("rank {} on {} ended with other weights than rank 0",
-                                              rank, host(rank))}});
-    }
-    waiting += own.value("wait_seconds", 0.0) / static_cast<double>(runs.size());
-    if (own.contains("wait_seconds") &&
-        own["wait_seconds"] < runs[slowest].communication.at("wait_seconds"))
-      slowest = rank;
-    if (rank == 0) continue;
+  for (std::size_t rank = 1; rank < runs.size(); ++rank) {
     if (!run.input.is_null()) add_input(run.input, runs[rank].input);
     run.cores_busy += runs[rank].cores_busy;
     run.gpus.insert(run.gpus.end(), runs[rank].gpus.begin(), runs[rank].gpus.end());
@@ -120,6 +105,20 @@ Run combine(const std::vector<Run>& runs, const fs::path& abort_file) {
       if (run.warnings.size() < 20)
         run.warnings.push_back(fmt::format("rank {}: {}", rank, warning));
     }
+  }
+  if (mode == Mode::kInput) return run;  // which has no weights
+  std::size_t slowest = 0;
+  double waiting = 0;
+  for (std::size_t rank = 0; rank < runs.size(); ++rank) {
+    const Json& own = runs[rank].communication;
+    if (own.at("weights_checksum") != run.communication.at("weights_checksum")) {
+      set_status(
+          run, {{Status::kFailed, fmt::format("rank {} on {} ended with other weights than rank 0",
+                                              rank, host(rank))}});
+    }
+    waiting += own.value("wait_seconds", 0.0) / static_cast<double>(runs.size());
+    if (own.value("wait_seconds", 0.0) < runs[slowest].communication.value("wait_seconds", 0.0))
+      slowest = rank;
   }
   if (run.communication.contains("wait_seconds")) {
     run.communication["wait_seconds"] = waiting;
@@ -168,7 +167,7 @@ Run run_ranks(const Cell& cell, const Machine& machine, const RunFiles& files, i
                         : Run{Status::kFailed, "it ended without a report"});
     reports += text ? 1 : 0;
   }
-  Run run = reports == 0 ? runs[0] : combine(runs, folder / "abort");
+  Run run = reports == 0 ? runs[0] : combine(runs, cell.recipe.mode, folder / "abort");
   if (const Failure failure = abnormal_end(seen);
       failure && (reports == 0 || seen.ending != Ending::kByItself))
     set_status(run, failure);

@@ -84,10 +84,7 @@ void Queue::fill_with_noise(Address memory, std::int64_t bytes, int stream) cons
   constexpr std::int64_t kLargestPart = std::int64_t{1} << 35U;  // whose rows an int can count
   for (std::int64_t done = 0; done + kPackBytes <= bytes; done += kLargestPart) {
     const std::int64_t packs = std::min(kLargestPart, bytes - done) / kPackBytes;
-    launch(Noise{{static_cast<int>((packs - 1) / kTilePacks + 1), kTilePacks},
-                 packs,
-                 memory + done,
-                 stream});
+    launch(Noise{flat_extent(packs), packs, memory + done, stream});
   }
 }
 
