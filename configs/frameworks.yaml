@@ -13,7 +13,13 @@ toolchains:
     env: &jemalloc
       LD_PRELOAD: $CNNBENCH_ENVS/torch/lib/libjemalloc.so
       MALLOC_CONF: oversize_threshold:1,background_thread:true,metadata_thp:auto,dirty_decay_ms:-1,muzzy_decay_ms:-1,thp:always
-  pytorch-compiled: {<<: *pytorch, compile: true}
+  pytorch-compiled:
+    <<: *pytorch
+    compile: true
+    env:
+      <<: *jemalloc
+      # Without Sleef, conda-forge's build compiles to scalar code.
+      LD_PRELOAD: $CNNBENCH_ENVS/torch/lib/libjemalloc.so:$CNNBENCH_ENVS/torch/lib/libsleef.so
   tensorflow: &tensorflow
     engine: tensorflow
     conda: $CNNBENCH_ENVS/tf

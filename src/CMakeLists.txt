@@ -28,6 +28,7 @@ add_folder(backend/reference HOT USES base plan backend
 add_folder(backend/cpu HOT USES base graph plan comm backend
   SOURCES arena.cpp ceilings.cpp cpu_session.cpp isa.cpp layout.cpp selection.cpp storage.cpp team.cpp
           transfer.cpp
+          direct/convolution.cpp direct/strips.cpp direct/walk.cpp direct/weight_gradient.cpp
           kernels/channel_copy.cpp kernels/channel_work.cpp kernels/elementwise.cpp
           kernels/depthwise.cpp kernels/layer_norm.cpp kernels/loss.cpp kernels/norm.cpp
           kernels/pooling.cpp kernels/scaling.cpp
@@ -43,6 +44,7 @@ target_compile_definitions(cnnbench_backend_cpu PRIVATE
 
 # scripts/lint joins each target's files. Highway's include themselves, and the rest share names.
 set_source_files_properties(
+  backend/cpu/direct/strips.cpp
   backend/cpu/simd/channels.cpp backend/cpu/simd/depthwise.cpp backend/cpu/simd/peaks.cpp
   backend/cpu/simd/pooling.cpp backend/cpu/simd/product.cpp backend/cpu/simd/update.cpp
   backend/cpu/tiled/packing.cpp backend/cpu/tiled/transforms.cpp backend/cuda/runtime.cpp

@@ -9,8 +9,8 @@ target_link_libraries(test_comparison PUBLIC cnnbench_backend_cpu cnnbench_backe
                       cnnbench_machine GTest::gtest)
 
 add_executable(unit-tests
-  backend/learning_test.cpp backend/operations_test.cpp
-  backend/reference_test.cpp backend/winograd_test.cpp
+  backend/direct_test.cpp backend/learning_test.cpp backend/operations_test.cpp
+  backend/reference_test.cpp backend/selection_test.cpp backend/winograd_test.cpp
   audit/findings_test.cpp
   cluster/acceptance_test.cpp
   config/matrix_test.cpp

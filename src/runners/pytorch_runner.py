@@ -140,6 +140,16 @@ def uuid_of(gpu: int) -> str:
     return f"GPU-{uuid}" if uuid else ""
 
 
+def compiler_instruction_set() -> str:
+    """Of torch.compile's CPU code. When its trial library does not load, it silently uses none."""
+    try:
+        from torch._inductor.cpu_vec_isa import pick_vec_isa
+    except ImportError:  # before PyTorch 2.5
+        return "unknown"
+    chosen = pick_vec_isa()
+    return str(chosen) if chosen else "scalar"
+
+
 class Runner(Trainer):
     def __init__(self, job: Job, events: Events) -> None:
         self.job = job
@@ -184,6 +194,11 @@ class Runner(Trainer):
             ):  # a debugging aid, which would add to the cost
                 torch.utils.deterministic.fill_uninitialized_memory = False
         if not job.on_gpu:
+            if job.settings["compile"] and compiler_instruction_set() == "scalar":
+                events.warn(
+                    "torch.compile is making scalar code, which can be several times slower; "
+                    "with conda-forge's build, add its libsleef.so to LD_PRELOAD"
+                )
             return torch.device("cpu")
         gpus = job.gpus_among(list(range(torch.cuda.device_count())), "PyTorch")
         torch.cuda.set_device(gpus[self.rank % len(gpus)])
@@ -209,6 +224,8 @@ class Runner(Trainer):
                 cudnn=torch.backends.cudnn.version(),
                 gpus=[{"uuid": uuid_of(gpu)} for gpu in self.own_gpus()],
             )
+        elif self.job.settings["compile"]:
+            about["compiled_for"] = compiler_instruction_set()
         return about
 
     def own_gpus(self) -> list[int]:

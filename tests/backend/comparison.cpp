@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "backend/cpu/isa.hpp"
 #include "backend/reference/reference.hpp"
 #include "machine/topology.hpp"
 
@@ -84,5 +85,15 @@ double relative_l2(const std::vector<double>& got, const std::vector<double>& wa
   for (std::size_t i = 0; i < got.size(); ++i) difference[i] -= wanted.at(i);
   return norm(difference) / norm(wanted);
 }
+
+::testing::AssertionResult near_in_norm(const Outcome& got, const Outcome& wanted, double limit) {
+  for (const auto& [name, want] : wanted) {
+    const double error = relative_l2(got.at(name), want);
+    if (!(error < limit)) return ::testing::AssertionFailure() << name << " is off by " << error;
+  }
+  return ::testing::AssertionSuccess();
+}
+
+bool has_own_bf16() { return cpu::effective_isa().bf16 && !cpu::effective_isa().amx; }
 
 }  // namespace cnnbench::testing

@@ -40,4 +40,13 @@ struct Tolerance {
 
 double relative_l2(const std::vector<double>& got, const std::vector<double>& wanted);
 
+/// Whether every tensor's relative L2 error is below `limit`.
+::testing::AssertionResult near_in_norm(const Outcome& got, const Outcome& wanted, double limit);
+
+/// What rounding to bf16 leaves after one layer and its head.
+constexpr double kBf16Error = 0.03;
+
+/// Whether tuned bf16 convolutions are ours here, and not oneDNN's.
+bool has_own_bf16();
+
 }  // namespace cnnbench::testing

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "backend/cpu/storage.hpp"
@@ -21,6 +22,10 @@ class Kernel {
   /// `workspace` is aligned to a page, and holds nothing from one run to the next.
   virtual void run(std::byte* workspace) = 0;
   virtual std::int64_t workspace_bytes() const { return 0; }
+
+  /// The busiest thread's planned work over the mean, where it comes in pieces large enough to
+  /// matter.
+  virtual std::optional<double> imbalance() const { return {}; }
 
   /// Whose code does the work, for results and profiles.
   virtual std::string implementation() const { return "own"; }

@@ -1,5 +1,6 @@
 #include "backend/cpu/selection.hpp"
 
+#include "backend/cpu/direct/direct.hpp"
 #include "backend/cpu/isa.hpp"
 #include "backend/cpu/kernels/kernels.hpp"
 #include "backend/cpu/onednn/formats.hpp"
@@ -7,6 +8,7 @@
 #include "backend/cpu/simd/product.hpp"
 #include "backend/cpu/tiled/dense.hpp"
 #include "backend/cpu/tiled/winograd.hpp"
+#include "plan/cost.hpp"
 
 namespace cnnbench::cpu {
 
@@ -15,8 +17,19 @@ Selection::Selection(const Plan& plan, const Forced& forced)
   effective_isa();  // before any of our kernels is dispatched
 }
 
+// No vector code keeps up with oneDNN's AMX kernels.
+bool Selection::own_products() const {
+  const Isa& isa = effective_isa();
+  return plan_.recipe.kernels == Kernels::kTuned &&
+         (plan_.recipe.precision == Precision::kFp32 || (isa.bf16 && !isa.amx));
+}
+
 bool Selection::own_dense(int node) const {
-  return plan_.recipe.kernels == Kernels::kTuned && tiled::suits_own_dense(plan_, node);
+  return own_products() && tiled::suits_own_dense(plan_, node);
+}
+
+bool Selection::own_direct(int node) const {
+  return own_products() && direct::suits(plan_, node, block_);
 }
 
 bool Selection::own_depthwise(int node) const {
@@ -25,11 +38,24 @@ bool Selection::own_depthwise(int node) const {
 }
 
 std::vector<tiled::Tiling> Selection::tilings(int node) const {
-  if (plan_.recipe.kernels == Kernels::kLibrary) return {};
+  if (!own_products()) return {};
   std::vector<tiled::Tiling> candidates = tiled::winograd_candidates(plan_, node, block_);
   if (forced_.tiling && std::ranges::count(candidates, *forced_.tiling) > 0)
     return {*forced_.tiling};
   return candidates;
+}
+
+std::optional<tiled::Tiling> Selection::winograd_tiling(const Operation& op) const {
+  const std::vector<tiled::Tiling> candidates = tilings(op.node);
+  if (candidates.empty()) return {};
+  const int threads = omp_get_max_threads();
+  const tiled::Tiling best = tiled::choose_tiling(plan_, op, candidates, simd::lanes(), threads);
+  if (!own_direct(op.node) || best == forced_.tiling) return best;
+  const int products_at_once = plan_.recipe.precision == Precision::kBf16 ? 2 : 1;
+  const double direct_cost = flops(plan_, op) / 2 / threads / products_at_once;
+  if (forced_.direct || direct_cost < tiled::winograd_cost(plan_, op, best, simd::lanes(), threads))
+    return {};
+  return best;
 }
 
 std::map<int, dnnl::memory::desc> Selection::weight_formats() const {
@@ -38,7 +64,7 @@ std::map<int, dnnl::memory::desc> Selection::weight_formats() const {
     if (parameter.role != Role::kWeights) continue;
     const int node = parameter.node;
     formats[node] = own_depthwise(node) ? plain_weights(plan_, node)
-                    : own_dense(node) || !tilings(node).empty()
+                    : own_dense(node) || own_direct(node) || !tilings(node).empty()
                         ? blocked_weights(plan_, node, simd::lanes())
                         : library_weight_format(plan_, node, block_);
   }
@@ -70,10 +96,10 @@ KernelPointer Selection::make_kernel(Storage& storage, const Operation& op) cons
       {Kind::kLoss, make_loss},
       {Kind::kUpdate, make_update}};
   if (const auto own = kOwn.find(op.kind); own != kOwn.end()) return own->second(storage, op);
-  if (const auto candidates = tilings(op.node); !candidates.empty()) {
-    return tiled::make_winograd(
-        storage, op,
-        tiled::choose_tiling(plan_, op, candidates, simd::lanes(), omp_get_max_threads()));
+  if (const auto tiling = winograd_tiling(op)) return tiled::make_winograd(storage, op, *tiling);
+  if (own_direct(op.node)) {
+    return op.kind == Kind::kLinearWeightGradient ? direct::make_weight_gradient(storage, op)
+                                                  : direct::make_convolution(storage, op);
   }
   if (own_depthwise(op.node)) return make_depthwise(storage, op);
   if (own_dense(op.node)) return tiled::make_dense(storage, op);

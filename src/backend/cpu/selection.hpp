@@ -11,6 +11,7 @@ namespace cnnbench::cpu {
 struct Forced {
   std::optional<int> block{};
   std::optional<tiled::Tiling> tiling{};  ///< wherever it is a candidate
+  bool direct = false;
 };
 
 /// Chooses the layout, and a kernel for each operation. The rules depend only on the plan and the
@@ -26,9 +27,13 @@ class Selection {
   KernelPointer make_kernel(Storage& storage, const Operation& op) const;
 
  private:
+  bool own_products() const;
   bool own_dense(int node) const;
+  bool own_direct(int node) const;
   bool own_depthwise(int node) const;
   std::vector<tiled::Tiling> tilings(int node) const;
+  /// None where direct convolution should be faster.
+  std::optional<tiled::Tiling> winograd_tiling(const Operation& op) const;
 
   const Plan& plan_;
   int block_;

@@ -52,7 +52,8 @@ Storage::Storage(const Plan& plan, int block, ParameterMap map)
       activations_(plan.arena_bytes),
       parameters_(map_.bytes),
       gradients_(map_.gradient_bytes),
-      optimizer_state_(map_.gradient_bytes * state_count(plan.recipe.optimizer)) {
+      optimizer_state_(map_.gradient_bytes * state_count(plan.recipe.optimizer)),
+      zeros_(plan.arena_bytes / plan.recipe.batch_size) {
   updated = {{0, std::ssize(all_trainable())}};
 }
 

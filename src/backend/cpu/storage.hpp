@@ -44,6 +44,9 @@ class Storage {
   float* parameter(int node, Role role) const;
   float* gradient(int node, Role role) const;
 
+  /// As many as any one image has, never to be written.
+  std::byte* zeros() const { return zeros_.at(); }
+
   Elements elements(int id) const { return {buffer(id), bf16()}; }
   std::vector<const void*> buffers(const std::vector<int>& ids) const;
 
@@ -69,6 +72,7 @@ class Storage {
   Arena parameters_;
   Arena gradients_;
   Arena optimizer_state_;
+  Arena zeros_;
   std::map<int, std::vector<float>> statistics_;
 };
 

@@ -62,6 +62,12 @@ constexpr Range share(std::int64_t count, std::int64_t part, std::int64_t parts)
   return {count * part / parts, count * (part + 1) / parts};
 }
 
+/// The largest such range over the mean.
+constexpr double imbalance_of(std::int64_t count, std::int64_t parts) {
+  const std::int64_t largest = (count + parts - 1) / parts;
+  return static_cast<double>(largest * parts) / static_cast<double>(count);
+}
+
 /// Calls `work(range)` on every thread of the current team. The split is static, so that sums are
 /// taken in the same order in every run, and each thread returns to the memory it touched first.
 template <class Work>

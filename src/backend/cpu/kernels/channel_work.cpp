@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <numeric>
 
-#include "backend/cpu/team.hpp"
 #include "base/units.hpp"
 
 namespace cnnbench::cpu {
@@ -25,7 +24,7 @@ ChannelWork::ChannelWork(const Layout& layout, bool bf16) : layout_(layout), bf1
   // A flat vector is in the same order under any block, and runs of one block would be too short.
   if (layout.shape.pixels() == 1) layout_.block = layout.shape.channels;
   period_ = round_up(kLeastPeriod, layout_.block);
-  slices_ = count_slices(layout_.groups(), omp_get_max_threads());
+  slices_ = count_slices(layout_.groups(), threads_);
 }
 
 void ChannelWork::run(std::byte* workspace, const Passes& passes) const {
@@ -71,8 +70,10 @@ void ChannelWork::for_each_run(std::int64_t item, Visit visit) const {
     std::int64_t count = std::min(longest, slice.end - row);
     if (layout_.groups() > 1) count = std::min(count, pixels - row % pixels);
     const std::int64_t offset = layout_.offset(row / pixels, row % pixels, group * layout_.block);
-    visit(simd::Run{offset, count * layout_.block, period_, bf16_}, group * period_);
     row += count;
+    const std::int64_t next = layout_.offset(row / pixels, row % pixels, group * layout_.block);
+    const std::int64_t size = count * layout_.block;
+    visit(simd::Run{offset, size, period_, bf16_, next - offset - size}, group * period_);
   }
 }
 

@@ -5,6 +5,7 @@
 
 #include "backend/cpu/layout.hpp"
 #include "backend/cpu/simd/channels.hpp"
+#include "backend/cpu/team.hpp"
 
 namespace cnnbench::cpu {
 
@@ -26,6 +27,7 @@ class ChannelWork {
   void run(std::byte* workspace, const Passes& passes) const;
   std::int64_t workspace_bytes() const { return items() * item_bytes(); }
 
+  double imbalance() const { return imbalance_of(items(), threads_); }
   const Layout& layout() const { return layout_; }
   double values_per_channel() const { return static_cast<double>(rows()); }
 
@@ -47,6 +49,7 @@ class ChannelWork {
 
   Layout layout_;
   bool bf16_;
+  int threads_ = omp_get_max_threads();
   std::int64_t period_;
   std::int64_t slices_;
 };

@@ -32,6 +32,7 @@ class Gate final : public Kernel {
 
   void run(std::byte* workspace) override { work_.run(workspace, passes_); }
   std::int64_t workspace_bytes() const override { return work_.workspace_bytes(); }
+  std::optional<double> imbalance() const override { return work_.imbalance(); }
 
  private:
   ChannelWork work_;

@@ -12,6 +12,7 @@ class NormKernel : public Kernel {
  public:
   void run(std::byte* workspace) override { work_.run(workspace, passes_); }
   std::int64_t workspace_bytes() const override { return work_.workspace_bytes(); }
+  std::optional<double> imbalance() const override { return work_.imbalance(); }
 
  protected:
   NormKernel(Storage& storage, const Operation& op)

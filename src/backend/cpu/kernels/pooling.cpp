@@ -9,10 +9,14 @@ KernelPointer make_pooling(Storage& storage, const Operation& op) {
   const bool maximum = op.kind == Kind::kMaxPool || op.kind == Kind::kMaxPoolGradient;
   const bool backward = op.kind == Kind::kMaxPoolGradient || op.kind == Kind::kAvgPoolGradient;
   const Layout large = storage.layout(backward ? op.output : op.inputs[0]);
+  const auto plane_of = [&](int buffer) {
+    const Shape& shape = storage.plan().shape(buffer);
+    return Shape{shape.height, shape.width, large.block};
+  };
   const simd::Pooling task{
-      .rows = {op.window.rows, large.shape.height},
-      .columns = {op.window.columns, large.shape.width},
-      .block = large.block,
+      .table = {op.window, large.shape, large.block, backward},
+      .source_plane = plane_of(op.inputs[0]),
+      .target_plane = plane_of(op.output),
       .bf16 = storage.bf16(),
       .maximum = maximum,
       .backward = backward,

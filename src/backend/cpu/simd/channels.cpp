@@ -19,8 +19,14 @@ struct Place {
   D d;
   std::int64_t element;
   std::int64_t channel;
+  std::int64_t ahead;
+
+  HWY_INLINE void fetch(const void* tensor) const {
+    __builtin_prefetch(static_cast<const T*>(tensor) + element + ahead, 0, 2);
+  }
 
   HWY_INLINE auto read(const void* tensor) const {
+    fetch(tensor);
     return load(d, static_cast<const T*>(tensor) + element);
   }
 
@@ -31,6 +37,7 @@ struct Place {
   }
 
   HWY_INLINE void write(hn::Vec<D> value, void* tensor) const {
+    fetch(tensor);
     store(value, d, static_cast<T*>(tensor) + element);
   }
 
@@ -52,9 +59,12 @@ struct Place {
 
 template <class T, class Body>
 HWY_INLINE void for_places_of(const Run run, const Body body) {
+  constexpr std::int64_t kPage = 4096;
+  const std::int64_t distance = std::min<std::int64_t>(run.count, kPage / sizeof(T));
   for (std::int64_t done = 0; done < run.count; done += run.period) {
+    const std::int64_t ahead = done + distance < run.count ? distance : distance + run.gap;
     for_lanes(std::min(run.period, run.count - done), [&](auto d, std::int64_t i) HWY_ATTR {
-      body(Place<T, decltype(d)>{d, run.offset + done + i, i});
+      body(Place<T, decltype(d)>{d, run.offset + done + i, i, ahead});
     });
   }
 }

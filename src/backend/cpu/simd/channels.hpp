@@ -15,6 +15,7 @@ struct Run {
   std::int64_t count = 0;
   std::int64_t period = 0;
   bool bf16 = false;
+  std::int64_t gap = 0;  ///< from its end to the next run, whose start it fetches
 };
 
 /// Tensors whose sum is meant.

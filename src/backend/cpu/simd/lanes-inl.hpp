@@ -20,8 +20,10 @@ constexpr int kLanes = hn::MaxLanes(hn::ScalableTag<float>());
 constexpr int kFloatsPerLine = 16;
 
 /// Asks for memory in the second-level cache. Any address will do.
-HWY_INLINE void prefetch(const float* from, std::int64_t count) {
-  for (std::int64_t i = 0; i < count; i += kFloatsPerLine) __builtin_prefetch(from + i, 0, 2);
+template <class T>
+HWY_INLINE void prefetch(const T* from, std::int64_t count) {
+  constexpr std::int64_t kPerLine = kFloatsPerLine * sizeof(float) / sizeof(T);
+  for (std::int64_t i = 0; i < count; i += kPerLine) __builtin_prefetch(from + i, 0, 2);
 }
 
 /// A locality of 3 asks for the first level.
@@ -80,6 +82,18 @@ HWY_INLINE void store(hn::Vec<D> value, D /*d*/, Bf16* to) {
   const auto odd = hn::And(hn::ShiftRight<16>(bits), hn::Set(du, 1));
   const auto rounded = hn::ShiftRight<16>(hn::Add(hn::Add(bits, odd), hn::Set(du, 0x7FFF)));
   hn::StoreU(hn::DemoteTo(half, hn::BitCast(hn::RebindToSigned<D>(), rounded)), half, to);
+}
+
+template <class D>
+HWY_INLINE auto load(D d, Elements from, std::int64_t i) {
+  return from.bf16 ? load(d, static_cast<Bf16*>(from.data) + i)
+                   : load(d, static_cast<float*>(from.data) + i);
+}
+
+template <class D>
+HWY_INLINE void store(hn::Vec<D> value, D d, Elements to, std::int64_t i) {
+  to.bf16 ? store(value, d, static_cast<Bf16*>(to.data) + i)
+          : store(value, d, static_cast<float*>(to.data) + i);
 }
 
 template <class D>

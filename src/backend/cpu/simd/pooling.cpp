@@ -1,6 +1,8 @@
 #include "backend/cpu/simd/pooling.hpp"
 
 #include <algorithm>
+#include <numeric>
+#include <span>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "backend/cpu/simd/pooling.cpp"
@@ -12,63 +14,41 @@ HWY_BEFORE_NAMESPACE();
 namespace cnnbench::cpu::simd::HWY_NAMESPACE {
 namespace {
 
-/// The source pixels that bear on one target pixel.
-struct Patch {
-  Reach rows;
-  Reach columns;
-  std::int64_t plane_start;
-  std::int64_t width;
-  std::int64_t block;
+using Taps = std::span<const PoolTap>;
 
-  HWY_INLINE std::int64_t offset(int y, int x) const {
-    return plane_start + (y * width + x) * block;
-  }
-};
-
-/// Calls `body(d, patch, column, target offset)` for each vector of a target row. The patch's
-/// offsets already include the vector's first channel.
+/// Calls `body(d, taps, from, to)` for each vector of a target row. The taps count from `from`.
 template <class Body>
 HWY_INLINE void for_row(const Pooling& task, std::int64_t plane, int row, Body body) {
-  const auto& rows = task.backward ? task.rows.outputs_of : task.rows.inputs_of;
-  const auto& columns = task.backward ? task.columns.outputs_of : task.columns.inputs_of;
-  const auto height = std::ssize(task.backward ? task.rows.inputs_of : task.rows.outputs_of);
-  const auto width = std::ssize(task.backward ? task.columns.inputs_of : task.columns.outputs_of);
-  const std::int64_t block = task.block;
-  const std::int64_t plane_start = plane * height * width * block;
-  const Reach reach = rows[row];
-  const Reach* column_reach = columns.data();
-  const auto count = std::ssize(columns);
-  std::int64_t target = (plane * std::ssize(rows) + row) * count * block;
-  for (int column = 0; column < count; ++column, target += block) {
-    for_lanes(block, [&](auto d, std::int64_t i) HWY_ATTR {
-      body(d, Patch{reach, column_reach[column], plane_start + i, width, block}, column,
-           target + i);
-    });
-  }
-}
-
-/// The number, in the window of output (row, column), of the tap on input (y, x).
-HWY_INLINE int tap_number(const Window& window, int row, int column, int y, int x) {
-  return (y - window.rows.origin(row)) * window.columns.kernel + x - window.columns.origin(column);
+  const std::int64_t width = task.target_plane.width;
+  const std::int64_t block = task.target_plane.channels;
+  const std::int64_t from = plane * task.source_plane.size();
+  const PoolTap* taps = task.table.taps.data();
+  const std::int64_t* start = &task.table.starts[row * width];
+  std::int64_t to = plane * task.target_plane.size() + row * width * block;
+  const auto for_pixels = [&](auto visit) HWY_ATTR {
+    for (const std::int64_t* end = start + width; start < end; ++start, to += block)
+      visit(Taps{taps + start[0], taps + start[1]});
+  };
+  if (block == kLanes)
+    return for_pixels([&](Taps own) HWY_ATTR { body(hn::ScalableTag<float>(), own, from, to); });
+  for_pixels([&](Taps own) HWY_ATTR {
+    for_lanes(block, [&](auto d, std::int64_t i) HWY_ATTR { body(d, own, from + i, to + i); });
+  });
 }
 
 template <class T>
-void maximum(const Pooling& task, std::int64_t plane, int row, const T* source, T* target) {
-  const Window window{task.rows.axis, task.columns.axis};
+HWY_FLATTEN void maximum(const Pooling& task, std::int64_t plane, int row, const T* source,
+                         T* target) {
   std::uint8_t* winners = task.winners;
-  for_row(task, plane, row, [=](auto d, const Patch& patch, int column, std::int64_t to) HWY_ATTR {
+  for_row(task, plane, row, [=](auto d, Taps taps, std::int64_t from, std::int64_t to) HWY_ATTR {
     const hn::RebindToSigned<decltype(d)> di;
-    auto best = load(d, source + patch.offset(patch.rows.begin, patch.columns.begin));
-    auto winner =
-        hn::Set(di, tap_number(window, row, column, patch.rows.begin, patch.columns.begin));
-    for (int y = patch.rows.begin; y < patch.rows.end; ++y) {
-      for (int x = patch.columns.begin; x < patch.columns.end; ++x) {
-        const auto value = load(d, source + patch.offset(y, x));
-        const auto wins = hn::Gt(value, best);
-        best = hn::IfThenElse(wins, value, best);
-        winner = hn::IfThenElse(hn::RebindMask(di, wins),
-                                hn::Set(di, tap_number(window, row, column, y, x)), winner);
-      }
+    auto best = load(d, source + from + taps[0].offset);
+    auto winner = hn::Set(di, taps[0].number);
+    for (const PoolTap& tap : taps.subspan(1)) {
+      const auto value = load(d, source + from + tap.offset);
+      const auto wins = hn::Gt(value, best);
+      best = hn::IfThenElse(wins, value, best);
+      winner = hn::IfThenElse(hn::RebindMask(di, wins), hn::Set(di, tap.number), winner);
     }
     store(best, d, target + to);
     const hn::Rebind<std::uint8_t, decltype(d)> bytes;
@@ -77,48 +57,38 @@ void maximum(const Pooling& task, std::int64_t plane, int row, const T* source, 
 }
 
 template <class T>
-void maximum_backward(const Pooling& task, std::int64_t plane, int row, const T* source,
-                      T* target) {
-  const Window window{task.rows.axis, task.columns.axis};
+HWY_FLATTEN void maximum_backward(const Pooling& task, std::int64_t plane, int row, const T* source,
+                                  T* target) {
   const std::uint8_t* winners = task.winners;
-  for_row(task, plane, row, [=](auto d, const Patch& patch, int column, std::int64_t to) HWY_ATTR {
+  for_row(task, plane, row, [=](auto d, Taps taps, std::int64_t from, std::int64_t to) HWY_ATTR {
     const hn::RebindToSigned<decltype(d)> di;
     const hn::Rebind<std::uint8_t, decltype(d)> bytes;
     auto total = hn::Zero(d);
-    for (int y = patch.rows.begin; y < patch.rows.end; ++y) {
-      for (int x = patch.columns.begin; x < patch.columns.end; ++x) {
-        const std::int64_t from = patch.offset(y, x);
-        const auto won = hn::Eq(hn::PromoteTo(di, hn::LoadU(bytes, winners + from)),
-                                hn::Set(di, tap_number(window, y, x, row, column)));
-        total = hn::Add(total, hn::IfThenElseZero(hn::RebindMask(d, won), load(d, source + from)));
-      }
-    }
-    store(total, d, target + to);
-  });
-}
-
-template <bool kBackward, class T>
-void average(const Pooling& task, std::int64_t plane, int row, const T* source, T* target) {
-  const float* row_share = task.rows.share.data();
-  const float* column_share = task.columns.share.data();
-  for_row(task, plane, row, [=](auto d, const Patch& patch, int column, std::int64_t to) HWY_ATTR {
-    auto total = hn::Zero(d);
-    for (int y = patch.rows.begin; y < patch.rows.end; ++y) {
-      auto line = hn::Zero(d);
-      for (int x = patch.columns.begin; x < patch.columns.end; ++x) {
-        line = hn::MulAdd(load(d, source + patch.offset(y, x)),
-                          hn::Set(d, column_share[kBackward ? x : column]), line);
-      }
-      total = hn::MulAdd(line, hn::Set(d, row_share[kBackward ? y : row]), total);
+    for (const PoolTap& tap : taps) {
+      const auto winner = hn::PromoteTo(di, hn::LoadU(bytes, winners + from + tap.offset));
+      const auto won = hn::RebindMask(d, hn::Eq(winner, hn::Set(di, tap.number)));
+      total = hn::Add(total, hn::IfThenElseZero(won, load(d, source + from + tap.offset)));
     }
     store(total, d, target + to);
   });
 }
 
 template <class T>
+HWY_FLATTEN void average(const Pooling& task, std::int64_t plane, int row, const T* source,
+                         T* target) {
+  for_row(task, plane, row, [=](auto d, Taps taps, std::int64_t from, std::int64_t to) HWY_ATTR {
+    auto total = hn::Zero(d);
+    for (const PoolTap& tap : taps)
+      total = hn::MulAdd(load(d, source + from + tap.offset), hn::Set(d, tap.share), total);
+    store(total, d, target + to);
+  });
+}
+
+template <class T>
 void pool_row_of(const Pooling& task, std::int64_t plane, int row) {
-  const auto function = task.maximum ? (task.backward ? maximum_backward<T> : maximum<T>)
-                                     : (task.backward ? average<true, T> : average<false, T>);
+  const auto function = !task.maximum   ? average<T>
+                        : task.backward ? maximum_backward<T>
+                                        : maximum<T>;
   function(task, plane, row, static_cast<const T*>(task.source), static_cast<T*>(task.target));
 }
 
@@ -133,18 +103,45 @@ HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
 namespace cnnbench::cpu::simd {
+namespace {
 
-PoolAxis::PoolAxis(const Axis& window, int input_size) : axis(window), outputs_of(input_size) {
-  for (int output = 0; output < axis.output_size(input_size); ++output) {
-    const int origin = axis.origin(output);
-    const Reach inputs{std::max(0, origin), std::min(input_size, origin + axis.kernel)};
-    inputs_of.push_back(inputs);
-    share.push_back(1 / static_cast<float>(inputs.end - inputs.begin));
-    for (int input = inputs.begin; input < inputs.end; ++input) {
-      Reach& outputs = outputs_of[input];
-      outputs = {outputs.end == 0 ? output : outputs.begin, output + 1};
+/// Calls `visit(large pixel, small pixel, number, share)` for each tap outside the padding.
+template <class Visit>
+void for_pool_taps(const Window& window, Shape large, Visit visit) {
+  const auto& [rows, columns] = window;
+  std::int64_t small = 0;
+  for (int row = 0; row < rows.output_size(large.height); ++row) {
+    for (int column = 0; column < columns.output_size(large.width); ++column, ++small) {
+      const int top = rows.origin(row);
+      const int left = columns.origin(column);
+      const int bottom = std::min(large.height, top + rows.kernel);
+      const int right = std::min(large.width, left + columns.kernel);
+      const int count = (bottom - std::max(0, top)) * (right - std::max(0, left));
+      for (int y = std::max(0, top); y < bottom; ++y) {
+        for (int x = std::max(0, left); x < right; ++x) {
+          visit(std::int64_t{y} * large.width + x, small, (y - top) * columns.kernel + x - left,
+                1 / static_cast<float>(count));
+        }
+      }
     }
   }
+}
+
+}  // namespace
+
+PoolTaps::PoolTaps(const Window& window, Shape large, int block, bool backward) {
+  const Shape pooled{window.rows.output_size(large.height),
+                     window.columns.output_size(large.width)};
+  starts.resize((backward ? large : pooled).pixels() + 1);
+  for_pool_taps(window, large, [&](auto input, auto output, int, float) {
+    ++starts[(backward ? input : output) + 1];
+  });
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  taps.resize(starts.back());
+  std::vector<std::int64_t> next = starts;
+  for_pool_taps(window, large, [&](auto input, auto output, int number, float share) {
+    taps[next[backward ? input : output]++] = {(backward ? output : input) * block, number, share};
+  });
 }
 
 HWY_EXPORT(pool_row);

@@ -7,29 +7,30 @@
 
 namespace cnnbench::cpu::simd {
 
-/// Positions [begin, end) along one axis.
-struct Reach {
-  int begin = 0;
-  int end = 0;
+/// A source pixel that bears on a target pixel.
+struct PoolTap {
+  std::int64_t offset;  ///< in the source's plane
+  int number;           ///< its place in the window
+  float share;          ///< of an average
 };
 
-/// Which inputs each output's window covers along one axis, and the reverse.
-struct PoolAxis {
-  PoolAxis(const Axis& window, int input_size);
+/// The taps of each pixel in a plane of the target. Working them out would take longer than
+/// pooling.
+struct PoolTaps {
+  /// Going backward the target is the large side.
+  PoolTaps(const Window& window, Shape large, int block, bool backward);
 
-  Axis axis;
-  std::vector<Reach> inputs_of;
-  std::vector<Reach> outputs_of;
-  std::vector<float> share;  ///< for each output, one over the number of its inputs
+  std::vector<PoolTap> taps;
+  std::vector<std::int64_t> starts;  ///< of each pixel's taps, and the end of the last's
 };
 
 struct Pooling {
-  PoolAxis rows;
-  PoolAxis columns;
-  int block;
+  PoolTaps table;
+  Shape source_plane;  ///< its channels are one block
+  Shape target_plane;
   bool bf16;
-  bool maximum;   ///< else the average
-  bool backward;  ///< from the pooled side to the large one
+  bool maximum;  ///< else the average
+  bool backward;
   const void* source;
   void* target;
   std::uint8_t* winners;  ///< the tap that gave each maximum; may be null going forward

@@ -7,7 +7,7 @@
 #define HWY_TARGET_INCLUDE "backend/cpu/simd/product.cpp"
 #include <hwy/foreach_target.h>
 
-#include "backend/cpu/simd/lanes-inl.hpp"
+#include "backend/cpu/simd/registers-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace cnnbench::cpu::simd::HWY_NAMESPACE {
@@ -21,19 +21,6 @@ constexpr int kWidest = 3;
 /// The three columns of `b` in use stay in the first-level cache if they are at most this deep.
 constexpr std::int64_t kDeepest = 128 / kLanes;
 
-/// Left alone, GCC loads an operand again for each use, and then runs out of load ports.
-HWY_INLINE void hold_in_register([[maybe_unused]] Vector& value) {
-#if HWY_ARCH_X86 && HWY_TARGET <= HWY_SSE4
-  asm("" : "+v"(value.raw));
-#endif
-}
-
-/// Hides where a pointer came from, or GCC would keep a register for each offset from it.
-HWY_INLINE const float* opaque(const float* pointer) {
-  asm("" : "+r"(pointer));
-  return pointer;
-}
-
 struct Tile {
   const float* a;
   const float* b;
@@ -44,8 +31,9 @@ struct Tile {
   bool accumulate;
 };
 
-template <int kWidth, bool kTransposed>
-HWY_NOINLINE void multiply_tile(const Product& product, const Tile& tile) {
+template <int kWidth, bool kTransposed, bool kPairs>
+HWY_NOINLINE HWY_FLATTEN void multiply_tile(const Product& product, const Tile& tile,
+                                            Prefetcher::Cursor& cursor) {
   const hn::ScalableTag<float> d;
   const std::int64_t a_step = product.a.column_step;
   const std::int64_t b_step = product.b.row_step;
@@ -62,26 +50,23 @@ HWY_NOINLINE void multiply_tile(const Product& product, const Tile& tile) {
   const float* b = tile.b;
   const std::ptrdiff_t a_ahead = tile.next_a - a;
   const std::ptrdiff_t b_ahead = tile.next_b - b;
+  const bool fetches_operands = product.fetches_operands;
+  Prefetcher::Cursor ahead = cursor;
   for (std::int64_t block = tile.depth; block > 0; --block, a += a_step, b += b_step) {
-    prefetch<kTileFloats>(opaque(a + a_ahead));
-    prefetch<kTileFloats>(opaque(b + b_ahead));
+    if (fetches_operands) {
+      prefetch<kTileFloats>(opaque(a + a_ahead));
+      prefetch<kTileFloats>(opaque(b + b_ahead));
+    }
     const float* columns[kWidth];
 #pragma GCC unroll 3
     for (int j = 0; j < kWidth; ++j) columns[j] = opaque(b + j * b_column);
-#pragma GCC unroll 1  // unrolled, GCC shuffles the sums between registers
-    for (int k = 0; k < kLanes; ++k) {
-      Vector row[kWidth];
-#pragma GCC unroll 3
-      for (int j = 0; j < kWidth; ++j) hold_in_register(row[j] = load(d, columns[j] + k * kLanes));
-#pragma GCC unroll 8
-      for (int i = 0; i < kTileRows; ++i) {
-        const auto factor = hn::Set(d, kTransposed ? a[k * kLanes + i] : a[i * kLanes + k]);
-#pragma GCC unroll 3
-        for (int j = 0; j < kWidth; ++j)
-          hold_in_register(sums[i][j] = hn::MulAdd(factor, row[j], sums[i][j]));
-      }
-    }
+    const float* factors = opaque(a);
+    add_products<kLanes, kPairs>(
+        [&](int i, int k)
+            HWY_ATTR { return factors[kTransposed ? k * kLanes + i : i * kLanes + k]; },
+        columns, sums, ahead);
   }
+  cursor = ahead;
   float* const c = tile.c;
   const bool adds = tile.accumulate;
 #pragma GCC unroll 3
@@ -100,14 +85,15 @@ struct Slab {
   std::int64_t begin;
 };
 
-template <bool kTransposed>
-void multiply_slab(const Product& p, Slab slab, std::int64_t depth, Slab next) {
+template <bool kTransposed, bool kPairs = false>
+void multiply_slab(const Product& p, Slab slab, std::int64_t depth, Slab next,
+                   Prefetcher::Cursor& cursor) {
   for (std::int64_t column = 0, width = 0; column < p.columns; column += width) {
     const std::int64_t left = p.columns - column;
     width = left == kWidest + 1 ? 2 : std::min<std::int64_t>(left, kWidest);  // one alone is slow
-    const auto function = width == 3   ? multiply_tile<3, kTransposed>
-                          : width == 2 ? multiply_tile<2, kTransposed>
-                                       : multiply_tile<1, kTransposed>;
+    const auto function = width == 3   ? multiply_tile<3, kTransposed, kPairs>
+                          : width == 2 ? multiply_tile<2, kTransposed, kPairs>
+                                       : multiply_tile<1, kTransposed, kPairs>;
     const bool last = width == left;
     const float* next_b =
         last ? p.b.at(next.begin, 0, next.matrix) : p.b.at(slab.begin, column + width, slab.matrix);
@@ -116,11 +102,13 @@ void multiply_slab(const Product& p, Slab slab, std::int64_t depth, Slab next) {
       const float* next_a = last ? p.a.at(row, next.begin, next.matrix) : a;
       for (int part = 0; part < kTilesPerBlock; ++part) {
         function(
-            p, {a + part * (kTransposed ? kTileRows : kTileFloats),
-                p.b.at(slab.begin, column, slab.matrix),
-                p.c.at(row, column, slab.matrix) + part * kTileFloats, next_a + part * kTileFloats,
-                next_b + row % kWidest * p.b.column_step + part * kTileFloats, depth,
-                p.accumulate || slab.begin > 0});
+            p,
+            {a + part * (kTransposed ? kTileRows : kTileFloats),
+             p.b.at(slab.begin, column, slab.matrix),
+             p.c.at(row, column, slab.matrix) + part * kTileFloats, next_a + part * kTileFloats,
+             next_b + row % kWidest * p.b.column_step + part * kTileFloats, depth,
+             p.accumulate || slab.begin > 0},
+            cursor);
       }
     }
   }
@@ -137,10 +125,18 @@ void multiply(const Product& product) {
   if (p.transpose_a) std::swap(p.a.row_step, p.a.column_step);
   const std::int64_t slabs = (p.depth + kDeepest - 1) / kDeepest;
   const std::int64_t stretch = (p.depth + slabs - 1) / slabs;
+  const auto function = !p.transpose_a ? multiply_slab<false>
+                        : p.pairs      ? multiply_slab<true, kHasPairs>
+                                       : multiply_slab<true>;
+  static const Prefetcher kIdle;
+  const std::int64_t tiles =
+      p.count * p.rows * kTilesPerBlock * divide_up<std::int64_t>(p.columns, kWidest);
+  Prefetcher::Cursor cursor = (p.prefetcher != nullptr ? *p.prefetcher : kIdle)
+                                  .spread_over(tiles * p.depth * turns_in(kLanes));
   for (Slab slab{0, 0}; slab.matrix < p.count;) {
     const std::int64_t end = std::min(p.depth, slab.begin + stretch);
     const Slab next = end < p.depth ? Slab{slab.matrix, end} : Slab{slab.matrix + 1, 0};
-    (p.transpose_a ? multiply_slab<true> : multiply_slab<false>)(p, slab, end - slab.begin, next);
+    function(p, slab, end - slab.begin, next, cursor);
     slab = next;
   }
 }

@@ -2,7 +2,9 @@
 
 #include <cstdint>
 
-// Matrix products in fp32 on square blocks, each one vector wide.
+#include "backend/cpu/simd/prefetcher.hpp"
+
+// Matrix products on square blocks, each one vector wide.
 namespace cnnbench::cpu::simd {
 
 /// The floats in a vector of our own kernels, and so the side of a block.
@@ -35,10 +37,12 @@ struct Product {
   std::int64_t count = 1;
   bool transpose_a = false;  ///< `a` is stored as depth by rows
   bool accumulate = false;   ///< add to `c`
+  bool pairs = false;  ///< each value of `a` and `b` is two bf16 in depth; only with `transpose_a`
+  bool fetches_operands = true;  ///< each part of `a` and `b`, during the part before
+  const Prefetcher* prefetcher = nullptr;
 };
 
-/// Runs on the calling thread. It fetches each part of `a` and `b` while it works on the part
-/// before.
+/// Runs on the calling thread.
 void multiply(const Product& product);
 
 }  // namespace cnnbench::cpu::simd

@@ -14,8 +14,8 @@ class Dense final : public Kernel {
     const Plan& plan = storage.plan();
     const bool for_weights = kind_ == Kind::kLinearWeightGradient;
     const auto rows = [&](int buffer) {
-      return simd::Rows{static_cast<float*>(storage.buffer(buffer)), plan.recipe.batch_size,
-                        plan.shape(buffer).size(), kind_ == Kind::kLinearInputGradient};
+      return simd::Rows{storage.elements(buffer), plan.recipe.batch_size, plan.shape(buffer).size(),
+                        kind_ == Kind::kLinearInputGradient};
     };
     source_ = rows(for_weights ? op.saved_input : op.inputs[0]);
     target_ = rows(for_weights ? op.inputs[0] : op.output);
@@ -44,7 +44,13 @@ class Dense final : public Kernel {
     return (batch_ | 1) * lanes_ * (source_.width + target_.width) * std::int64_t{sizeof(float)};
   }
 
-  std::string implementation() const override { return "blocked dense"; }
+  std::optional<double> imbalance() const override {
+    return imbalance_of(target_.width / lanes_, threads_);
+  }
+
+  std::string implementation() const override {
+    return source_.values.bf16 ? "blocked dense in fp32" : "blocked dense";
+  }
 
  private:
   /// The packed vectors from one block of their columns on. The odd step avoids cache conflicts.
@@ -71,6 +77,7 @@ class Dense final : public Kernel {
   }
 
   Kind kind_;
+  int threads_ = omp_get_max_threads();
   std::int64_t lanes_ = simd::lanes();
   std::int64_t batch_;  ///< in blocks
   simd::Rows source_{};
@@ -83,8 +90,8 @@ class Dense final : public Kernel {
 
 bool suits_own_dense(const Plan& plan, int node) {
   const Node& layer = plan.graph.nodes[node];
-  return layer.op == Op::kDense && plan.recipe.precision == Precision::kFp32 &&
-         simd::lanes() >= 4 && layer.output.channels % simd::lanes() == 0 &&
+  return layer.op == Op::kDense && simd::lanes() >= 4 &&
+         layer.output.channels % simd::lanes() == 0 &&
          plan.graph.input_shape(layer).channels % simd::lanes() == 0;
 }
 

@@ -4,27 +4,18 @@
 
 #include <algorithm>
 
-#include "base/units.hpp"
-
 namespace cnnbench::cpu::tiled {
 namespace {
 
-/// A core's own cache, and what it may expect of the shared one, whose size virtual machines
-/// misstate.
-std::int64_t cache_bytes() {
-  constexpr std::int64_t kShared = std::int64_t{4} << 20U;
-  return kShared + std::max(0L, sysconf(_SC_LEVEL2_CACHE_SIZE));
-}
-
-Extents largest_part(Extents whole, Extents parts) {
+Extents largest_of(Extents whole, Extents parts) {
   return {divide_up(whole.tiles, parts.tiles), divide_up(whole.inputs, parts.inputs),
           divide_up(whole.outputs, parts.outputs)};
 }
 
-/// In products of two blocks. Transforming a value takes about as long as 12 multiply-adds.
-double part_cost(Extents whole, Extents parts, int lanes, bool for_weights) {
-  const Extents own = largest_part(whole, parts);
-  const double transform = 12.0 / lanes;
+/// Transforming a value takes about as long as 12 multiply-adds.
+double part_cost(Extents whole, Extents parts, std::int64_t lanes, bool for_weights) {
+  const Extents own = largest_of(whole, parts);
+  const double transform = static_cast<double>(12) / static_cast<double>(lanes);
   const int weight_passes = for_weights && parts.tiles > 1 ? 2 : 1;
   const std::int64_t transformed =
       own.tiles * (own.inputs + own.outputs) + weight_passes * own.inputs * own.outputs;
@@ -32,42 +23,37 @@ double part_cost(Extents whole, Extents parts, int lanes, bool for_weights) {
   return narrow * static_cast<double>(own.volume()) + transform * static_cast<double>(transformed);
 }
 
-Extents choose_parts(Extents whole, int lanes, bool for_weights, std::int64_t threads) {
-  Extents best;
+}  // namespace
+
+Division::Division(Extents size, std::int64_t lanes, bool for_weights, std::int64_t threads)
+    : whole(size), cost(part_cost(size, {}, lanes, for_weights)) {
   for (std::int64_t inputs = 1; inputs <= (for_weights ? std::min(threads, whole.inputs) : 1);
        ++inputs) {
     for (std::int64_t outputs = 1; outputs <= std::min(threads / inputs, whole.outputs);
          ++outputs) {
-      const Extents parts{std::min(whole.tiles, threads / inputs / outputs), inputs, outputs};
-      if (part_cost(whole, parts, lanes, for_weights) < part_cost(whole, best, lanes, for_weights))
-        best = parts;
+      const Extents other{std::min(whole.tiles, threads / inputs / outputs), inputs, outputs};
+      const double other_cost = part_cost(whole, other, lanes, for_weights);
+      if (other_cost >= cost) continue;
+      parts = other;
+      cost = other_cost;
     }
   }
-  return best;
-}
-
-}  // namespace
-
-Division::Division(Extents size, int points, int lanes, bool for_weights, int threads)
-    : whole(size),
-      parts(choose_parts(size, lanes, for_weights, threads)),
-      piece(largest_part(whole, parts)),
-      cost(part_cost(whole, parts, lanes, for_weights)) {
-  const std::int64_t block_bytes =
-      std::int64_t{points} * lanes * lanes * std::int64_t{sizeof(float)};
-  keeps_weights = piece.inputs * piece.outputs * block_bytes <= cache_bytes();
-  if (keeps_weights) {
-    piece.tiles = std::min<std::int64_t>(piece.tiles, 64 / lanes);
-  } else {
-    // Enough tiles to pay for transforming the weights again, which beats reading them from memory.
-    piece = {std::min<std::int64_t>(piece.tiles, 128 / lanes), 128 / lanes, 48 / lanes};
-  }
+  imbalance =
+      static_cast<double>(largest_part().volume() * threads) / static_cast<double>(whole.volume());
 }
 
 Part Division::part(std::int64_t thread) const {
   return {share(whole.tiles, thread / parts.outputs / parts.inputs, parts.tiles),
           share(whole.inputs, thread / parts.outputs % parts.inputs, parts.inputs),
           share(whole.outputs, thread % parts.outputs, parts.outputs)};
+}
+
+Extents Division::largest_part() const { return largest_of(whole, parts); }
+
+std::int64_t own_cache_bytes() {
+  constexpr std::int64_t kLeast = std::int64_t{256} << 10U;  // also where the size is not known
+  static const std::int64_t kBytes = std::max<std::int64_t>(kLeast, sysconf(_SC_LEVEL2_CACHE_SIZE));
+  return kBytes;
 }
 
 }  // namespace cnnbench::cpu::tiled

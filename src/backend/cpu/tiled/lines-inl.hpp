@@ -16,15 +16,17 @@
 HWY_BEFORE_NAMESPACE();
 namespace cnnbench::cpu::simd::HWY_NAMESPACE {
 
-/// A small grid of vectors. Steps are in floats.
-struct Grid {
-  float* data;
+/// A small grid of vectors. Steps are in elements.
+template <class T>
+struct GridOf {
+  T* data;
   std::int64_t down;
   std::int64_t across;
 
-  float* at(std::int64_t y, std::int64_t x) const { return data + y * down + x * across; }
-  Grid turned() const { return {data, across, down}; }
+  T* at(std::int64_t y, std::int64_t x) const { return data + y * down + x * across; }
+  GridOf turned() const { return {data, across, down}; }
 };
+using Grid = GridOf<float>;
 
 struct Scratch {
   alignas(64) float values[tiled::kMostPoints * tiled::kMostPoints * kLanes];

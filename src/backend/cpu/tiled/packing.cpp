@@ -16,7 +16,7 @@ void pack_rows(const Rows& from, Range columns, const Blocks& to) {
       float* block = from.transposed ? to.at(j, i) : to.at(i, j);
       for (std::int64_t lane = 0, row = i * kLanes; lane < kLanes; ++lane, ++row) {
         const std::int64_t at = row * from.width + (columns.begin + j) * kLanes;
-        store(row < from.count ? load(d, from.data + at) : hn::Zero(d), d, block + lane * kLanes);
+        store(row < from.count ? load(d, from.values, at) : hn::Zero(d), d, block + lane * kLanes);
       }
       if (from.transposed) transpose_block(block, block);
     }
@@ -34,7 +34,7 @@ void unpack_rows(const Blocks& from, Range columns, const Rows& to, const Finish
       for (std::int64_t lane = 0, row = i * kLanes; lane < kLanes && row < to.count;
            ++lane, ++row) {
         const auto value = hn::Add(load(d, block + lane * kLanes), bias);
-        store(finish.relu ? relu(d, value) : value, d, to.data + row * to.width + column);
+        store(finish.relu ? relu(d, value) : value, d, to.values, row * to.width + column);
       }
     }
   }

@@ -7,7 +7,7 @@
 namespace cnnbench::cpu::simd {
 
 struct Rows {
-  float* data;
+  Elements values;
   std::int64_t count;
   std::int64_t width;
   bool transposed = false;  ///< in the matrix each vector is a column

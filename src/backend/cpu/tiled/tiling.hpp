@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "backend/cpu/element.hpp"
 #include "backend/cpu/layout.hpp"
 #include "base/units.hpp"
 
@@ -33,7 +34,7 @@ struct Tiling {
 
 /// A tensor cut into tiles, which are numbered by image, row and column.
 struct Tiles {
-  float* data;
+  Elements values;
   Layout layout;
   Tiling tiling;
   int down;

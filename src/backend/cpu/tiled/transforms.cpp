@@ -4,6 +4,7 @@
 #define HWY_TARGET_INCLUDE "backend/cpu/tiled/transforms.cpp"
 #include <hwy/foreach_target.h>
 
+#include "backend/cpu/simd/registers-inl.hpp"
 #include "backend/cpu/tiled/lines-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -11,6 +12,7 @@ namespace cnnbench::cpu::simd::HWY_NAMESPACE {
 namespace {
 
 /// Steps through the tiles of one block of channels.
+template <class T>
 class Cursor {
  public:
   Cursor(const tiled::Tiles& tiles, std::int64_t tile, std::int64_t channel)
@@ -18,7 +20,7 @@ class Cursor {
         image_(tile / tiles.across / tiles.down),
         row_(static_cast<int>(tile / tiles.across % tiles.down)),
         column_(static_cast<int>(tile % tiles.across)),
-        plane_(tiles.data + tiles.layout.offset(image_, 0, channel)) {}
+        plane_(static_cast<T*>(tiles.values.data) + tiles.layout.offset(image_, 0, channel)) {}
 
   void advance() {
     if (++column_ < tiles_.across) return;
@@ -31,7 +33,7 @@ class Cursor {
 
   /// The tile's pixels, and the rows and columns of them that exist.
   struct Patch {
-    Grid grid;
+    GridOf<T> grid;
     Range rows;
     Range columns;
   };
@@ -40,7 +42,7 @@ class Cursor {
     const Layout& layout = tiles_.layout;
     const int y = row_ * tiles_.tiling.rows.outputs() - tiles_.top;
     const int x = column_ * tiles_.tiling.columns.outputs() - tiles_.left;
-    Grid grid{plane_, std::int64_t{layout.shape.width} * layout.block, layout.block};
+    GridOf<T> grid{plane_, std::int64_t{layout.shape.width} * layout.block, layout.block};
     grid.data = grid.at(y, x);
     if (image_ >= layout.batch) return {grid, {}, {}};
     return {grid,
@@ -53,7 +55,7 @@ class Cursor {
   std::int64_t image_;
   int row_;
   int column_;
-  float* plane_;
+  T* plane_;
 };
 
 /// A block's values for all points lie together. Each of its rows fetches a share of the next's.
@@ -63,7 +65,8 @@ HWY_INLINE void fetch_share(const float* next, const Blocks& blocks, int points,
 }
 
 /// Planes are far apart, so the CPU would not think of fetching the next one.
-HWY_INLINE void fetch_patch(const Cursor::Patch& patch, std::int64_t ahead) {
+template <class Patch>
+HWY_INLINE void fetch_patch(const Patch& patch, std::int64_t ahead) {
   if (patch.grid.across != kLanes) return;
   for (std::int64_t y = patch.rows.begin; y < patch.rows.end; ++y) {
     prefetch(patch.grid.at(y, patch.columns.begin) + ahead, patch.columns.size() * kLanes);
@@ -71,17 +74,17 @@ HWY_INLINE void fetch_patch(const Cursor::Patch& patch, std::int64_t ahead) {
 }
 
 /// Calls `visit(patch, points)` for each tile in each block of channels.
-template <class Visit>
+template <class T, class Visit>
 HWY_INLINE void for_tiles(const tiled::Tiles& tensor, Range tiles, Range channels,
                           const Blocks& matrices, const Transform& transform, Shape extent,
                           Visit visit) {
   for (std::int64_t c = 0; c < channels.size(); ++c) {
     const std::int64_t channel = (channels.begin + c) * kLanes;
-    Cursor cursor(tensor, tiles.begin * kLanes, channel);
+    Cursor<T> cursor(tensor, tiles.begin * kLanes, channel);
     for (std::int64_t t = 0; t < tiles.size(); ++t) {
       const float* next = t + 1 < tiles.size() ? matrices.at(t + 1, c) : matrices.at(0, c + 1);
       for (int row = 0; row < kLanes; ++row, cursor.advance()) {
-        const Cursor::Patch patch = cursor.patch(extent.height, extent.width);
+        const auto patch = cursor.patch(extent.height, extent.width);
         fetch_share(next, matrices, tensor.tiling.points(), row);
         fetch_patch(patch, tensor.layout.plane_size());
         visit(patch, transform.points(matrices.at(t, c) + row * kLanes, matrices.matrix_step),
@@ -91,50 +94,62 @@ HWY_INLINE void for_tiles(const tiled::Tiles& tensor, Range tiles, Range channel
   }
 }
 
-}  // namespace
-
-void gather_tiles(const tiled::Tiles& from, bool inputs, Range tiles, Range channels,
-                  const Blocks& to) {
+template <class T>
+void gather(const tiled::Tiles& from, bool inputs, Range tiles, Range channels, const Blocks& to) {
   const hn::ScalableTag<float> d;
   Transform transform(from.tiling, inputs ? Map::kInput : Map::kOutputGradient);
   const Shape extent{transform.rows.inputs, transform.columns.inputs};
   Scratch scratch;
   const Grid padded = scratch.grid();
-  for_tiles(from, tiles, channels, to, transform, extent,
-            [&](const Cursor::Patch& patch, const Grid& points, std::int64_t) HWY_ATTR {
-              if (patch.rows.size() == extent.height && patch.columns.size() == extent.width) {
-                return transform(patch.grid, points);
-              }
-              for (int y = 0; y < extent.height; ++y) {
-                const Range inside =
-                    y >= patch.rows.begin && y < patch.rows.end ? patch.columns : Range{};
-                for (int x = 0; x < extent.width; ++x) {
-                  const bool exists = x >= inside.begin && x < inside.end;
-                  store(exists ? load(d, patch.grid.at(y, x)) : hn::Zero(d), d, padded.at(y, x));
-                }
-              }
-              transform(padded, points);
-            });
+  for_tiles<T>(from, tiles, channels, to, transform, extent,
+               [&](const auto patch, const Grid& points, std::int64_t) HWY_ATTR {
+                 if constexpr (std::is_same_v<T, float>) {
+                   if (patch.rows.size() == extent.height && patch.columns.size() == extent.width)
+                     return transform(patch.grid, points);
+                 }
+                 for (int y = 0; y < extent.height; ++y) {
+                   const Range inside =
+                       y >= patch.rows.begin && y < patch.rows.end ? patch.columns : Range{};
+                   for (int x = 0; x < extent.width; ++x) {
+                     const bool exists = x >= inside.begin && x < inside.end;
+                     store(exists ? load(d, patch.grid.at(y, x)) : hn::Zero(d), d, padded.at(y, x));
+                   }
+                 }
+                 transform(padded, points);
+               });
 }
 
-void scatter_tiles(const Blocks& from, Range tiles, Range channels, const tiled::Tiles& to,
-                   const Finish& finish) {
+template <class T>
+void scatter(const Blocks& from, Range tiles, Range channels, const tiled::Tiles& to,
+             const Finish& finish) {
   const hn::ScalableTag<float> d;
   Transform transform(to.tiling, Map::kOutput);
   Scratch scratch;
   const Grid whole = scratch.grid();
-  for_tiles(
+  for_tiles<T>(
       to, tiles, channels, from, transform, {transform.rows.outputs, transform.columns.outputs},
-      [&, finish](const Cursor::Patch patch, const Grid& points, std::int64_t channel) HWY_ATTR {
+      [&, finish](const auto patch, const Grid& points, std::int64_t channel) HWY_ATTR {
         transform(points, whole);
         const auto bias = finish.bias != nullptr ? load(d, finish.bias + channel) : hn::Zero(d);
         for (int y = 0; y < patch.rows.end; ++y) {
           for (int x = 0; x < patch.columns.end; ++x) {
             const auto value = hn::Add(load(d, whole.at(y, x)), bias);
-            store(finish.relu ? relu(d, value) : value, d, patch.grid.at(y, x));
+            store_product(finish.relu ? relu(d, value) : value, patch.grid.at(y, x));
           }
         }
       });
+}
+
+}  // namespace
+
+void gather_tiles(const tiled::Tiles& from, bool inputs, Range tiles, Range channels,
+                  const Blocks& to) {
+  (from.values.bf16 ? gather<Bf16> : gather<float>)(from, inputs, tiles, channels, to);
+}
+
+void scatter_tiles(const Blocks& from, Range tiles, Range channels, const tiled::Tiles& to,
+                   const Finish& finish) {
+  (to.values.bf16 ? scatter<Bf16> : scatter<float>)(from, tiles, channels, to, finish);
 }
 
 void expand_weights(const Taps& from, Range rows, Range columns, const Blocks& to) {

@@ -1,7 +1,7 @@
 #include "backend/cpu/tiled/winograd.hpp"
 
-#include "backend/cpu/simd/channels.hpp"
 #include "backend/cpu/tiled/division.hpp"
+#include "backend/cpu/tiled/gradient_copies.hpp"
 #include "backend/cpu/tiled/transforms.hpp"
 
 namespace cnnbench::cpu::tiled {
@@ -44,8 +44,8 @@ Problem describe(const Storage& storage, const Operation& op, const Tiling& tili
   const int target = for_weights ? op.inputs[0] : op.output;
   const Shape& output = storage.plan().shape(target);
   const auto tiles = [&](int buffer) {
-    return Tiles{static_cast<float*>(storage.buffer(buffer)), storage.layout(buffer), tiling,
-                 tiling.down(output), tiling.across(output)};
+    return Tiles{storage.elements(buffer), storage.layout(buffer), tiling, tiling.down(output),
+                 tiling.across(output)};
   };
   const auto padding = [&](const Axis& axis) {
     return reversed ? axis.kernel - 1 - axis.pad_before : axis.pad_before;
@@ -64,25 +64,47 @@ Problem describe(const Storage& storage, const Operation& op, const Tiling& tili
   return problem;
 }
 
+/// How much of its part a thread takes at once.
+struct Pieces : Extents {
+  Pieces(Extents part, std::int64_t points, std::int64_t lanes) : Extents(part) {
+    // What a core may expect of the shared cache, whose size virtual machines misstate.
+    const std::int64_t kShared = 4096 << 10U;
+    const std::int64_t block_bytes = points * lanes * lanes * std::int64_t{sizeof(float)};
+    keep_weights = inputs * outputs * block_bytes <= kShared + own_cache_bytes();
+    // Otherwise enough tiles to pay for transforming the weights again, which beats reading them
+    // from memory.
+    tiles = std::min(tiles, (keep_weights ? 64 : 128) / lanes);
+    if (keep_weights) return;
+    inputs = 128 / lanes;
+    outputs = 48 / lanes;
+  }
+
+  /// Whether a part's transformed weights are one piece, which then serves all its tiles.
+  bool keep_weights;
+};
+
 class Winograd : public Kernel {
  public:
   Winograd(const Problem& problem, bool for_weights)
       : problem_(problem),
         points_(problem.taps.tiling.points()),
-        division_(problem.size, points_, simd::lanes(), for_weights, omp_get_max_threads()),
-        inputs_(0, division_.piece.tiles, divide_up(division_.whole.inputs, division_.parts.inputs),
+        division_(problem.size, simd::lanes(), for_weights, omp_get_max_threads()),
+        piece_(division_.largest_part(), points_, simd::lanes()),
+        inputs_(0, piece_.tiles, divide_up(division_.whole.inputs, division_.parts.inputs),
                 points_),
-        weights_(inputs_.end, division_.piece.inputs, division_.piece.outputs, points_),
-        outputs_(weights_.end, division_.piece.tiles, division_.piece.outputs, points_) {}
+        weights_(inputs_.end, piece_.inputs, piece_.outputs, points_),
+        outputs_(weights_.end, piece_.tiles, piece_.outputs, points_) {}
 
   std::int64_t workspace_bytes() const override {
     return threads() * outputs_.end * std::int64_t{sizeof(float)};
   }
 
+  std::optional<double> imbalance() const override { return division_.imbalance; }
+
   std::string implementation() const override {
     const auto& [rows, columns] = problem_.taps.tiling;
-    return fmt::format("winograd F({}x{}, {}x{})", rows.outputs(), columns.outputs(), rows.kernel,
-                       columns.kernel);
+    return fmt::format("winograd F({}x{}, {}x{}){}", rows.outputs(), columns.outputs(), rows.kernel,
+                       columns.kernel, problem_.source.values.bf16 ? " in fp32" : "");
   }
 
  protected:
@@ -94,6 +116,7 @@ class Winograd : public Kernel {
   Problem problem_;
   int points_;
   Division division_;
+  Pieces piece_;
   Matrices inputs_;
   Matrices weights_;
   Matrices outputs_;
@@ -114,11 +137,11 @@ class Convolution final : public Winograd {
     const Blocks x = inputs_.in(workspace);
     const Blocks w = weights_.in(workspace);
     const Blocks y = outputs_.in(workspace);
-    for_pieces(part.tiles, division_.piece.tiles, [&](Range tiles) {
+    for_pieces(part.tiles, piece_.tiles, [&](Range tiles) {
       simd::gather_tiles(problem_.source, true, tiles, part.inputs, x);
-      for_pieces(part.outputs, division_.piece.outputs, [&](Range outputs) {
-        for_pieces(part.inputs, division_.piece.inputs, [&](Range inputs) {
-          if (!division_.keeps_weights || tiles.begin == part.tiles.begin) {
+      for_pieces(part.outputs, piece_.outputs, [&](Range outputs) {
+        for_pieces(part.inputs, piece_.inputs, [&](Range inputs) {
+          if (!piece_.keep_weights || tiles.begin == part.tiles.begin) {
             simd::expand_weights(problem_.taps, inputs, outputs, w);
           }
           simd::multiply({x.from(0, inputs.begin), w, y, tiles.size(), outputs.size(),
@@ -132,31 +155,22 @@ class Convolution final : public Winograd {
   simd::Finish finish_;
 };
 
-/// Parts that differ only in their tiles each fill a copy of the gradient, and these are summed.
 class WeightGradient final : public Winograd {
  public:
   explicit WeightGradient(const Problem& problem)
       : Winograd(problem, true),
-        size_(division_.whole.outputs * problem.taps.blocks.column_step),
-        copies_(division_.parts.tiles, problem.taps.blocks.data) {}
+        copies_(problem.taps.blocks.data, division_.whole.outputs * problem.taps.blocks.column_step,
+                division_) {}
 
   std::int64_t workspace_bytes() const override {
-    return Winograd::workspace_bytes() +
-           (std::ssize(copies_) - 1) * size_ * std::int64_t{sizeof(float)};
+    return Winograd::workspace_bytes() + copies_.floats() * std::int64_t{sizeof(float)};
   }
 
   void run(std::byte* workspace) override {
-    for (std::size_t i = 1; i < copies_.size(); ++i)
-      copies_[i] = own(workspace, threads()) + (i - 1) * size_;
-    parallel_for(threads(), [&](auto thread) {
+    copies_.fill_and_sum(own(workspace, threads()), [&](std::int64_t thread, float* gradient) {
       simd::Taps taps = problem_.taps;
-      taps.blocks.data = static_cast<float*>(copies_[thread * division_.parts.tiles / threads()]);
+      taps.blocks.data = gradient;
       run_part(division_.part(thread), taps, own(workspace, thread));
-    });
-    if (copies_.size() == 1) return;
-    parallel_ranges(size_ / inputs_.block, [&](Range blocks) {
-      const std::int64_t count = blocks.size() * inputs_.block;
-      simd::sum({blocks.begin * inputs_.block, count, count}, copies_, false, copies_[0]);
     });
   }
 
@@ -165,13 +179,13 @@ class WeightGradient final : public Winograd {
     const Blocks x = inputs_.in(workspace);
     const Blocks w = weights_.in(workspace);
     const Blocks y = outputs_.in(workspace);
-    const bool keeps = division_.keeps_weights;
-    for_pieces(part.tiles, division_.piece.tiles, [&](Range tiles) {
+    const bool keeps = piece_.keep_weights;
+    for_pieces(part.tiles, piece_.tiles, [&](Range tiles) {
       const bool later = tiles.begin > part.tiles.begin;
       simd::gather_tiles(problem_.source, true, tiles, part.inputs, x);
-      for_pieces(part.outputs, division_.piece.outputs, [&](Range outputs) {
+      for_pieces(part.outputs, piece_.outputs, [&](Range outputs) {
         simd::gather_tiles(problem_.target, false, tiles, outputs, y);
-        for_pieces(part.inputs, division_.piece.inputs, [&](Range inputs) {
+        for_pieces(part.inputs, piece_.inputs, [&](Range inputs) {
           simd::multiply({x.from(0, inputs.begin - part.inputs.begin), y, w, inputs.size(),
                           outputs.size(), tiles.size(), points_, true, keeps && later});
           if (!keeps || tiles.end == part.tiles.end)
@@ -181,8 +195,7 @@ class WeightGradient final : public Winograd {
     });
   }
 
-  std::int64_t size_;
-  std::vector<void*> copies_;
+  GradientCopies copies_;
 };
 
 std::vector<Filter> filters_for(const Axis& axis) {
@@ -204,9 +217,8 @@ std::vector<Tiling> winograd_candidates(const Plan& plan, int node, int block) {
     return layout_of(plan, buffer, block).block % simd::lanes() == 0;
   };
   std::vector<Tiling> candidates;
-  if (plan.graph.nodes[node].op != Op::kConv || plan.recipe.precision != Precision::kFp32 ||
-      simd::lanes() < 4 || op.window.taps() == 1 || !whole_vectors(op.inputs[0]) ||
-      !whole_vectors(op.output)) {
+  if (plan.graph.nodes[node].op != Op::kConv || simd::lanes() < 4 || op.window.taps() == 1 ||
+      !whole_vectors(op.inputs[0]) || !whole_vectors(op.output)) {
     return candidates;
   }
   for (const Filter& rows : filters_for(op.window.rows)) {
@@ -226,12 +238,17 @@ Extents product_extents(const Plan& plan, const Operation& op, const Tiling& til
   return {divide_up<std::int64_t>(tiles, lanes), source.channels / lanes, target.channels / lanes};
 }
 
+double winograd_cost(const Plan& plan, const Operation& op, const Tiling& tiling, int lanes,
+                     int threads) {
+  const Division division(product_extents(plan, op, tiling, lanes), lanes,
+                          op.kind == Kind::kLinearWeightGradient, threads);
+  return tiling.points() * division.cost * lanes * lanes * lanes;
+}
+
 Tiling choose_tiling(const Plan& plan, const Operation& op, const std::vector<Tiling>& candidates,
                      int lanes, int threads) {
-  const bool for_weights = op.kind == Kind::kLinearWeightGradient;
   return std::ranges::min(candidates, {}, [&](const Tiling& tiling) {
-    const Extents size = product_extents(plan, op, tiling, lanes);
-    return tiling.points() * Division(size, tiling.points(), lanes, for_weights, threads).cost;
+    return winograd_cost(plan, op, tiling, lanes, threads);
   });
 }
 
