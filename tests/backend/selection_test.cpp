@@ -35,8 +35,7 @@ TEST(Selection, WorkDividesEvenlyOver128Threads) {
       const std::optional<double> imbalance = session.kernel(id).imbalance();
       // Half of the promised 1%, since the cost is an estimate.
       if (!imbalance || cost(op) < 0.005 * step) continue;
-      EXPECT_LE(*imbalance, 1.25) << model << " node " << op.node << " " << name_of(op.kind) << " "
-                                  << session.kernel(id).implementation() << " " << cost(op) / step;
+      EXPECT_LE(*imbalance, 1.25) << model << " node " << op.node << " " << name_of(op.kind);
       ++checked;
     }
   }

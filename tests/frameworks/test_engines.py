@@ -81,3 +81,17 @@ def test_a_container_runs_the_worker(user, envs):
     }
     (row,) = user.run(toolchains=toolchains, env=env)
     assert run_of(user, row)["provenance"]["engine"]["variables"]["MKL_INSIDE"] == "image"
+
+
+def test_compiling_to_scalar_code_is_recorded_and_warned_of(user, envs):
+    compiled = {"engine": "pytorch", "conda": str(envs / "torch"), "compile": True}
+    scalar, vector = user.run(
+        toolchains={
+            "scalar": {**compiled, "env": {"ATEN_CPU_CAPABILITY": "default"}},
+            "vector": {**compiled, "env": {"LD_PRELOAD": str(envs / "torch/lib/libsleef.so")}},
+        }
+    )
+    for row, is_scalar in ((scalar, True), (vector, False)):
+        target = run_of(user, row)["provenance"]["engine"]["compiled_for"]
+        assert (target == "scalar") == is_scalar
+        assert ("scalar code" in str(user.result(row))) == is_scalar

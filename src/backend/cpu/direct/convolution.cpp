@@ -85,7 +85,10 @@ class Convolution final : public Kernel {
   std::string implementation() const override { return "direct"; }
 
  private:
+  // Of one step: rows of `kStripRows` places, and blocks of weights under each vector of sums.
+  static constexpr std::int64_t kLeastRows = 12;
   static constexpr std::int64_t kMostRows = 32;
+  static constexpr std::int64_t kMostDepth = 64;
 
   bool prepares() const { return reversed_ || bf16_; }
   std::int64_t sums_floats() const { return kMostRows * kStripRows * widest_ * lanes_; }
@@ -117,8 +120,8 @@ class Convolution final : public Kernel {
     // The sources of some pixels stay in the second-level cache while all strips pass over them.
     const std::int64_t row_bytes = kStripRows * source.groups() * lanes_ * (bf16_ ? 2 : 4);
     const std::int64_t rows =
-        std::clamp<std::int64_t>(tiled::own_cache_bytes() / 4 / row_bytes, 12, kMostRows);
-    const std::int64_t depth = std::max<std::int64_t>(1, 64 / source.taps());
+        std::clamp<std::int64_t>(tiled::own_cache_bytes() / 4 / row_bytes, kLeastRows, kMostRows);
+    const std::int64_t depth = std::max<std::int64_t>(1, kMostDepth / source.taps());
     const bool streams_weights =
         outputs.size() * product.weights.column_step * std::int64_t{sizeof(float)} >
         tiled::own_cache_bytes() / 4;

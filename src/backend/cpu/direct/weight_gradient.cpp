@@ -98,6 +98,7 @@ class WeightGradient final : public Kernel {
   bool bf16_;
   std::int64_t lanes_ = simd::lanes();
   std::int64_t block_ = lanes_ * lanes_;
+  /// Its packed inputs fill a quarter of the second-level cache.
   tiled::Extents piece_{128 / lanes_, tiled::own_cache_bytes() / 2048 / lanes_, 192 / lanes_};
   Phase phase_;
   tiled::Division division_;

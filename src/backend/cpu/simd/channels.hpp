@@ -55,8 +55,8 @@ struct NormGate {
   bool relu;
   Curve curve;
 };
-/// Passes a gradient through a batch norm's activation. Adds up the result, and it times `x -
-/// mean`.
+/// Passes a gradient through a batch norm's activation. Adds up the result, and its products with
+/// `x - mean`.
 void gate_norm(const Run& run, const NormGate& task, Sums sums);
 
 struct NormBackward {

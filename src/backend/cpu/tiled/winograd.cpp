@@ -68,7 +68,7 @@ Problem describe(const Storage& storage, const Operation& op, const Tiling& tili
 struct Pieces : Extents {
   Pieces(Extents part, std::int64_t points, std::int64_t lanes) : Extents(part) {
     // What a core may expect of the shared cache, whose size virtual machines misstate.
-    const std::int64_t kShared = 4096 << 10U;
+    constexpr std::int64_t kShared = std::int64_t{4} << 20U;
     const std::int64_t block_bytes = points * lanes * lanes * std::int64_t{sizeof(float)};
     keep_weights = inputs * outputs * block_bytes <= kShared + own_cache_bytes();
     // Otherwise enough tiles to pay for transforming the weights again, which beats reading them
