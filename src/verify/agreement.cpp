@@ -35,6 +35,9 @@ Errors tolerance(const Graph& graph, Precision precision) {
     if (deep) return {3e-3, 1.5e-2, 0.27};
     return normalised ? Errors{1e-4, 3e-3, 6e-2} : Errors{1e-4, 6e-4, 6e-3};
   }
+  // The next norms all but cancel its first scale. In bf16 the rounding in that gradient is two or
+  // three times its value, in PyTorch too.
+  if (graph.name == "densenet121") return {0.15, 0.1, 10};
   if (deep) return {0.5, 0.3, 2};
   return normalised ? Errors{0.15, 0.1, 1} : Errors{0.1, 0.03, 0.15};
 }

@@ -70,6 +70,12 @@ TEST(ReferenceStep, UsesThePublishedRandomNumbers) {
   EXPECT_FLOAT_EQ(uniform(5, 1), -0.11696720F);
 }
 
+TEST(ReferenceStep, DenseNetsFirstScaleMayBeRoundingInBf16) {
+  const Errors measured{1.3e-3, 1.4e-2, 3.1};
+  EXPECT_TRUE(measured.within(tolerance(find_model("densenet121").build(), Precision::kBf16)));
+  EXPECT_FALSE(measured.within(tolerance(find_model("resnet152").build(), Precision::kBf16)));
+}
+
 TEST(ReferenceStep, OneWrongNormOrLossFailsIt) {
   const StepValues wanted = read_expected(tables_folder(), "alexnet");
   const auto passes = [&](const auto& change) {

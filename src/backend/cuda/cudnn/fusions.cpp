@@ -126,7 +126,7 @@ Descriptor pooling_settings(const Window& window, bool maximum) {
 
 struct PoolingPass {
   cudnnBackendDescriptorType_t operation;
-  Descriptor::Name settings, x, y, winners;
+  Descriptor::Name settings, x, y, winners, alpha, beta;
   Slot x_slot, y_slot;
 };
 
@@ -135,6 +135,7 @@ Fusion pooling_pass(const Plan& plan, const Operation& op, const PoolingPass& pa
   const Window window = evened(plan, op);
   const Dimensions out = dimensions_of(plan, op.output);
   Descriptor operation(pass.operation);
+  operation.set(pass.alpha, CUDNN_TYPE_DOUBLE, 1.0).set(pass.beta, CUDNN_TYPE_DOUBLE, 0.0);
   operation.link(pass.settings, pooling_settings(window, op.kind == Kind::kMaxPool));
   operation.link(pass.x,
                  fusion.tensor(pass.x_slot, dimensions_of(plan, op.inputs[0]), type_of(plan)));
@@ -258,7 +259,8 @@ Fusion pooling(const Plan& plan, const Operation& forward) {
       plan, forward,
       {CUDNN_BACKEND_OPERATION_RESAMPLE_FWD_DESCRIPTOR, CUDNN_ATTR_OPERATION_RESAMPLE_FWD_DESC,
        CUDNN_ATTR_OPERATION_RESAMPLE_FWD_XDESC, CUDNN_ATTR_OPERATION_RESAMPLE_FWD_YDESC,
-       CUDNN_ATTR_OPERATION_RESAMPLE_FWD_IDXDESC, Slot::kX, Slot::kY});
+       CUDNN_ATTR_OPERATION_RESAMPLE_FWD_IDXDESC, CUDNN_ATTR_OPERATION_RESAMPLE_FWD_ALPHA,
+       CUDNN_ATTR_OPERATION_RESAMPLE_FWD_BETA, Slot::kX, Slot::kY});
 }
 
 Fusion pooling_gradient(const Plan& plan, const Operation& forward) {
@@ -266,7 +268,8 @@ Fusion pooling_gradient(const Plan& plan, const Operation& forward) {
       plan, forward,
       {CUDNN_BACKEND_OPERATION_RESAMPLE_BWD_DESCRIPTOR, CUDNN_ATTR_OPERATION_RESAMPLE_BWD_DESC,
        CUDNN_ATTR_OPERATION_RESAMPLE_BWD_DXDESC, CUDNN_ATTR_OPERATION_RESAMPLE_BWD_DYDESC,
-       CUDNN_ATTR_OPERATION_RESAMPLE_BWD_IDXDESC, Slot::kDx, Slot::kDy});
+       CUDNN_ATTR_OPERATION_RESAMPLE_BWD_IDXDESC, CUDNN_ATTR_OPERATION_RESAMPLE_BWD_ALPHA,
+       CUDNN_ATTR_OPERATION_RESAMPLE_BWD_BETA, Slot::kDx, Slot::kDy});
 }
 
 }  // namespace cnnbench::cuda
