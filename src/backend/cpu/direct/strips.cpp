@@ -103,8 +103,10 @@ void convolve_strip(const Strip& strip, const Prefetcher& prefetcher) {
 }  // namespace
 
 void convolve(const Strip& strip, const Prefetcher& prefetcher) {
-  strip.bf16 ? convolve_strip<std::conditional_t<kHasPairs, Bf16, float>>(strip, prefetcher)
-             : convolve_strip<float>(strip, prefetcher);
+  if constexpr (kHasPairs) {
+    if (strip.bf16) return convolve_strip<Bf16>(strip, prefetcher);
+  }
+  convolve_strip<float>(strip, prefetcher);
 }
 
 void prepare_weights(const float* from, bool transpose, bool bf16, float* to) {

@@ -125,9 +125,8 @@ void multiply(const Product& product) {
   if (p.transpose_a) std::swap(p.a.row_step, p.a.column_step);
   const std::int64_t slabs = (p.depth + kDeepest - 1) / kDeepest;
   const std::int64_t stretch = (p.depth + slabs - 1) / slabs;
-  const auto function = !p.transpose_a ? multiply_slab<false>
-                        : p.pairs      ? multiply_slab<true, kHasPairs>
-                                       : multiply_slab<true>;
+  auto function = p.transpose_a ? multiply_slab<true> : multiply_slab<false>;
+  if (p.pairs) function = multiply_slab<true, kHasPairs>;
   static const Prefetcher kIdle;
   const std::int64_t tiles =
       p.count * p.rows * kTilesPerBlock * divide_up<std::int64_t>(p.columns, kWidest);
