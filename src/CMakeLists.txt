@@ -23,7 +23,7 @@ add_folder(comm USES base
 add_folder(backend USES base data plan
   SOURCES dropout.cpp session.cpp)
 add_folder(backend/reference HOT USES base plan backend
-  SOURCES elementwise.cpp modern.cpp norm.cpp reference.cpp update.cpp windows.cpp
+  SOURCES elementwise.cpp modern.cpp norm.cpp product.cpp reference.cpp update.cpp windows.cpp
   PRIVATE OpenMP::OpenMP_CXX)
 add_folder(backend/cpu HOT USES base graph plan comm backend
   SOURCES arena.cpp ceilings.cpp cpu_session.cpp isa.cpp layout.cpp selection.cpp storage.cpp team.cpp

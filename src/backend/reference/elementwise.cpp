@@ -12,22 +12,22 @@ void sum(State& state, const Operation& op) {
   for (const int input : op.inputs) {
     for (std::size_t i = 0; i < y.size(); ++i) y[i] += state.buffers[input][i];
   }
-  if (op.relu)
-    std::ranges::replace_if(
-        y, [](double value) { return value < 0; }, 0.0);
+  if (!op.relu) return;
+  for (double& value : y) value = value < 0 ? 0 : value;
 }
 
 void gate(State& state, const Operation& op) {
   sum(state, op);
   Values& gradient = state.buffers[op.output];
   if (op.saved_output != kNoBuffer) {
-    for (std::size_t i = 0; i < gradient.size(); ++i) {
-      if (state.buffers[op.saved_output][i] <= 0) gradient[i] = 0;
-    }
+    const Values& y = state.buffers[op.saved_output];
+    for (std::size_t i = 0; i < gradient.size(); ++i) gradient[i] *= y[i] > 0 ? 1 : 0;
   }
   if (state.node(op).bias) {
     Values& bias = state.new_gradient(op, Role::kBias);
-    for (std::size_t i = 0; i < gradient.size(); ++i) bias[i % bias.size()] += gradient[i];
+    for (std::size_t row = 0; row < gradient.size(); row += bias.size()) {
+      for (std::size_t c = 0; c < bias.size(); ++c) bias[c] += gradient[row + c];
+    }
   }
 }
 
@@ -37,9 +37,8 @@ void concat(State& state, const Operation& op) {
   for (const int input : op.inputs) {
     const Values& x = state.buffers[input];
     const std::size_t part = state.plan.shape(input).channels;
-    for (std::size_t i = 0; i < x.size(); ++i) {
-      state.buffers[op.output][i / part * whole + first + i % part] = x[i];
-    }
+    for (std::size_t pixel = 0; pixel < x.size() / part; ++pixel)
+      std::copy_n(&x[pixel * part], part, &state.buffers[op.output][pixel * whole + first]);
     first += part;
   }
 }
@@ -48,9 +47,9 @@ void slice(State& state, const Operation& op) {
   const std::size_t whole = state.plan.shape(op.inputs[0]).channels;
   const std::size_t part = state.plan.shape(op.output).channels;
   Values& y = state.buffers[op.output];
-  for (std::size_t i = 0; i < y.size(); ++i) {
-    y[i] = state.buffers[op.inputs[0]][i / part * whole + op.first_channel + i % part];
-  }
+  for (std::size_t pixel = 0; pixel < y.size() / part; ++pixel)
+    std::copy_n(&state.buffers[op.inputs[0]][pixel * whole + op.first_channel], part,
+                &y[pixel * part]);
 }
 
 void dropout(State& state, const Operation& op) {

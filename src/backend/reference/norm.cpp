@@ -16,6 +16,15 @@ Values channel_means(std::size_t elements, std::size_t channels, Term term) {
   return means;
 }
 
+/// Sets each value to `formula(element, channel)`.
+template <class Formula>
+void assign(Values& values, std::size_t channels, Formula formula) {
+#pragma omp parallel for
+  for (std::size_t row = 0; row < values.size(); row += channels) {
+    for (std::size_t c = 0; c < channels; ++c) values[row + c] = formula(row + c, c);
+  }
+}
+
 struct Statistics {
   Values mean;
   Values variance;
@@ -25,6 +34,11 @@ Statistics statistics_of(const Values& x, std::size_t channels) {
   const Values mean = channel_means(x.size(), channels, [&](auto i, auto /*c*/) { return x[i]; });
   return {mean, channel_means(x.size(), channels,
                               [&](auto i, auto c) { return (x[i] - mean[c]) * (x[i] - mean[c]); })};
+}
+
+Values inverse_deviations(Values variances, double epsilon) {
+  for (double& value : variances) value = 1 / std::sqrt(value + epsilon);
+  return variances;
 }
 
 Values scale_of(State& state, const Operation& op) {
@@ -51,12 +65,9 @@ void norm(State& state, const Operation& op) {
   }
   const Values scale = scale_of(state, op);
   const Values& shift = state.parameter(op, Role::kBias);
-  const double epsilon = state.node(op).epsilon;
-  Values& y = state.buffers[op.output];
-  for (std::size_t i = 0; i < x.size(); ++i) {
-    const std::size_t c = i % channels;
-    y[i] = scale[c] * (x[i] - used.mean[c]) / std::sqrt(used.variance[c] + epsilon) + shift[c];
-  }
+  const Values inverse = inverse_deviations(used.variance, state.node(op).epsilon);
+  assign(state.buffers[op.output], channels,
+         [&](auto i, auto c) { return scale[c] * (x[i] - used.mean[c]) * inverse[c] + shift[c]; });
 }
 
 void norm_gradient(State& state, const Operation& op) {
@@ -64,20 +75,17 @@ void norm_gradient(State& state, const Operation& op) {
   const Values scale = scale_of(state, op);
   const std::size_t channels = scale.size();
   const Statistics batch = statistics_of(x, channels);
-  Values deviation = batch.variance;
-  for (double& value : deviation) value = std::sqrt(value + state.node(op).epsilon);
-  const auto normalised = [&](auto i, auto c) { return (x[i] - batch.mean[c]) / deviation[c]; };
+  const Values inverse = inverse_deviations(batch.variance, state.node(op).epsilon);
+  const auto normalised = [&](auto i, auto c) { return (x[i] - batch.mean[c]) * inverse[c]; };
 
   sum(state, {.inputs = op.inputs, .output = op.output});
   Values& gradient = state.buffers[op.output];
   const Values mean = channel_means(x.size(), channels, [&](auto i, auto) { return gradient[i]; });
   const Values correlation = channel_means(
       x.size(), channels, [&](auto i, auto c) { return gradient[i] * normalised(i, c); });
-  for (std::size_t i = 0; i < x.size(); ++i) {
-    const std::size_t c = i % channels;
-    gradient[i] =
-        scale[c] / deviation[c] * (gradient[i] - mean[c] - normalised(i, c) * correlation[c]);
-  }
+  assign(gradient, channels, [&](auto i, auto c) {
+    return scale[c] * inverse[c] * (gradient[i] - mean[c] - normalised(i, c) * correlation[c]);
+  });
 
   const auto store_sums = [&](Role role, const Values& means) {
     const double count = static_cast<double>(x.size()) / static_cast<double>(channels);

@@ -1,5 +1,6 @@
 #include <limits>
 
+#include "backend/reference/product.hpp"
 #include "backend/reference/state.hpp"
 
 namespace cnnbench::reference {
@@ -52,6 +53,31 @@ struct Slide {
   bool depthwise;
 };
 
+/// A convolution is a matrix product for each tap, over the pixels that the tap joins.
+struct Products {
+  explicit Products(const Slide& slide)
+      : from(slide.window.taps()),
+        to(slide.window.taps()),
+        channels(evenly_spaced(slide.in.channels, 1)),
+        filters(evenly_spaced(slide.out.channels, 1)),
+        weight_rows(evenly_spaced(slide.in.channels, slide.out.channels)),
+        weights_in_tap(std::int64_t{slide.in.channels} * slide.out.channels) {
+    for (int image = 0; image < slide.batch; ++image) {
+      slide.for_each_tap(image, [&](auto tap, auto input, auto output) {
+        from[tap].push_back(input);
+        to[tap].push_back(output);
+      });
+    }
+  }
+
+  std::vector<Offsets> from;
+  std::vector<Offsets> to;
+  Offsets channels;
+  Offsets filters;
+  Offsets weight_rows;
+  std::int64_t weights_in_tap;
+};
+
 }  // namespace
 
 void linear(State& state, const Operation& op) {
@@ -63,66 +89,60 @@ void linear(State& state, const Operation& op) {
   Values& y = state.buffers[op.output];
   if (state.node(op).bias) {
     const Values& bias = state.parameter(op, Role::kBias);
-    for (std::size_t i = 0; i < y.size(); ++i) y[i] = bias[i % filters];
+    for (auto pixel = y.begin(); pixel != y.end(); pixel += filters) std::ranges::copy(bias, pixel);
   }
-  slide.for_each_tap_in_parallel([&](auto tap, auto from, auto to) {
-    for (int c = 0; c < channels; ++c) {
-      const double value = x[from + c];
-      if (slide.depthwise) {
-        y[to + c] += value * weights[tap * channels + c];
-        continue;
-      }
-      const double* row = &weights[(tap * channels + c) * filters];
-      for (int k = 0; k < filters; ++k) y[to + k] += value * row[k];
-    }
-  });
+  if (slide.depthwise) {
+    return slide.for_each_tap_in_parallel([&](auto tap, auto from, auto to) {
+      for (int c = 0; c < channels; ++c) y[to + c] += x[from + c] * weights[tap * channels + c];
+    });
+  }
+  const Products at(slide);
+  for (int tap = 0; tap < op.window.taps(); ++tap) {
+    multiply_add({x.data(), at.from[tap], at.channels},
+                 {&weights[tap * at.weights_in_tap], at.weight_rows, at.filters},
+                 {y.data(), at.to[tap], at.filters});
+  }
 }
 
 void linear_input_gradient(State& state, const Operation& op) {
   const Slide slide(state, op, op.output, op.inputs[0]);
   const int channels = slide.in.channels;
-  const int filters = slide.out.channels;
   const Values& dy = state.buffers[op.inputs[0]];
   const Values& weights = state.parameter(op, Role::kWeights);
   Values& dx = state.buffers[op.output];
-  slide.for_each_tap_in_parallel([&](auto tap, auto from, auto to) {
-    for (int c = 0; c < channels; ++c) {
-      if (slide.depthwise) {
-        dx[from + c] += dy[to + c] * weights[tap * channels + c];
-        continue;
-      }
-      const double* row = &weights[(tap * channels + c) * filters];
-      double total = 0;
-#pragma omp simd reduction(+ : total)
-      for (int k = 0; k < filters; ++k) total += dy[to + k] * row[k];
-      dx[from + c] += total;
-    }
-  });
+  if (slide.depthwise) {
+    return slide.for_each_tap_in_parallel([&](auto tap, auto from, auto to) {
+      for (int c = 0; c < channels; ++c) dx[from + c] += dy[to + c] * weights[tap * channels + c];
+    });
+  }
+  const Products at(slide);
+  for (int tap = 0; tap < op.window.taps(); ++tap) {
+    multiply_add({dy.data(), at.to[tap], at.filters},
+                 {&weights[tap * at.weights_in_tap], at.filters, at.weight_rows},
+                 {dx.data(), at.from[tap], at.channels});
+  }
 }
 
 void linear_weight_gradient(State& state, const Operation& op) {
   const Slide slide(state, op, op.saved_input, op.inputs[0]);
   const int channels = slide.in.channels;
-  const int filters = slide.out.channels;
   const Values& x = state.buffers[op.saved_input];
   const Values& dy = state.buffers[op.inputs[0]];
   Values& dw = state.new_gradient(op, Role::kWeights);
-  constexpr int kChannelsPerTask = 16;
-#pragma omp parallel for
-  for (int first = 0; first < channels; first += kChannelsPerTask) {
+  if (slide.depthwise) {
     for (int image = 0; image < slide.batch; ++image) {
       slide.for_each_tap(image, [&](auto tap, auto from, auto to) {
-        for (int c = first; c < std::min(channels, first + kChannelsPerTask); ++c) {
-          const double value = x[from + c];
-          if (slide.depthwise) {
-            dw[tap * channels + c] += value * dy[to + c];
-            continue;
-          }
-          double* row = &dw[(tap * channels + c) * filters];
-          for (int k = 0; k < filters; ++k) row[k] += value * dy[to + k];
-        }
+        for (int c = 0; c < channels; ++c) dw[tap * channels + c] += x[from + c] * dy[to + c];
       });
     }
+    return;
+  }
+  const Products at(slide);
+  // Each tap has weights of its own, and a narrow layer has no other work to share out.
+#pragma omp parallel for if (op.window.taps() > 1 && channels < 256)
+  for (int tap = 0; tap < op.window.taps(); ++tap) {
+    multiply_add({x.data(), at.channels, at.from[tap]}, {dy.data(), at.to[tap], at.filters},
+                 {&dw[tap * at.weights_in_tap], at.weight_rows, at.filters});
   }
 }
 
