@@ -72,12 +72,12 @@ add_folder(machine USES base
   SOURCES limits.cpp nvml.cpp placement.cpp provenance.cpp topology.cpp topology_xml.cpp
   PRIVATE HWLOC ${CMAKE_DL_LIBS})
 add_folder(protocol USES base graph plan
-  SOURCES events.cpp job.cpp run.cpp)
+  SOURCES deviation.cpp events.cpp job.cpp run.cpp trace.cpp)
 add_folder(measure USES base
   SOURCES endurance.cpp ratio.cpp statistics.cpp stopping.cpp)
 add_folder(worker USES base graph input plan backend/reference backend/cpu machine protocol
   SOURCES barrier_meter.cpp benchmark.cpp cpu_trainer.cpp description.cpp feed.cpp input_trainer.cpp
-          main.cpp replay.cpp tasks.cpp)
+          main.cpp replay.cpp tasks.cpp trace_check.cpp tracing.cpp)
 if(CNNBENCH_HAS_CUDA)
   add_folder(worker/gpu USES backend/cuda worker
     SOURCES cpu_share.cpp replicas.cpp shared_files.cpp)
@@ -105,8 +105,8 @@ add_folder(site USES base report compare import
   SOURCES anonymize.cpp charts.cpp html.cpp page.cpp site.cpp summary.cpp svg.cpp wiki.cpp)
 add_folder(cluster USES base measure config report
   SOURCES acceptance.cpp jobs.cpp slurm.cpp submission.cpp)
-add_folder(verify USES base graph plan measure
-  SOURCES agreement.cpp expected.cpp
+add_folder(verify USES base graph plan protocol measure
+  SOURCES agreement.cpp expected.cpp tensors.cpp
   PRIVATE fccp)
 add_folder(driver USES base graph models protocol measure config launch report verify
   SOURCES batch_search.cpp campaign.cpp ceilings.cpp claim.cpp preflight.cpp progress.cpp result.cpp

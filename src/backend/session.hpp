@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <map>
 #include <span>
 #include <vector>
 
@@ -8,6 +10,13 @@
 #include "plan/plan.hpp"
 
 namespace cnnbench {
+
+/// Is given a node's output for the whole batch.
+using Watcher = std::function<void(int node, std::vector<double>& values)>;
+
+/// By buffer, the nodes at which rounding can send a step another way: every activation, the input
+/// of every max pool, and the logits. No plan fuses these away.
+std::multimap<int, int> watched_nodes(const Plan& plan);
 
 /// A plan with its memory and kernels on one backend. Values cross this interface in the graph's
 /// order (image, height, width, channel; weights as in `Role`), whatever the backend keeps.
@@ -31,6 +40,14 @@ class Session {
 
   /// Only for a buffer that the plan says persists.
   virtual std::vector<double> read_buffer(int buffer) = 0;
+
+  /// Later steps show the watcher each of the `watched_nodes`, perhaps from several threads. They
+  /// keep their kernels and their memory plan.
+  virtual void watch(Watcher watcher) = 0;
+
+  /// Where ranks share the update out, this brings the whole of the last step's gradients and
+  /// weights to each. All ranks must call it at once.
+  virtual void gather() {}
 
   /// Writes the synthetic batch and the initial parameters of the recipe's seed.
   void initialise();

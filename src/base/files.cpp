@@ -94,8 +94,8 @@ void append_to_file(const fs::path& path, std::string_view text) {
   File(path, O_WRONLY | O_CREAT | O_APPEND).write(text);
 }
 
-TemporaryFolder::TemporaryFolder() {
-  std::string pattern = fs::absolute(fs::temp_directory_path()) / "cnnbench-XXXXXX";
+TemporaryFolder::TemporaryFolder(const fs::path& parent) {
+  std::string pattern = fs::absolute(parent) / "cnnbench-XXXXXX";
   if (::mkdtemp(pattern.data()) == nullptr) {
     throw Error("{}: cannot create: {}", pattern, last_system_error());
   }

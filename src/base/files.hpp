@@ -47,7 +47,7 @@ void append_to_file(const fs::path& path, std::string_view text);
 /// A new folder that is removed with all its contents at the end of its life.
 class TemporaryFolder {
  public:
-  TemporaryFolder();
+  explicit TemporaryFolder(const fs::path& parent = fs::temp_directory_path());
   TemporaryFolder(const TemporaryFolder&) = delete;
   TemporaryFolder& operator=(const TemporaryFolder&) = delete;
   ~TemporaryFolder();

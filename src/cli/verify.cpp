@@ -21,6 +21,8 @@ std::vector<Cell> cells_from_matrix(const Arguments& arguments, const fs::path& 
   if (read_thread_options(arguments) != ThreadRequest{}) {
     throw InputError("with --matrix, threads come from the matrix's devices");
   }
+  if (arguments.value("ranks"))
+    throw InputError("with --matrix, ranks come from the matrix's devices");
   Overrides overrides;
   if (const auto models = arguments.all("MODEL"); !models.empty()) {
     overrides.set.push_back("models=" + join(models, ","));
@@ -31,7 +33,13 @@ std::vector<Cell> cells_from_matrix(const Arguments& arguments, const fs::path& 
 
 std::vector<Cell> cells_from_flags(const Arguments& arguments, const Machine& machine) {
   const Device device = parse_name<Device>(arguments.value("device").value_or("cpu"));
-  Cell cell{.device = {device, complete(read_thread_options(arguments), machine), 1}};
+  const int ranks = arguments.integer("ranks", 1, 1, kMostThreads);
+  const int on_cores = device == Device::kCpu ? ranks : 1;
+  Cell cell{
+      .device = {.device = device,
+                 .threads = complete(read_thread_options(arguments), part_of(machine, 0, on_cores)),
+                 .gpus = ranks,
+                 .ranks_per_node = on_cores}};
   cell.device.label =
       fmt::format("{}x{}", device == Device::kCpu ? "CPU" : "GPU", cell.device.count());
   std::vector<Cell> cells;
@@ -46,19 +54,23 @@ std::vector<Cell> cells_from_flags(const Arguments& arguments, const Machine& ma
 std::vector<Cell> cells_to_verify(const Arguments& arguments, const Machine& machine) {
   const auto matrix = arguments.value("matrix");
   std::vector<Cell> cells;
-  std::set<std::tuple<std::string, std::string, std::string, Precision, Kernels, int, int, bool>>
+  std::set<std::tuple<std::string, std::string, std::string, Precision, Kernels, int, int, bool,
+                      VariableUpdate>>
       seen;
   for (Cell& cell : matrix ? cells_from_matrix(arguments, *matrix, machine)
                            : cells_from_flags(arguments, machine)) {
     cell.recipe.batch_size = kTableBatchSize;
-    for (const char* key : {"batch_size", "precision", "kernels", "image_size", "num_classes"}) {
+    cell.recipe.seed = 0;
+    if (cell.device.ranks() == 1) cell.variable_update = {};
+    for (const char* key :
+         {"batch_size", "precision", "kernels", "image_size", "num_classes", "seed"}) {
       if (const auto text = arguments.value(key)) find_setting(key).set(cell, *text);
     }
     if (cell.recipe.batch_size == kLargestBatch)
       throw InputError("--batch_size needs a number here");
     if (seen.emplace(cell.model, cell.device.label, cell.toolchain.name, cell.recipe.precision,
                      cell.recipe.kernels, cell.image_size, cell.num_classes,
-                     cell.recipe.deterministic)
+                     cell.recipe.deterministic, cell.variable_update)
             .second) {
       graph_of(cell);  // refuses a size that does not fit
       cells.push_back(cell);
@@ -67,9 +79,12 @@ std::vector<Cell> cells_to_verify(const Arguments& arguments, const Machine& mac
   return cells;
 }
 
+constexpr std::array kShown{Deviation::What::kOutput, Deviation::What::kGradient,
+                            Deviation::What::kUpdate};
+
 Json to_json(const Cell& cell, const Verification& result) {
   Json json{{"model", cell.model},
-            {"ok", result.ok},
+            {"ok", result.ok()},
             {"toolchain", cell.toolchain.name},
             {"label", cell.device.label},
             {"precision", name_of(cell.recipe.precision)},
@@ -77,11 +92,19 @@ Json to_json(const Cell& cell, const Verification& result) {
             {"batch_size", cell.recipe.batch_size},
             {"reason", result.reason},
             {"loss", result.values ? Json(result.values->loss) : Json()},
-            {"gradient_norms", result.values.value_or(StepValues{}).gradient_norms}};
+            {"gradient_norms", result.values.value_or(StepValues{}).gradient_norms},
+            {"seed", cell.recipe.seed},
+            {"ranks", result.ranks},
+            {"variable_update", result.ranks > 1 ? Json(name_of(cell.variable_update)) : Json()},
+            {"node", result.node ? Json(*result.node) : Json()},
+            {"warnings", result.warnings}};
   if (const auto& errors = result.errors) {
     json["errors"] = {{"loss", errors->loss},
                       {"median_norm", errors->median_norm},
                       {"worst_norm", errors->worst_norm}};
+  }
+  for (const Deviation::What what : kShown) {
+    if (result.largest.contains(what)) json["errors"][name_of(what)] = result.largest.at(what);
   }
   return json;
 }
@@ -90,15 +113,21 @@ std::vector<std::string> to_row(const Cell& cell, const Verification& result) {
   const auto error = [&](double Errors::*member) {
     return result.errors ? fmt::format("{:.1e}", *result.errors.*member) : "-";
   };
-  return {cell.model,
-          cell.toolchain.name,
-          cell.device.label,
-          name_of(cell.recipe.precision),
-          result.values ? fmt::format("{:.6f}", result.values->loss) : "-",
-          error(&Errors::loss),
-          error(&Errors::median_norm),
-          error(&Errors::worst_norm),
-          result.ok ? "ok" : "FAILED: " + result.reason};
+  std::vector<std::string> row{cell.model,
+                               cell.toolchain.name,
+                               cell.device.label,
+                               name_of(cell.recipe.precision),
+                               result.values ? fmt::format("{:.6f}", result.values->loss) : "-",
+                               error(&Errors::loss),
+                               error(&Errors::median_norm),
+                               error(&Errors::worst_norm)};
+  for (const Deviation::What what : kShown)
+    row.push_back(result.largest.contains(what) ? fmt::format("{:.1e}", result.largest.at(what))
+                                                : "-");
+  row.push_back(!result.ok()              ? "FAILED: " + result.reason
+                : result.warnings.empty() ? "ok"
+                                          : "ok, in part");
+  return row;
 }
 
 int verify(const Arguments& arguments) {
@@ -108,18 +137,21 @@ int verify(const Arguments& arguments) {
   catch_stop_signals();
   Json list = Json::array();
   Sheet sheet{{"model", "toolchain", "device", "precision", "loss", "loss error",
-               "median norm error", "worst norm error", "verdict"}};
+               "median norm error", "worst norm error", "output", "gradient", "update", "verdict"}};
   bool all_ok = true;
   {
+    Verifier verifier(machine, arguments.value("ranks").has_value());
     Progress progress(static_cast<double>(cells.size()));
     for (const Cell& cell : cells) {
       if (stop_signal() != 0) throw Error("stopped by {}", describe_signal(stop_signal()));
       progress.begin(
           fmt::format("[{}/{}] verifying {}", list.size() + 1, cells.size(), cell.model));
-      const Verification result = verify_cell(cell, machine);
+      const Verification result = verifier.verify(cell);
       progress.advance(1);
-      if (!result.ok) progress.say(fmt::format("{}: {}", cell.model, result.reason));
-      all_ok = all_ok && result.ok;
+      for (const std::string& warning : result.warnings)
+        progress.say(fmt::format("{}: warning: {}", cell.model, warning));
+      if (!result.ok()) progress.say(fmt::format("{}: {}", cell.model, result.reason));
+      all_ok = all_ok && result.ok();
       list.push_back(to_json(cell, result));
       sheet.push_back(to_row(cell, result));
     }
@@ -132,16 +164,19 @@ int verify(const Arguments& arguments) {
 
 Command verify_command() {
   using enum Option::Form;
-  return {"verify", "Check the loss and gradients of one step against reference values",
+  return {"verify", "Check the outputs, gradients and updates of training against float64",
           with_thread_options(
               {{"MODEL", kPositionals, "Models to check (default: all, or the matrix's)"},
                {"device", kValue, "cpu (default) or gpu"},
                {"precision", kValue, "fp32 (default), tf32, bf16 or fp16"},
                {"kernels", kValue, "tuned (default) or library"},
-               {"batch_size", kValue, "Any but 4 is held to the slow reference backend"},
-               {"image_size", kValue, "Likewise for any but the model's own"},
-               {"num_classes", kValue, "Likewise"},
-               {"matrix", kValue, "Check a matrix's toolchains, devices and precisions"},
+               {"batch_size", kValue, "Of each rank (default: 4)"},
+               {"image_size", kValue,
+                "Smaller images are quicker (default: 224, or as in tf_cnn_benchmarks)"},
+               {"num_classes", kValue, "(default: the model's own)"},
+               {"seed", kValue, "Of the images and the weights (default: 0)"},
+               {"ranks", kValue, "Also train on so many ranks, or GPUs, of this node"},
+               {"matrix", kValue, "Check a matrix's toolchains, devices, ranks and precisions"},
                {"json", kSwitch, "Print JSON"}}),
           verify};
 }

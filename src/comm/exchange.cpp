@@ -50,10 +50,18 @@ void GradientExchange::before_update() {
 void GradientExchange::after_update() {
   if (!sharded_) return;
   const double start = monotonic_seconds();
-  for (const Bucket& bucket : buckets_)
-    ranks_.start_copy_from(bucket.owner, parameters_.subspan(bucket.begin, bucket.size));
-  ranks_.finish();
+  copy_from_owners(parameters_);
   wait_seconds_ += monotonic_seconds() - start;
+}
+
+void GradientExchange::gather_gradients() {
+  if (sharded_) copy_from_owners(gradients_);
+}
+
+void GradientExchange::copy_from_owners(std::span<float> values) {
+  for (const Bucket& bucket : buckets_)
+    ranks_.start_copy_from(bucket.owner, values.subspan(bucket.begin, bucket.size));
+  ranks_.finish();
 }
 
 }  // namespace cnnbench

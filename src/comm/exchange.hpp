@@ -28,6 +28,8 @@ class GradientExchange {
   void offer(std::int64_t count);
   void before_update();
   void after_update();
+  /// Gives every rank the sums that only their owners have.
+  void gather_gradients();
 
   double wait_seconds() const { return wait_seconds_; }
   /// The size of what is summed and sent back, whatever route the library takes.
@@ -36,6 +38,8 @@ class GradientExchange {
   }
 
  private:
+  void copy_from_owners(std::span<float> values);
+
   Communicator& ranks_;
   std::span<float> gradients_;
   std::span<float> parameters_;

@@ -78,6 +78,10 @@ struct Node {
   }
   /// These always have a shift.
   bool normalises() const { return op == Op::kBatchNorm || op == Op::kLayerNorm; }
+  bool activates() const {
+    return op == Op::kRelu || op == Op::kRelu6 || op == Op::kSilu || op == Op::kGelu ||
+           op == Op::kSigmoid;
+  }
   bool drops() const { return op == Op::kDropout || op == Op::kStochasticDepth; }
 };
 

@@ -60,7 +60,7 @@ Failure other_work(const Job& job, const Observation& seen, const Run& run) {
   if (job.task == Task::kPeak || job.task == Task::kCeilings) {
     return run.measured.is_object() ? Failure() : failed("the worker measured nothing");
   }
-  if (job.task == Task::kVerify || job.task == Task::kReference || job.task == Task::kProbe) {
+  if (job.gives_gradients()) {
     return find_event(seen, "verified") != nullptr ? Failure()
                                                    : failed("the worker gave no gradients");
   }

@@ -147,7 +147,8 @@ Run run_cell(const Cell& cell, const Machine& machine, Task task, const fs::path
   return guarded(folder, [&] {
     const RunFiles files(folder, repeat);
     files.clear();
-    if (needs_launcher(cell)) return run_ranks(cell, machine, files, repeat, std::move(watch));
+    if (needs_launcher(cell))
+      return run_ranks(cell, machine, task, files, repeat, std::move(watch));
     return run_worker(cell, machine, task, files, std::move(watch));
   });
 }

@@ -15,11 +15,13 @@ fs::path rank_folder(const fs::path& cell_folder, int rank) {
   return cell_folder / fmt::format("rank-{}", rank);
 }
 
-Json orders_to_json(const Cell& cell, int repeat) {
+Json orders_to_json(const Cell& cell, Task task, int repeat) {
   Json settings;
   for (const Setting& setting : all_settings()) settings[setting.key] = setting.show(cell);
   const DeviceChoice& device = cell.device;
-  return {{"settings", settings},
+  return {{"task", name_of(task)},
+          {"settings", settings},
+          {"dropout", cell.recipe.dropout},
           {"toolchain", toolchain_to_json(cell.toolchain)},
           {"device", name_of(device.device)},
           {"nodes", device.nodes},
@@ -46,6 +48,7 @@ Cell cell_from_orders(const Json& orders) {
   if (cell.device.device == Device::kGpu) cell.device.gpus = cell.device.ranks_per_node;
   for (const Setting& setting : all_settings())
     setting.set(cell, orders.at("settings").at(setting.key).get<std::string>());
+  cell.recipe.dropout = orders.at("dropout");
   return cell;
 }
 
@@ -83,7 +86,7 @@ std::size_t find_culprit(const std::vector<Run>& runs, const fs::path& abort_fil
          runs.begin();
 }
 
-Run combine(const std::vector<Run>& runs, Mode mode, const fs::path& abort_file) {
+Run combine(const std::vector<Run>& runs, bool has_checksums, const fs::path& abort_file) {
   Run run = runs[0];
   const auto host = [&](std::size_t rank) {
     return runs[rank].host.value("name", "an unknown host");
@@ -106,7 +109,7 @@ Run combine(const std::vector<Run>& runs, Mode mode, const fs::path& abort_file)
         run.warnings.push_back(fmt::format("rank {}: {}", rank, warning));
     }
   }
-  if (mode == Mode::kInput) return run;  // which has no weights
+  if (!has_checksums) return run;
   std::size_t slowest = 0;
   double waiting = 0;
   for (std::size_t rank = 0; rank < runs.size(); ++rank) {
@@ -144,8 +147,8 @@ Cell single_rank(Cell cell) {
   return cell;
 }
 
-Run run_ranks(const Cell& cell, const Machine& machine, const RunFiles& files, int repeat,
-              Watch watch) {
+Run run_ranks(const Cell& cell, const Machine& machine, Task task, const RunFiles& files,
+              int repeat, Watch watch) {
   check_room(cell, machine);
   const fs::path& folder = files.folder;
   for (const char* stale : {"abort", "rendezvous"}) fs::remove(folder / stale);
@@ -153,7 +156,7 @@ Run run_ranks(const Cell& cell, const Machine& machine, const RunFiles& files, i
     RunFiles(rank_folder(folder, rank), repeat).clear();
     fs::remove(rank_folder(folder, rank) / "run.json");
   }
-  write_file(folder / "ranks.json", json_document(orders_to_json(cell, repeat)));
+  write_file(folder / "ranks.json", json_document(orders_to_json(cell, task, repeat)));
   write_file(folder / "ranks.sh", ranks_script(cell));
   // The ranks keep their own limits. This one is for a launcher that never starts them.
   watch.timeout_seconds = cell.timeout_seconds > 0 ? cell.timeout_seconds + 30 : 0;
@@ -167,7 +170,8 @@ Run run_ranks(const Cell& cell, const Machine& machine, const RunFiles& files, i
                         : Run{Status::kFailed, "it ended without a report"});
     reports += text ? 1 : 0;
   }
-  Run run = reports == 0 ? runs[0] : combine(runs, cell.recipe.mode, folder / "abort");
+  const bool has_checksums = task == Task::kBenchmark && cell.recipe.mode != Mode::kInput;
+  Run run = reports == 0 ? runs[0] : combine(runs, has_checksums, folder / "abort");
   if (const Failure failure = abnormal_end(seen);
       failure && (reports == 0 || seen.ending != Ending::kByItself))
     set_status(run, failure);
@@ -187,8 +191,8 @@ bool supervise_rank(const fs::path& cell_folder) {
   if (cell.device.device == Device::kGpu) cell.device.threads = {};
   const RunFiles files(rank_folder(cell_folder, rank), orders.at("repeat"));
   const fs::path abort_file = cell_folder / "abort";
-  const Run run = run_worker(cell, machine, Task::kBenchmark, files,
-                             {.cancelled = [&] { return fs::exists(abort_file); }}, rank);
+  const Run run = run_worker(cell, machine, parse_name<Task>(orders.at("task").get<std::string>()),
+                             files, {.cancelled = [&] { return fs::exists(abort_file); }}, rank);
   write_file(files.folder / "run.json", json_line(run_to_json(run)));
   if (run.status == Status::kOk) return true;
   if (run.status != Status::kIncomplete) append_to_file(abort_file, fmt::format("{}\n", rank));

@@ -12,8 +12,8 @@ bool needs_launcher(const Cell& cell);
 /// The same cell on one of its ranks.
 Cell single_rank(Cell cell);
 
-Run run_ranks(const Cell& cell, const Machine& machine, const RunFiles& files, int repeat,
-              Watch watch);
+Run run_ranks(const Cell& cell, const Machine& machine, Task task, const RunFiles& files,
+              int repeat, Watch watch);
 
 /// The body of `cnnbench rank`. Returns whether the rank is `ok`.
 bool supervise_rank(const fs::path& cell_folder);

@@ -151,7 +151,8 @@ int add_chain(Plan& plan, const Chain& chain, const std::vector<int>& buffer_of)
 
 void add_forward(Plan& plan) {
   const auto chains = find_chains(plan.graph, plan.options);
-  std::vector<int> buffer_of(chains.size(), kNoBuffer);
+  std::vector<int>& buffer_of = plan.buffer_of;
+  buffer_of.assign(chains.size(), kNoBuffer);
   for (std::size_t id = 0; id < chains.size(); ++id) {
     if (chains[id]) buffer_of[id] = add_chain(plan, *chains[id], buffer_of);
   }

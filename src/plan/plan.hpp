@@ -133,6 +133,7 @@ struct Plan {
   std::vector<Buffer> buffers{};
   std::vector<Operation> operations{};
   std::vector<Stage> stages{};
+  std::vector<int> buffer_of{};  ///< each node's output; `kNoBuffer` where it is fused away
   std::int64_t arena_bytes = 0;
   int images = kNoBuffer;
   int logits = kNoBuffer;

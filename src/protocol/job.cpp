@@ -30,6 +30,11 @@ std::vector<int> Job::cpus() const {
   return all;
 }
 
+bool Job::gives_gradients() const {
+  return task == Task::kVerify || task == Task::kReference || task == Task::kProbe ||
+         task == Task::kTrace || task == Task::kCheck;
+}
+
 double Job::group_seconds() const {
   return std::min({duration_seconds / 1000, 10.0, patience_seconds / 4});
 }

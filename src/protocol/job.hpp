@@ -16,13 +16,15 @@ enum class Task {
   kProfile,    ///< a benchmark that also reports every operation
   kPeak,       ///< the FMA peak of the job's cores
   kCeilings,   ///< that, and their memory bandwidth
+  kTrace,      ///< as `kVerify`, for `num_batches` steps, each of which leaves its tensors
+  kCheck,      ///< holds the traces below the job's parent folder to the reference backend
 };
 
 template <>
 struct EnumNames<Task> {
   static constexpr auto kWhat = "task";
-  static constexpr std::array kNames{"benchmark", "verify", "reference", "probe",
-                                     "profile",   "peak",   "ceilings"};
+  static constexpr std::array kNames{"benchmark", "verify",   "reference", "probe", "profile",
+                                     "peak",      "ceilings", "trace",     "check"};
 };
 
 enum class Device { kCpu, kGpu };
@@ -64,6 +66,8 @@ struct Job {
   Graph graph{};
 
   std::vector<int> cpus() const;
+  /// Whether the task ends in a loss and gradients, and times nothing.
+  bool gives_gradients() const;
   /// How long the steps take that a burn-in reports as one.
   double group_seconds() const;
 };

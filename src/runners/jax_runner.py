@@ -8,7 +8,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import lax
-from job import Events, Job, Trainer, Unavailable
+from job import Events, Job, Share, Step, Trainer, Unavailable
 from network import RUNNING_AVERAGE_DECAY, groups_of
 
 Array = Any
@@ -55,15 +55,23 @@ class Pass:
 
     def __init__(self, job: Job, parameters: Tree, running: Tree, key: Array) -> None:
         self.job, self.parameters, self.running, self.key = job, parameters, dict(running), key
+        self.watched = job.network.watched() if job.watches else set()
+        self.outputs: dict[int, Array] = {}
+
+    def see(self, n: int, value: Array) -> None:
+        if n in self.watched:
+            self.outputs[n] = value
 
     def batch_norm(self, n: int, node: dict[str, Any], x: Array) -> Array:
-        wide = x.astype(jnp.float32)
-        moments = self.running[str(n)]
+        # Each device normalises its own images, as in every other engine.
+        wide = x.astype(jnp.float32).reshape(-1, self.job.batch_size, *x.shape[1:])
+        mean, variance = old = self.running[str(n)]
         if self.job.training:
-            old, moments = moments, jnp.stack([wide.mean((0, 1, 2)), wide.var((0, 1, 2))])
+            mean, variance = (f((1, 2, 3), keepdims=True) for f in (wide.mean, wide.var))
+            moments = jnp.stack([mean, variance]).mean((1, 2, 3, 4))
             self.running[str(n)] = old + (1 - RUNNING_AVERAGE_DECAY) * (moments - old)
-        factor = lax.rsqrt(moments[1] + node["epsilon"]) * self.parameters.get(f"w{n}", 1)
-        return ((wide - moments[0]) * factor + self.parameters[f"b{n}"]).astype(x.dtype)
+        factor = lax.rsqrt(variance + node["epsilon"]) * self.parameters.get(f"w{n}", 1)
+        return ((wide - mean) * factor + self.parameters[f"b{n}"]).astype(x.dtype).reshape(x.shape)
 
     def linear(self, n: int, node: dict[str, Any], x: Array) -> Array:
         weights = self.parameters[f"w{n}"].astype(x.dtype)
@@ -161,25 +169,31 @@ class Runner(Trainer):
     def loss(self, parameters: Tree, state: Tree, batch: Array) -> tuple[Array, Tree]:
         key = jax.random.fold_in(jax.random.PRNGKey(self.job.settings["seed"]), state["steps"])
         forward = Pass(self.job, parameters, state["running"], key)
-        logits = self.job.network.evaluate(batch[0], forward.layer).astype(jnp.float32)
+        logits = self.job.network.evaluate(batch[0], forward.layer, see=forward.see)
+        logits = logits.astype(jnp.float32)
         chosen = jnp.take_along_axis(jax.nn.log_softmax(logits), batch[1][:, None], 1)
-        return -chosen.mean() * self.job.loss_scale, forward.running
+        return -chosen.mean() * self.job.loss_scale, {
+            "running": forward.running,
+            "outputs": forward.outputs,
+        }
 
     def gradients(self, state: Tree, batch: Array) -> tuple[Array, Tree, Tree]:
-        (loss, running), gradients = jax.value_and_grad(self.loss, has_aux=True)(
+        (loss, left), gradients = jax.value_and_grad(self.loss, has_aux=True)(
             state["parameters"], state, batch
         )
         scale = self.job.loss_scale
-        return loss / scale, running, {name: g / scale for name, g in gradients.items()}
+        return loss / scale, left, {name: g / scale for name, g in gradients.items()}
 
-    def next_state(self, state: Tree, batch: Array) -> tuple[Tree, Array]:
+    def next_state(self, state: Tree, batch: Array) -> tuple[Tree, Array, Any]:
+        """With the loss, and for a watched step its outputs and gradients."""
         if not self.job.training:
-            return state, self.loss(state["parameters"], state, batch)[0] / self.job.loss_scale
-        loss, running, gradients = self.gradients(state, batch)
+            loss = self.loss(state["parameters"], state, batch)[0]
+            return state, loss / self.job.loss_scale, None
+        loss, left, gradients = self.gradients(state, batch)
         new: Tree = {
             "parameters": {},
             "optimizer": {},
-            "running": running,
+            "running": left["running"],
             "steps": state["steps"] + 1,
         }
         for name, gradient in gradients.items():
@@ -190,20 +204,26 @@ class Runner(Trainer):
                 gradient,
                 state["optimizer"][name],
             )
-        return new, loss
+        return new, loss, (left["outputs"], gradients) if self.job.watches else None
 
     def start_step(self) -> Callable[[], float]:
-        self.state, loss = self.compiled_step(self.state, self.batch)
+        self.state, loss, _ = self.compiled_step(self.state, self.batch)
         if not self.job.on_gpu:  # on a GPU, all results of one call become ready together
             jax.block_until_ready(self.state)
         return lambda: float(loss)
 
-    def reference_step(self) -> tuple[float, list[float]]:
-        loss, _, gradients = jax.jit(self.gradients)(self.state, self.batch)
-        names = [name for name, _ in self.job.network.parameters()]
-        return float(loss), [
-            float(np.linalg.norm(np.asarray(gradients[name], np.float64))) for name in names
-        ]
+    def watched_step(self) -> Step:
+        self.state, loss, tensors = self.compiled_step(self.state, self.batch)
+        outputs, gradients = jax.tree_util.tree_map(lambda x: np.array(x, np.float32), tensors)
+        shares = []
+        for rank in range(len(self.devices)):
+            own = {n: np.split(value, len(self.devices))[rank] for n, value in outputs.items()}
+            weights = {
+                name: np.array(value.addressable_data(rank))
+                for name, value in self.state["parameters"].items()
+            }
+            shares.append(Share(rank, own, weights))
+        return Step(float(loss), gradients, shares)
 
     def describe(self) -> dict[str, Any]:
         about = {"version": jax.__version__, "compiled": True}

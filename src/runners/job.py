@@ -6,9 +6,9 @@ import json
 import math
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from network import Network
+from network import Array, Network
 
 KNOWN_SETTINGS = {
     *("task", "device", "batch_size", "precision", "mode", "kernels", "optimizer"),
@@ -40,6 +40,7 @@ class Job:
         self.precision: str = self.settings["precision"]
         self.training: bool = self.settings["mode"] == "training"
         self.drops: bool = self.training and self.settings["dropout"]
+        self.watches: bool = self.settings["task"] != "benchmark"
         self.on_gpu: bool = self.settings["device"] == "gpu"
         self.cpus: list[int] = [cpu for pool in self.settings["pools"] for cpu in pool]
         self.loss_scale = FP16_LOSS_SCALE if self.precision == "fp16" else 1.0
@@ -77,6 +78,20 @@ class Events:
         return Path(f"{self.path}.stop").exists()
 
 
+class Share(NamedTuple):
+    """What one rank holds after a step. Arrays are fp32, on the host, in the graph's order."""
+
+    rank: int
+    outputs: dict[int, Array]  # of the network's watched nodes
+    weights: dict[str, Array]
+
+
+class Step(NamedTuple):
+    loss: float  # this and the gradients are those of all ranks together
+    gradients: dict[str, Array]
+    shares: list[Share]  # of this process's devices
+
+
 class Trainer:
     """Each framework's `Runner` is one of these."""
 
@@ -89,13 +104,16 @@ class Trainer:
         """Returns what gives the loss, once the device has finished the whole step."""
         raise NotImplementedError
 
-    def reference_step(self) -> tuple[float, list[float]]:
-        """The loss and the norm of each gradient, in the order of the parameters."""
+    def watched_step(self) -> Step:
+        """The step of a benchmark, which also gives its tensors."""
         raise NotImplementedError
 
     def finish(self) -> dict[str, Any]:
         """Fields for `timed_end`."""
         raise NotImplementedError
+
+    def close(self) -> None:
+        """After the last event of a task that ran to its end."""
 
     def agree(self, stop: bool) -> bool:
         """Rank 0's word on whether to stop."""

@@ -14,6 +14,7 @@ from typing import Any
 
 from job import Events, Job, Trainer, Unavailable
 from provenance import describe_process, onednn_announcement, thread_affinities
+from tracing import watched_steps
 
 OUT_OF_MEMORY = ("out of memory", "resource_exhausted", "resourceexhausted", "allocate memory")
 
@@ -118,21 +119,23 @@ def benchmark(job: Job, trainer: Trainer, events: Events) -> None:
 
     if take_steps(trainer, report, more):
         events.write("timed_end", **checkpoint(), **trainer.finish())
+        trainer.close()
 
 
 def run(engine: str, job: Job, events: Events) -> None:
     task = job.settings["task"]
-    if task not in ("benchmark", "verify", "probe"):
+    if task not in ("benchmark", "verify", "probe", "trace"):
         raise Unavailable(f"the engine {engine} cannot do the task {task}")
     with onednn_announcement(enabled=task == "probe") as announced:
         trainer = start_trainer(engine, job, events)
-        values = None if task == "benchmark" else trainer.reference_step()
+        values = watched_steps(job, trainer) if job.watches else None
     about = {"name": engine, **trainer.describe(), **announced, **describe_process()}
     events.write("ready", graph_hash=job.graph_hash, settings=job.settings, engine=about)
     if values is None:
         benchmark(job, trainer, events)
     else:
         events.write("verified", loss=values[0], gradient_norms=values[1])
+        trainer.close()
 
 
 def status_of(error: Exception) -> str:

@@ -87,6 +87,15 @@ class Network:
             n: node["output"][2] for n, node in enumerate(self.nodes) if node["op"] == "batch_norm"
         }
 
+    def watched(self) -> set[int]:
+        """The nodes at which rounding can send a step another way."""
+        activations = ("relu", "relu6", "silu", "gelu", "sigmoid")
+        return {
+            *(n for n, node in enumerate(self.nodes) if node["op"] in activations),
+            *(node["inputs"][0] for node in self.nodes if node["op"] == "max_pool"),
+            len(self.nodes) - 1,
+        }
+
     def images(self, count: int, first: int = 0) -> Values:
         shape = self.nodes[0]["output"]
         return Values((count, *shape), 0, 0, 1, first * math.prod(shape))
@@ -114,12 +123,15 @@ class Network:
         images: Array,
         apply: Callable[[int, dict[str, Any], list[Array]], Array],
         as_image: Callable[[Array], Array] = lambda flat: flat[:, None, None, :],
+        see: Callable[[int, Array], None] | None = None,
     ) -> Array:
         """Lets go of each value after its last reader, as handwritten code does.
 
         A flat value has two axes, until an operation needs it as an image of one pixel.
         """
         values = {0: images}
+        if see:
+            see(0, images)
         for n in range(1, len(self.nodes)):
             sources = self.nodes[n]["inputs"]
             inputs = [values[source] for source in sources]
@@ -129,6 +141,8 @@ class Network:
             elif op in ON_IMAGES or any(len(x.shape) == 4 for x in inputs):
                 inputs = [x if len(x.shape) == 4 else as_image(x) for x in inputs]
             values[n] = apply(n, self.nodes[n], inputs)
+            if see:
+                see(n, values[n])
             for source in sources:
                 if self.last_reader[source] == n:
                     values.pop(source, None)

@@ -9,7 +9,7 @@ import pytorch_ranks
 import torch
 import torch.distributed as dist
 import torch.nn.functional as F
-from job import Events, Job, Trainer, Unavailable
+from job import Events, Job, Share, Step, Trainer, Unavailable
 from network import RUNNING_AVERAGE_DECAY, groups_of
 from torch import Tensor
 
@@ -50,6 +50,8 @@ class Model(torch.nn.Module):
         super().__init__()
         self.network = job.network
         self.drops = job.drops
+        self.watched = self.network.watched() if job.watches else set()
+        self.outputs: dict[int, Tensor] = {}
         for name, values in self.network.parameters():
             array = self.network.make(values, torch)
             order = {1: (0,), 2: (1, 0), 4: (3, 2, 0, 1)}[array.dim()]
@@ -61,7 +63,18 @@ class Model(torch.nn.Module):
                 self.register_buffer(f"w{n}", torch.ones(channels))  # cuDNN insists on a scale
 
     def forward(self, images: Tensor) -> Tensor:
-        return self.network.evaluate(images, self.layer, lambda flat: flat[:, :, None, None])
+        outputs = {}
+
+        def see(n: int, value: Tensor) -> None:
+            if n in self.watched:
+                outputs[n] = value.detach()
+
+        logits = self.network.evaluate(
+            images, self.layer, lambda flat: flat[:, :, None, None], see if self.watched else None
+        )
+        if self.watched:
+            self.outputs = outputs
+        return logits
 
     def layer(self, n: int, node: dict[str, Any], inputs: list[Tensor]) -> Tensor:
         op, x = node["op"], inputs[0]
@@ -135,6 +148,11 @@ def make_optimizer(settings: dict[str, Any], parameters: list[Tensor]) -> torch.
         return kind(parameters, **options)
 
 
+def in_graph_order(parameter: Tensor) -> Tensor:
+    order = {1: (0,), 2: (1, 0), 4: (2, 3, 1, 0)}[parameter.dim()]
+    return parameter.detach().permute(order).cpu()
+
+
 def uuid_of(gpu: int) -> str:
     uuid = getattr(torch.cuda.get_device_properties(gpu), "uuid", None)  # since PyTorch 2.5
     return f"GPU-{uuid}" if uuid else ""
@@ -173,8 +191,11 @@ class Runner(Trainer):
             graphs = job.on_gpu and self.ranks == 1  # CUDA graphs, as the native engine has
             self.forward = torch.compile(self.forward, mode="reduce-overhead" if graphs else None)
         self.optimizer = make_optimizer(job.settings, list(self.model.parameters()))
-        scales = job.precision == "fp16" and job.settings["task"] == "benchmark"
-        self.scaler = torch.amp.GradScaler(self.device.type) if scales else None
+        # From its usual start the scaler skips its first steps, which a check could not follow.
+        start = {"init_scale": job.loss_scale} if job.watches else {}
+        scales = job.precision == "fp16"
+        self.scaler = torch.amp.GradScaler(self.device.type, **start) if scales else None
+        self.gradients: dict[str, Tensor] = {}
         network, first = job.network, self.rank * job.batch_size
         images = network.make(network.images(job.batch_size, first), torch)
         self.images = images.permute(0, 3, 1, 2).to(self.device)
@@ -244,10 +265,12 @@ class Runner(Trainer):
             loss = self.loss()
         if self.job.training and self.scaler is not None:
             self.scaler.scale(loss).backward()
+            self.keep_gradients()
             self.scaler.step(self.optimizer)
             self.scaler.update()
         elif self.job.training:
             loss.backward()
+            self.keep_gradients()
             self.optimizer.step()
         mean = self.total(loss.detach() / self.ranks).to("cpu", non_blocking=True)
         if not self.job.on_gpu:
@@ -265,12 +288,18 @@ class Runner(Trainer):
             return stop
         return float(self.total(torch.tensor(float(stop), device=self.device))) > 0
 
-    def reference_step(self) -> tuple[float, list[float]]:
-        loss, scale = self.loss(), self.job.loss_scale
-        (loss * scale).backward()
-        return float(loss.detach()), [
-            float(p.grad.double().norm()) / scale for p in self.model.parameters()
-        ]
+    def keep_gradients(self) -> None:
+        if self.job.watches:
+            scale = self.scaler.get_scale() if self.scaler is not None else 1
+            self.gradients = {
+                name: in_graph_order(p.grad) / scale for name, p in self.model.named_parameters()
+            }
+
+    def watched_step(self) -> Step:
+        loss = self.start_step()()
+        outputs = {n: value.movedim(1, -1).float().cpu() for n, value in self.model.outputs.items()}
+        weights = {name: in_graph_order(p) for name, p in self.model.named_parameters()}
+        return Step(loss, self.gradients, [Share(self.rank, outputs, weights)])
 
     def finish(self) -> dict[str, Any]:
         parameters = [p.detach() for p in self.model.parameters()]
@@ -284,5 +313,9 @@ class Runner(Trainer):
                 else 0,
                 "weights_checksum": str(sum(int(p.view(torch.int32).sum()) for p in parameters)),
             }
-            dist.destroy_process_group()
         return fields
+
+    def close(self) -> None:
+        if self.ranks > 1:
+            dist.barrier()  # so that rank 0 outlives the helpers' last writes
+            dist.destroy_process_group()

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 import tensorflow as tf
-from job import Events, Job, Trainer, Unavailable
+from job import Events, Job, Share, Step, Trainer, Unavailable
 from network import RUNNING_AVERAGE_DECAY
 
 Tensor = Any
@@ -176,39 +176,60 @@ class Runner(Trainer):
             return tf.nn.dropout(x, node["rate"], shape) if self.job.drops else x
         raise Unavailable(f"this runner does not know the operation {op}")
 
-    def gradients(self, images: Tensor, labels: Tensor) -> tuple[Tensor, list[Tensor]]:
-        """Of this device's share of the mean loss, so that sums over devices give the whole."""
+    def gradients(self, images: Tensor, labels: Tensor) -> tuple[Tensor, list[Tensor], Any]:
+        """Of this device's share of the mean loss, so that sums over devices give the whole.
+
+        Last come a watched step's outputs, and its gradients without weight decay.
+        """
         replicas, scale = self.strategy.num_replicas_in_sync, self.job.loss_scale
+        watched = self.job.network.watched() if self.job.watches else set()
+        outputs = {}
+
+        def see(n: int, value: Tensor) -> None:
+            if n in watched:
+                outputs[n] = value
+
         with tf.GradientTape() as tape:
-            logits = tf.cast(self.job.network.evaluate(images, self.layer), tf.float32)
+            logits = tf.cast(self.job.network.evaluate(images, self.layer, see=see), tf.float32)
             loss = (
                 tf.reduce_mean(tf.nn.sparse_softmax_cross_entropy_with_logits(labels, logits))
                 / replicas
             )
             scaled = loss * scale
         if not self.job.training:
-            return loss, []
+            return loss, [], ()
         parameters = list(self.parameters.values())
         decay = self.job.settings["weight_decay"] / replicas
         gradients = [g if scale == 1 else g / scale for g in tape.gradient(scaled, parameters)]
-        return loss, [g + decay * p for g, p in zip(gradients, parameters)]
+        decayed = [g + decay * p for g, p in zip(gradients, parameters)]
+        return loss, decayed, (outputs, gradients) if watched else ()
 
-    def step_here(self, images: Tensor, labels: Tensor) -> Tensor:
-        loss, gradients = self.local_gradients(images, labels)
+    def step_here(self, images: Tensor, labels: Tensor) -> tuple[Tensor, Any]:
+        loss, gradients, tensors = self.local_gradients(images, labels)
         if self.job.training:
             self.optimizer.apply_gradients(zip(gradients, self.parameters.values()))
-        return loss
+        return loss, tensors
 
-    def step_everywhere(self, batch: tuple[Tensor, Tensor]) -> Tensor:
-        return self.strategy.reduce("SUM", self.strategy.run(self.step_here, batch), axis=None)
+    def step_everywhere(self, batch: tuple[Tensor, Tensor]) -> tuple[Tensor, Any]:
+        losses, tensors = self.strategy.run(self.step_here, batch)
+        return self.strategy.reduce("SUM", losses, axis=None), tensors
 
     def start_step(self) -> Callable[[], float]:
-        loss = self.compiled_step(self.batch)
+        loss, _ = self.compiled_step(self.batch)
         return lambda: float(loss)
 
-    def reference_step(self) -> tuple[float, list[float]]:
-        loss, gradients = self.local_gradients(*self.batch)
-        return float(loss), [float(np.linalg.norm(g.numpy().astype(np.float64))) for g in gradients]
+    def watched_step(self) -> Step:
+        loss, tensors = self.compiled_step(self.batch)
+        local = self.strategy.experimental_local_results
+        own = tf.nest.map_structure(lambda x: x.numpy().astype(np.float32), local(tensors))
+        shares = [
+            Share(
+                rank, outputs, {name: local(p)[rank].numpy() for name, p in self.parameters.items()}
+            )
+            for rank, (outputs, _) in enumerate(own)
+        ]
+        sums = map(sum, zip(*(gradients for _, gradients in own)))
+        return Step(float(loss), dict(zip(self.parameters, sums)), shares)
 
     def describe(self) -> dict[str, Any]:
         threading = tf.config.threading

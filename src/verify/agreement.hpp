@@ -12,6 +12,7 @@ struct Errors {
   double loss = 0;
   double median_norm = 0;
   double worst_norm = 0;
+  std::size_t worst = 0;  ///< the position of that norm
 
   /// False for NaN.
   bool within(const Errors& limits) const {
@@ -23,6 +24,7 @@ struct Errors {
 /// Infinite if a norm is missing or not finite.
 Errors errors_of(const StepValues& got, const StepValues& wanted);
 
+/// For a step that is held to one which took its own way through the ReLUs, as the tables did.
 Errors tolerance(const Graph& graph, Precision precision);
 
 }  // namespace cnnbench

@@ -65,7 +65,9 @@ class CpuTrainer final : public Trainer {
   }
 
   void sum_over_processes(std::span<double> values) override { ranks_->sum(values); }
-  std::vector<double> read_gradient(int id) override { return session_.read_gradient(id); }
+  void for_each_share(const std::function<void(const Share&)>& visit) override {
+    visit({session_, session_.plan().recipe.rank * session_.plan().recipe.batch_size});
+  }
   std::vector<std::vector<int>> read_affinity() override { return session_.read_affinity(); }
 
   void begin_timing() override {

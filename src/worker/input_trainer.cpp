@@ -29,7 +29,7 @@ class InputTrainer final : public Trainer {
     ranks_->sum(values);
     last_end_ += monotonic_seconds() - start;  // which the caller counts
   }
-  std::vector<double> read_gradient(int /*id*/) override {
+  void for_each_share(const std::function<void(const Share&)>& /*visit*/) override {
     throw Error("mode input has no gradients");
   }
   std::vector<std::vector<int>> read_affinity() override { return {}; }

@@ -1,6 +1,5 @@
 #include "worker/tasks.hpp"
 
-#include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "backend/reference/reference.hpp"
@@ -10,6 +9,8 @@
 #include "worker/cpu_trainer.hpp"
 #include "worker/gpu_trainer.hpp"
 #include "worker/input_trainer.hpp"
+#include "worker/trace_check.hpp"
+#include "worker/tracing.hpp"
 
 namespace cnnbench {
 namespace {
@@ -18,18 +19,6 @@ void report_ready(const Job& job, EventWriter& events, const Json& engine) {
   events.write("ready", {{"graph_hash", graph_hash(job.graph)},
                          {"settings", settings_to_json(job)},
                          {"engine", engine}});
-}
-
-void report_step(const Job& job, EventWriter& events, double loss, auto& gradients) {
-  std::vector<double> norms;
-  const std::vector<Parameter> parameters = parameters_of(job.graph);
-  for (int id = 0; id < std::ssize(parameters); ++id) {
-    if (!parameters[id].trainable()) continue;
-    double squares = 0;
-    for (const double value : gradients.read_gradient(id)) squares += value * value;
-    norms.push_back(std::sqrt(squares));
-  }
-  events.write("verified", {{"loss", loss}, {"gradient_norms", norms}});
 }
 
 }  // namespace
@@ -44,15 +33,23 @@ void run_job(const Job& job, const fs::path& folder, EventWriter& events) {
     const auto session = reference::make_session(job.graph, job.recipe, false, available_memory());
     session->initialise();
     report_ready(job, events, {{"name", "reference"}});
-    return report_step(job, events, session->step(), *session);
+    return report_gradients(*session, session->step(), events);
+  }
+  if (job.task == Task::kCheck) {
+    report_ready(job, events, {{"name", "reference"}});
+    return check_traces(job, folder.parent_path(), events);
   }
   const auto trainer = job.recipe.mode == Mode::kInput ? make_input_trainer(job)
                        : on_gpu                        ? make_gpu_trainer(job, folder)
                                                        : make_cpu_trainer(job);
   report_ready(job, events, trainer->describe());
-  if (job.task == Task::kVerify || job.task == Task::kProbe)
-    return report_step(job, events, trainer->step().loss, *trainer);
-  run_benchmark(job, *trainer, events);
+  if (job.task == Task::kTrace) return trace_steps(job, *trainer, folder, events);
+  if (!job.gives_gradients()) return run_benchmark(job, *trainer, events);
+  const double loss = trainer->step().loss;
+  trainer->for_each_share([&](const Share& share) {
+    if (share.first_image == job.recipe.rank * job.recipe.batch_size)
+      report_gradients(share.session, loss, events);
+  });
 }
 
 }  // namespace cnnbench

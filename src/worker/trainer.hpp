@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "backend/session.hpp"
 #include "base/json.hpp"
 
 namespace cnnbench {
@@ -13,6 +14,13 @@ namespace cnnbench {
 struct Checkpoint {
   std::function<void()> restore;
   std::function<std::uint64_t()> checksum_now;  ///< of the weights
+};
+
+/// A session, and its place in the batch of all ranks.
+struct Share {
+  Session& session;
+  int first_image = 0;
+  bool updates = true;  ///< else it is sent its weights, in the precision that the passes use
 };
 
 /// This process's part of a cell, on whichever devices it has, initialised and ready to step.
@@ -34,7 +42,8 @@ class Trainer {
   virtual Step step() = 0;
   /// Only if the cell has other processes.
   virtual void sum_over_processes(std::span<double> values) = 0;
-  virtual std::vector<double> read_gradient(int id) = 0;
+  /// Visits the sessions at once, each on a thread that may use it.
+  virtual void for_each_share(const std::function<void(const Share&)>& visit) = 0;
   /// The CPUs that each thread may use.
   virtual std::vector<std::vector<int>> read_affinity() = 0;
 

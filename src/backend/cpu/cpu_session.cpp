@@ -131,11 +131,29 @@ void CpuSession::run_operation(int id, int team) {
   kernels_[id]->run(workspaces_[team]->at());
   teams_[team]->pin_new_threads();
   timings_[id] = {start, monotonic_seconds() - start, team};
+  if (watcher_) show(plan_.operations[id].output);
   if (exchange != nullptr)
     updates ? exchange->after_update() : exchange->offer(final_gradients_[id]);
 }
 
+void CpuSession::watch(Watcher watcher) {
+  watcher_ = std::move(watcher);
+  watched_ = watched_nodes(plan_);
+}
+
+void CpuSession::show(int buffer) const {
+  for (auto [entry, end] = watched_.equal_range(buffer); entry != end; ++entry) {
+    std::vector<double> values = cpu::read_buffer(*storage_, buffer);
+    watcher_(entry->second, values);
+  }
+}
+
+void CpuSession::gather() {
+  if (exchange_) exchange_->gather_gradients();
+}
+
 double CpuSession::step() {
+  if (watcher_) teams_[0]->run([&] { show(plan_.images); });
   for (const Stage& stage : plan_.stages) {
     for_each_lane(stage, [&](const Lane& lane, int team) {
       for (const int id : lane) run_operation(id, team);

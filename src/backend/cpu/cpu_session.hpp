@@ -43,6 +43,8 @@ class CpuSession final : public Session {
   std::vector<double> read_parameter(int id) override;
   std::vector<double> read_gradient(int id) override;
   std::vector<double> read_buffer(int buffer) override;
+  void watch(Watcher watcher) override;
+  void gather() override;
 
   void load(const BatchView& batch);
   /// Returns what brings back the present parameters, optimizer and dropout masks.
@@ -78,6 +80,7 @@ class CpuSession final : public Session {
   void make_kernels();
   void join(Communicator& ranks, bool shards_update);
   void run_operation(int id, int team);
+  void show(int buffer) const;
   void check_memory(std::int64_t bytes);
 
   Plan plan_;
@@ -88,6 +91,8 @@ class CpuSession final : public Session {
   std::vector<KernelPointer> kernels_;
   std::vector<std::unique_ptr<Arena>> workspaces_;  ///< one for each team
   std::vector<Timing> timings_;
+  Watcher watcher_;
+  std::multimap<int, int> watched_;
   std::unique_ptr<GradientExchange> exchange_;
   std::vector<std::int64_t> final_gradients_;  ///< after each operation, from the arena's start
   std::vector<std::unique_ptr<Team>> teams_;

@@ -78,6 +78,18 @@ void Exchange::share_weights(const Stream& stream) {
   });
 }
 
+void Exchange::gather(const Stream& stream) {
+  between(stream, [&] {
+    std::int64_t done = 0;
+    for_each_bucket({storage_.all_gradients().weights}, 0, storage_.map().weights,
+                    [&](int owner, Address at, auto size) {
+                      ranks_.copy_from(owner, at, size, type_);
+                      ranks_.copy_from(owner, storage_.all_parameters() + done, size, ncclFloat);
+                      done += size * std::int64_t{sizeof(float)};
+                    });
+  });
+}
+
 std::int64_t Exchange::bytes_per_step() const {
   const ParameterMap& map = storage_.map();
   return (sharded_ ? 2 : 1) * map.weights * bytes_of(storage_.element()) +

@@ -20,6 +20,8 @@ class Exchange {
   void finish(const Stream& stream);
   void share_overflow(const Stream& stream);
   void share_weights(const Stream& stream);
+  /// Gives every rank the sums and the fp32 weights that only their owners have.
+  void gather(const Stream& stream);
 
   /// The size of what is summed and sent back, whatever route the library takes.
   std::int64_t bytes_per_step() const;

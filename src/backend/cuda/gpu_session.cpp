@@ -65,6 +65,7 @@ void GpuSession::enqueue_passes() {
   };
   std::deque<Pending> pending;
   const Signal ready;
+  enqueue_copy(plan_.images);
   for (std::size_t id = 0; id < actions_.size(); ++id) {
     const Operation& op = plan_.operations[id];
     for (; !pending.empty() && (pending.front().last_beside < id || op.kind == Kind::kUpdate);
@@ -74,6 +75,7 @@ void GpuSession::enqueue_passes() {
     const Queue& queue = queue_of(op);
     if (&queue == &background_) ready.order(stream(), queue.stream());
     actions_[id].run(queue);
+    enqueue_copy(op.output);
     if (&queue == &main_) continue;
     pending.emplace_back(Pending{id + plan_.options.weight_gradient_lag}).done.send(queue.stream());
     if (exchange_) exchange_->offer(op.node, queue.stream());
@@ -82,6 +84,27 @@ void GpuSession::enqueue_passes() {
   computed_.take(stream());
   exchange_->finish(stream());
   summed_.take(stream());
+}
+
+void GpuSession::enqueue_copy(int buffer) {
+  if (const auto copy = copies_.find(buffer); copy != copies_.end())
+    stream().start_copy(copy->second.address(), storage_.buffer(buffer), copy->second.bytes());
+}
+
+void GpuSession::watch(Watcher watcher) {
+  watcher_ = std::move(watcher);
+  for (const auto& [buffer, node] : watched_nodes(plan_))
+    copies_.try_emplace(buffer, plan_.bytes(buffer));
+  recordings_.clear();
+}
+
+void GpuSession::gather() {
+  if (!exchange_ || !options_.shards_update) return;
+  exchange_->gather(stream());
+  const Timestamp done;
+  done.take(stream());
+  wait_for(done);
+  gathered_ = true;
 }
 
 void GpuSession::enqueue_update() {
@@ -124,6 +147,13 @@ double GpuSession::step_while(const std::function<void()>& meanwhile) {
   meanwhile();
   wait_for(end_);
   if (guest_ && plan_.recipe.rank == 0) guest_->export_parameters();
+  gathered_ = false;
+  if (watcher_) {
+    for (const auto& [buffer, node] : watched_nodes(plan_)) {
+      auto values = cuda::read_buffer(storage_, stream(), buffer, copies_.at(buffer).address());
+      watcher_(node, values);
+    }
+  }
   return last_state().loss;
 }
 
@@ -182,7 +212,7 @@ void GpuSession::write_parameter(int id, std::span<const float> values) {
 
 std::vector<double> GpuSession::read_parameter(int id) {
   const auto [node, role, size] = plan_.parameters.at(id);
-  if (options_.shards_update && role == Role::kWeights)
+  if (options_.shards_update && !gathered_ && role == Role::kWeights)
     return cuda::read_parameter(storage_, stream(), id, storage_.working(node, role),
                                 storage_.element());
   return cuda::read_parameter(storage_, stream(), id, storage_.parameter(node, role),
@@ -199,7 +229,8 @@ std::vector<double> GpuSession::read_gradient(int id) {
 }
 
 std::vector<double> GpuSession::read_buffer(int buffer) {
-  std::vector<double> values = cuda::read_buffer(storage_, stream(), buffer);
+  std::vector<double> values =
+      cuda::read_buffer(storage_, stream(), buffer, storage_.buffer(buffer));
   for (double& value : values)
     value /= buffer == plan_.image_gradient ? last_state().used_scale : 1;
   return values;

@@ -32,10 +32,12 @@ class GpuSession final : public Session {
   double step() override {
     return step_while([] {});
   }
-  /// Weights whose update is sharded are given in the working type.
+  /// Weights whose update is sharded are given in the working type, until `gather`.
   std::vector<double> read_parameter(int id) override;
   std::vector<double> read_gradient(int id) override;
   std::vector<double> read_buffer(int buffer) override;
+  void watch(Watcher watcher) override;
+  void gather() override;
 
   /// The host does `meanwhile` while the GPU works.
   double step_while(const std::function<void()>& meanwhile);
@@ -72,6 +74,7 @@ class GpuSession final : public Session {
  private:
   void make_actions();
   void enqueue_passes();
+  void enqueue_copy(int buffer);
   void enqueue_update();
   const Queue& queue_of(const Operation& op) const;
   const Stream& stream() const { return main_.stream(); }
@@ -88,6 +91,9 @@ class GpuSession final : public Session {
   std::optional<GuestLink> guest_;
   std::optional<Intake> intake_;
   std::vector<std::vector<std::byte>> saved_;
+  Watcher watcher_;
+  std::map<int, Memory> copies_;  ///< of the watched buffers, which the step goes on to reuse
+  bool gathered_ = false;
   std::vector<Action> actions_;
   std::vector<std::string> wrong_engines_;
   Timestamp start_, computed_, summed_, end_;

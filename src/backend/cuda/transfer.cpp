@@ -47,8 +47,9 @@ void write_buffer(const Storage& storage, const Stream& stream, int id,
          buffer_order(storage.plan(), id));
 }
 
-std::vector<double> read_buffer(const Storage& storage, const Stream& stream, int id) {
-  return download(stream, storage.buffer(id), storage.element(), stored_size(storage.plan(), id),
+std::vector<double> read_buffer(const Storage& storage, const Stream& stream, int id,
+                                Address from) {
+  return download(stream, from, storage.element(), stored_size(storage.plan(), id),
                   storage.plan().elements(id), buffer_order(storage.plan(), id));
 }
 

@@ -9,7 +9,8 @@ namespace cnnbench::cuda {
 
 void write_buffer(const Storage& storage, const Stream& stream, int id,
                   std::span<const float> values);
-std::vector<double> read_buffer(const Storage& storage, const Stream& stream, int id);
+/// `from` is the buffer or a copy of it.
+std::vector<double> read_buffer(const Storage& storage, const Stream& stream, int id, Address from);
 
 void write_parameter(const Storage& storage, const Stream& stream, int id,
                      std::span<const float> values);

@@ -15,8 +15,8 @@ struct Point {
 };
 
 Point on_curve(Curve curve, double x) {
-  const double logistic = 1 / (1 + std::exp(-x));
   if (curve == Curve::kRelu6) return {std::clamp(x, 0.0, 6.0), x > 0 && x < 6 ? 1.0 : 0.0};
+  const double logistic = 1 / (1 + std::exp(-x));
   if (curve == Curve::kSigmoid) return {logistic, logistic * (1 - logistic)};
   if (curve == Curve::kSilu) return {x * logistic, logistic + x * logistic * (1 - logistic)};
   const double below = std::erfc(-x / std::numbers::sqrt2) / 2;
@@ -44,14 +44,20 @@ double standardise(std::span<double> values, double epsilon) {
 }  // namespace
 
 void curve(State& state, const Operation& op) {
-  std::ranges::transform(state.buffers[op.inputs[0]], state.buffers[op.output].begin(),
-                         [&](double x) { return on_curve(op.curve, x).value; });
+  const Values& x = state.buffers[op.inputs[0]];
+  Values& y = state.buffers[op.output];
+#pragma omp parallel for
+  for (std::size_t i = 0; i < y.size(); ++i) y[i] = on_curve(op.curve, x[i]).value;
 }
 
 void curve_gradient(State& state, const Operation& op) {
-  std::ranges::transform(state.buffers[op.inputs[0]], state.buffers[op.saved_input],
-                         state.buffers[op.output].begin(),
-                         [&](double dy, double x) { return dy * on_curve(op.curve, x).slope; });
+  const auto clipped = state.clipped.find(op.node);
+  const Values& x =
+      clipped != state.clipped.end() ? clipped->second : state.buffers[op.saved_input];
+  const Values& dy = state.buffers[op.inputs[0]];
+  Values& dx = state.buffers[op.output];
+#pragma omp parallel for
+  for (std::size_t i = 0; i < dx.size(); ++i) dx[i] = dy[i] * on_curve(op.curve, x[i]).slope;
 }
 
 void multiply(State& state, const Operation& op) {

@@ -1,8 +1,9 @@
 #include "backend/reference/reference.hpp"
 
+#include <cmath>
 #include <map>
+#include <numeric>
 
-#include "backend/reference/state.hpp"
 #include "base/units.hpp"
 
 namespace cnnbench::reference {
@@ -37,57 +38,80 @@ void run(State& state, const Operation& op) {
   kFunctions.at(op.kind)(state, op);
 }
 
-/// Gives every buffer a vector of its own, so that it relies on no memory plan.
-class ReferenceSession final : public Session {
- public:
-  explicit ReferenceSession(Plan plan) : state_{std::move(plan)} {
-    state_.buffers.resize(state_.plan.buffers.size());
-    state_.parameters.resize(state_.plan.parameters.size());
-    state_.gradients.resize(state_.plan.parameters.size());
-    state_.optimizer_state.resize(state_.plan.parameters.size());
-    for (const Operation& op : state_.plan.operations) {
-      for (const int buffer : op.reads()) last_reader_[buffer] = &op;
-    }
-  }
-
-  const Plan& plan() const override { return state_.plan; }
-
-  void write_batch(const Batch& batch) override {
-    state_.buffers[plan().images].assign(batch.images.begin(), batch.images.end());
-    state_.labels = batch.labels;
-  }
-
-  void write_parameter(int id, std::span<const float> values) override {
-    state_.parameters.at(id).assign(values.begin(), values.end());
-  }
-
-  double step() override {
-    for (const Operation& op : plan().operations) {
-      for (const int buffer : op.writes()) state_.buffers[buffer] = Values(plan().elements(buffer));
-      run(state_, op);
-      for (const int buffer : op.reads()) {
-        if (last_reader_[buffer] == &op && !plan().persists(buffer)) {
-          state_.buffers[buffer] = Values();
-        }
-      }
-    }
-    ++state_.steps_done;
-    return state_.loss;
-  }
-
-  Values read_parameter(int id) override { return state_.parameters.at(id); }
-  Values read_gradient(int id) override { return state_.gradients.at(id); }
-  Values read_buffer(int buffer) override { return state_.buffers.at(buffer); }
-
- private:
-  State state_;
-  std::map<int, const Operation*> last_reader_;
-};
-
 }  // namespace
 
-std::unique_ptr<Session> make_session(const Graph& graph, const Recipe& recipe, bool inspect,
-                                      double memory_limit) {
+double norm_of(const Values& values) {
+  return std::sqrt(std::transform_reduce(values.begin(), values.end(), values.begin(), 0.0));
+}
+
+ReferenceSession::ReferenceSession(Plan plan)
+    : state_{std::move(plan)},
+      watched_(watched_nodes(state_.plan)),
+      term_sizes_(state_.plan.parameters.size()) {
+  state_.buffers.resize(state_.plan.buffers.size());
+  state_.parameters.resize(state_.plan.parameters.size());
+  state_.gradients.resize(state_.plan.parameters.size());
+  state_.optimizer_state.resize(state_.plan.parameters.size());
+  for (const Operation& op : state_.plan.operations) {
+    for (const int buffer : op.reads()) last_reader_[buffer] = &op;
+  }
+}
+
+void ReferenceSession::write_batch(const Batch& batch) {
+  state_.buffers[plan().images].assign(batch.images.begin(), batch.images.end());
+  state_.labels = batch.labels;
+}
+
+void ReferenceSession::write_parameter(int id, std::span<const float> values) {
+  state_.parameters.at(id).assign(values.begin(), values.end());
+}
+
+double ReferenceSession::step() {
+  if (watcher_) show(plan().images);
+  for (const Operation& op : plan().operations) {
+    for (const int buffer : op.writes()) state_.buffers[buffer] = Values(plan().elements(buffer));
+    run(state_, op);
+    if (watcher_) show(op.output);
+    measure_terms(op);
+    for (const int buffer : op.reads()) {
+      if (last_reader_[buffer] == &op && !plan().persists(buffer))
+        state_.buffers[buffer] = Values();
+    }
+  }
+  ++state_.steps_done;
+  return state_.loss;
+}
+
+void ReferenceSession::show(int buffer) {
+  for (auto [entry, end] = watched_.equal_range(buffer); entry != end; ++entry) {
+    const int node = entry->second;
+    watcher_(node, state_.buffers[buffer]);
+    if (plan().graph.nodes[node].op == Op::kRelu6) state_.clipped[node] = state_.buffers[buffer];
+  }
+}
+
+void ReferenceSession::measure_terms(const Operation& op) {
+  const auto set = [&](Role role, double factor) {
+    const int id = plan().parameter(op.node, role);
+    if (id < 0) return;
+    term_sizes_[id] = 0;
+    for (const int input : op.inputs)
+      term_sizes_[id] = std::hypot(term_sizes_[id], factor * norm_of(state_.buffers[input]));
+  };
+  const auto usual_input = [&] {
+    const Values& x = state_.buffers[op.saved_input];
+    return norm_of(x) / std::sqrt(x.size());
+  };
+  if (op.kind == Kind::kLinearWeightGradient)
+    set(Role::kWeights, usual_input() * std::sqrt(plan().graph.fan_in(state_.node(op))));
+  if (op.kind == Kind::kLayerScaleGradient) set(Role::kScale, usual_input());
+  const bool normalises = op.kind == Kind::kNormGradient || op.kind == Kind::kLayerNormGradient;
+  if (normalises) set(Role::kScale, 1);
+  if (normalises || op.kind == Kind::kGate) set(Role::kBias, 1);
+}
+
+std::unique_ptr<ReferenceSession> make_session(const Graph& graph, const Recipe& recipe,
+                                               bool inspect, double memory_limit) {
   Plan plan = make_plan(graph, recipe,
                         {.element_bytes = sizeof(double), .fuse = false, .inspect = inspect});
   constexpr double kWithoutReuseInPlace = 1.5;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <map>
 #include <vector>
 
 #include "plan/plan.hpp"
@@ -9,12 +10,21 @@ namespace cnnbench::reference {
 
 using Values = std::vector<double>;
 
+/// What an optimizer keeps for one parameter. It starts empty.
+using OptimizerState = std::array<Values, 2>;
+
+/// Applies step number `step`, which counts from 1, to one parameter.
+void descend(const Recipe& recipe, std::int64_t step, const Values& gradient, OptimizerState& state,
+             Values& values);
+
 struct State {
   Plan plan;
   std::vector<Values> buffers{};
   std::vector<Values> parameters{};
   std::vector<Values> gradients{};
-  std::vector<std::array<Values, 2>> optimizer_state{};
+  std::vector<OptimizerState> optimizer_state{};
+  /// By node, a ReLU6's output. It has the slopes of the input, and another backend may set it.
+  std::map<int, Values> clipped{};
   std::vector<int> labels{};
   std::int64_t steps_done = 0;
   double loss = 0;

@@ -20,28 +20,32 @@ double descent(const Recipe& recipe, double step, double gradient, double& first
       second = std::lerp(gradient * gradient, second, kAdamBeta2);
       return recipe.learning_rate * first / (1 - std::pow(kAdamBeta1, step)) /
              (std::sqrt(second / (1 - std::pow(kAdamBeta2, step))) + kAdamEpsilon);
-    default:
-      return recipe.learning_rate * gradient;
+    case Optimizer::kSgd:
+      break;
   }
+  return recipe.learning_rate * gradient;
 }
 
 }  // namespace
 
-void update(State& state, const Operation& /*op*/) {
-  const Recipe& recipe = state.plan.recipe;
-  const auto step = static_cast<double>(state.steps_done + 1);
+void descend(const Recipe& recipe, std::int64_t step, const Values& gradient, OptimizerState& state,
+             Values& values) {
   const bool stateful = state_count(recipe.optimizer) > 0;
+  auto& [first, second] = state;
+  first.resize(stateful ? values.size() : 1);
+  second.resize(first.size());
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const std::size_t slot = stateful ? i : 0;
+    values[i] -= descent(recipe, static_cast<double>(step),
+                         gradient[i] + recipe.weight_decay * values[i], first[slot], second[slot]);
+  }
+}
+
+void update(State& state, const Operation& /*op*/) {
   for (std::size_t id = 0; id < state.parameters.size(); ++id) {
     if (!state.plan.parameters[id].trainable()) continue;
-    Values& values = state.parameters[id];
-    auto& [first, second] = state.optimizer_state[id];
-    first.resize(stateful ? values.size() : 1);
-    second.resize(first.size());
-    for (std::size_t i = 0; i < values.size(); ++i) {
-      const double gradient = state.gradients[id][i] + recipe.weight_decay * values[i];
-      const std::size_t slot = stateful ? i : 0;
-      values[i] -= descent(recipe, step, gradient, first[slot], second[slot]);
-    }
+    descend(state.plan.recipe, state.steps_done + 1, state.gradients[id], state.optimizer_state[id],
+            state.parameters[id]);
   }
 }
 

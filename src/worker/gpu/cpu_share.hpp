@@ -18,6 +18,7 @@ class CpuShare {
   CpuShare(const Job& job, const std::vector<int>& cpus, int images);
 
   int images() const { return session_.plan().recipe.batch_size; }
+  Session& session() { return session_; }
   double share() const { return share_; }
   cuda::Guest as_guest();
 

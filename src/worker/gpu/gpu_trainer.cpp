@@ -86,10 +86,10 @@ class GpuTrainer final : public Trainer {
     replicas_.on_first([&](Replica& replica) { replica.ranks->sum(values); });
   }
 
-  std::vector<double> read_gradient(int id) override {
-    std::vector<double> values;
-    replicas_.on_first([&](Replica& replica) { values = replica.session->read_gradient(id); });
-    return values;
+  void for_each_share(const std::function<void(const Share&)>& visit) override {
+    const int batch = first().plan().recipe.batch_size;
+    replicas_.on_all([&](Replica& own) { visit({*own.session, own.rank * batch}); });
+    if (cores_) visit({cores_->session(), replicas_.rank_count() * batch, false});
   }
 
   std::vector<std::vector<int>> read_affinity() override {
