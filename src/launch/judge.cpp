@@ -45,6 +45,26 @@ Failure reported_error(const Observation& seen) {
   return {{status == Status::kOk ? Status::kFailed : status, error->at("reason")}};
 }
 
+/// A runner says after its steps what they really had. It leaves out what it cannot see.
+Failure other_settings_in_effect(const Job& job, const Run& run) {
+  Json asked = settings_to_json(job);
+  asked["graph_hash"] = graph_hash(job.graph);
+  asked["devices"] = job.devices();
+  if (job.pinned) {
+    asked["intra_threads"] = job.pools.at(0).size();
+    if (job.device == Device::kCpu) asked["inter_threads"] = job.pools.size();
+  }
+  const Json in_effect = run.engine.value("in_effect", Json::object());
+  for (const auto& [key, used] : in_effect.items()) {
+    if (used.is_null() || !asked.contains(key) || used == asked[key]) continue;
+    return {{Status::kFailed, key == "graph_hash"
+                                  ? "the worker's tensors had other shapes than the network's"
+                                  : fmt::format("the worker used {} {}, not {}", key, used.dump(),
+                                                asked[key].dump())}};
+  }
+  return std::nullopt;
+}
+
 Failure other_work(const Job& job, const Observation& seen, const Run& run) {
   const auto failed = [](const std::string& why) { return Failure({Status::kFailed, why}); };
   const Json* ready = find_event(seen, "ready");
@@ -108,10 +128,9 @@ void check_cores(const Job& job, const Json& begin, const Json& end, Run& run) {
 }
 
 void add_lap(const Job& job, const Json& event, Run& run) {
-  const int devices = std::max(job.recipe.ranks, static_cast<int>(job.gpus.size()));
   Json lap{{"seconds", event.at("elapsed")},
            {"images_per_second",
-            1.0 * job.recipe.batch_size * devices / event.at("seconds").get<double>()}};
+            1.0 * job.recipe.batch_size * job.devices() / event.at("seconds").get<double>()}};
   lap.update(event.at("sensors"));
   run.burn_in["steps_in_group"] = event.at("count");
   run.burn_in["timeline"].push_back(lap);
@@ -121,7 +140,7 @@ void collect(const Job& job, const Observation& seen, Run& run) {
   for (const Json& event : seen.events) {
     if (event["event"] == "ready") run.engine = event.at("engine");
     if (event["event"] == "measured") run.measured = event;
-
+    if (event.contains("in_effect")) run.engine["in_effect"] = event["in_effect"];
     if (event["event"] == "step") run.step_seconds.push_back(event.at("seconds"));
     if (event.contains("elapsed")) add_lap(job, event, run);
     if ((event["event"] == "step" || event["event"] == "verified") &&
@@ -152,6 +171,7 @@ Run judge(const Job& job, const Observation& seen) {
   if (!failure && seen.ending != Ending::kStopSignal) failure = reported_error(seen);
   if (!failure) failure = abnormal_end(seen);
   if (!failure) failure = other_work(job, seen, run);
+  if (!failure) failure = other_settings_in_effect(job, run);
   if (!failure && !run.input.is_null()) judge_input(run);
   if (!failure && job.duration_seconds > 0) judge_burn_in(run);
   if (!failure) failure = simulation(job, run);

@@ -30,6 +30,8 @@ std::vector<int> Job::cpus() const {
   return all;
 }
 
+int Job::devices() const { return std::max(recipe.ranks, static_cast<int>(gpus.size())); }
+
 bool Job::gives_gradients() const {
   return task == Task::kVerify || task == Task::kReference || task == Task::kProbe ||
          task == Task::kTrace || task == Task::kCheck;

@@ -66,6 +66,8 @@ struct Job {
   Graph graph{};
 
   std::vector<int> cpus() const;
+  /// The ranks or GPUs that each train a batch, on all nodes.
+  int devices() const;
   /// Whether the task ends in a loss and gradients, and times nothing.
   bool gives_gradients() const;
   /// How long the steps take that a burn-in reports as one.

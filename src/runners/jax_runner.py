@@ -8,6 +8,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import lax
+from in_effect import Output, read_off
 from job import Events, Job, Share, Step, Trainer, Unavailable
 from network import RUNNING_AVERAGE_DECAY, groups_of
 
@@ -57,8 +58,10 @@ class Pass:
         self.job, self.parameters, self.running, self.key = job, parameters, dict(running), key
         self.watched = job.network.watched() if job.watches else set()
         self.outputs: dict[int, Array] = {}
+        self.noted: dict[int, Output] = {}
 
     def see(self, n: int, value: Array) -> None:
+        self.noted[n] = Output(value.dtype.name, value.shape)
         if n in self.watched:
             self.outputs[n] = value
 
@@ -171,6 +174,7 @@ class Runner(Trainer):
         forward = Pass(self.job, parameters, state["running"], key)
         logits = self.job.network.evaluate(batch[0], forward.layer, see=forward.see)
         logits = logits.astype(jnp.float32)
+        self.noted = forward.noted
         chosen = jnp.take_along_axis(jax.nn.log_softmax(logits), batch[1][:, None], 1)
         return -chosen.mean() * self.job.loss_scale, {
             "running": forward.running,
@@ -228,6 +232,17 @@ class Runner(Trainer):
     def describe(self) -> dict[str, Any]:
         about = {"version": jax.__version__, "compiled": True}
         return {**about, "device_name": self.devices[0].device_kind} if self.job.on_gpu else about
+
+    def in_effect(self) -> dict[str, Any]:
+        used = self.state["steps"].devices()  # which the step itself gave
+        kinds = ("cpu" if device.platform == "cpu" else "gpu" for device in used)
+        tf32 = jax.config.jax_default_matmul_precision != "highest"
+        return {
+            **read_off(self.job.network, self.noted, kinds, tf32),
+            "batch_size": len(self.batch[0].addressable_data(0)),
+            "mode": "training" if int(self.state["steps"]) > 0 else "forward",
+            "devices": len(used),
+        }
 
     def finish(self) -> dict[str, Any]:
         return {

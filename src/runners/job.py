@@ -108,6 +108,10 @@ class Trainer:
         """The step of a benchmark, which also gives its tensors."""
         raise NotImplementedError
 
+    def in_effect(self) -> dict[str, Any]:
+        """After the steps: what the framework really used, never a copy of what was asked."""
+        raise NotImplementedError
+
     def finish(self) -> dict[str, Any]:
         """Fields for `timed_end`."""
         raise NotImplementedError

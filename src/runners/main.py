@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from job import Events, Job, Trainer, Unavailable
-from provenance import describe_process, onednn_announcement, thread_affinities
+from provenance import describe_process, onednn_announcement, seconds_by_thread, thread_affinities
 from tracing import watched_steps
 
 OUT_OF_MEMORY = ("out of memory", "resource_exhausted", "resourceexhausted", "allocate memory")
@@ -107,6 +107,7 @@ def benchmark(job: Job, trainer: Trainer, events: Events) -> None:
 
     if not take_steps(trainer, singly("warmup_step"), lambda count: count < warm_up):
         return
+    before, start = seconds_by_thread(), time.monotonic()
     events.write("timed_begin", **checkpoint())
     report, is_over = singly("step"), events.told_to_stop
     if job.settings["duration_seconds"] > 0:
@@ -118,7 +119,11 @@ def benchmark(job: Job, trainer: Trainer, events: Events) -> None:
         return bool(count < wanted) if wanted > 0 else count == 0 or not trainer.agree(is_over())
 
     if take_steps(trainer, report, more):
-        events.write("timed_end", **checkpoint(), **trainer.finish())
+        end = checkpoint()
+        least = 0.1 * (end["clock_seconds"] - start)
+        busy = sum(used - before.get(id, 0) > least for id, used in seconds_by_thread().items())
+        in_effect = {**trainer.in_effect(), "busy_threads": busy}
+        events.write("timed_end", **end, **trainer.finish(), in_effect=in_effect)
         trainer.close()
 
 
@@ -134,7 +139,8 @@ def run(engine: str, job: Job, events: Events) -> None:
     if values is None:
         benchmark(job, trainer, events)
     else:
-        events.write("verified", loss=values[0], gradient_norms=values[1])
+        in_effect = trainer.in_effect()
+        events.write("verified", loss=values[0], gradient_norms=values[1], in_effect=in_effect)
         trainer.close()
 
 

@@ -55,6 +55,14 @@ def thread_affinities() -> list[list[int]]:
     return [list(mask) for mask in sorted(masks)]
 
 
+def seconds_by_thread() -> dict[str, float]:
+    seconds = {}
+    for thread in Path("/proc/self/task").iterdir():
+        with contextlib.suppress(OSError):  # it has just ended
+            seconds[thread.name] = int((thread / "schedstat").read_text().split()[0]) / 1e9
+    return seconds
+
+
 @contextlib.contextmanager
 def onednn_announcement(enabled: bool) -> Iterator[dict[str, str]]:
     """A framework's own oneDNN tells its version and instruction set only on standard output."""

@@ -9,6 +9,7 @@ import pytorch_ranks
 import torch
 import torch.distributed as dist
 import torch.nn.functional as F
+from in_effect import Output, read_off
 from job import Events, Job, Share, Step, Trainer, Unavailable
 from network import RUNNING_AVERAGE_DECAY, groups_of
 from torch import Tensor
@@ -52,6 +53,9 @@ class Model(torch.nn.Module):
         self.drops = job.drops
         self.watched = self.network.watched() if job.watches else set()
         self.outputs: dict[int, Tensor] = {}
+        # Compiled code notes this for nothing, and would be compiled again if it stopped.
+        self.keeps_noting = job.watches or job.settings["compile"]
+        self.noted: list[tuple[torch.dtype, torch.device, tuple[int, ...]]] = []
         for name, values in self.network.parameters():
             array = self.network.make(values, torch)
             order = {1: (0,), 2: (1, 0), 4: (3, 2, 0, 1)}[array.dim()]
@@ -63,17 +67,19 @@ class Model(torch.nn.Module):
                 self.register_buffer(f"w{n}", torch.ones(channels))  # cuDNN insists on a scale
 
     def forward(self, images: Tensor) -> Tensor:
-        outputs = {}
+        outputs, noted = {}, []
 
         def see(n: int, value: Tensor) -> None:
+            noted.append((value.dtype, value.device, tuple(value.shape)))
             if n in self.watched:
                 outputs[n] = value.detach()
 
+        notes = self.keeps_noting or not self.noted
         logits = self.network.evaluate(
-            images, self.layer, lambda flat: flat[:, :, None, None], see if self.watched else None
+            images, self.layer, lambda flat: flat[:, :, None, None], see if notes else None
         )
-        if self.watched:
-            self.outputs = outputs
+        if notes:
+            self.outputs, self.noted = outputs, noted
         return logits
 
     def layer(self, n: int, node: dict[str, Any], inputs: list[Tensor]) -> Tensor:
@@ -248,6 +254,21 @@ class Runner(Trainer):
         elif self.job.settings["compile"]:
             about["compiled_for"] = compiler_instruction_set()
         return about
+
+    def in_effect(self) -> dict[str, Any]:
+        outputs = {
+            n: Output(str(dtype).split(".")[-1], (shape[0], *shape[2:], shape[1]))
+            for n, (dtype, _, shape) in enumerate(self.model.noted)
+        }
+        devices = ("cpu" if device.type == "cpu" else "gpu" for _, device, _ in self.model.noted)
+        tf32 = torch.backends.cudnn.allow_tf32 or torch.backends.cuda.matmul.allow_tf32
+        return {
+            **read_off(self.job.network, outputs, devices, tf32),
+            "mode": "training" if self.model.training else "forward",
+            "devices": dist.get_world_size() if self.ranks > 1 else 1,
+            "intra_threads": torch.get_num_threads(),
+            "inter_threads": torch.get_num_interop_threads(),
+        }
 
     def own_gpus(self) -> list[int]:
         """Those that this process's supervisor answers for."""

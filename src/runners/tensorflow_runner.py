@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import tensorflow as tf
+from in_effect import Output, read_off
 from job import Events, Job, Share, Step, Trainer, Unavailable
 from network import RUNNING_AVERAGE_DECAY
 
@@ -60,6 +61,7 @@ def make_optimizer(settings: dict[str, Any]) -> Any:
 class Runner(Trainer):
     def __init__(self, job: Job, events: Events) -> None:
         self.job = job
+        self.noted: dict[int, Output] = {}
         self.strategy = self.choose_devices()
         tf.random.set_seed(job.settings["seed"])
         self.dtype = {"bf16": tf.bfloat16, "fp16": tf.float16}.get(job.precision, tf.float32)
@@ -186,6 +188,7 @@ class Runner(Trainer):
         outputs = {}
 
         def see(n: int, value: Tensor) -> None:
+            self.noted[n] = Output(value.dtype.name, tuple(value.shape))
             if n in watched:
                 outputs[n] = value
 
@@ -247,6 +250,21 @@ class Runner(Trainer):
                 "device_name", ""
             )
         return about
+
+    def in_effect(self) -> dict[str, Any]:
+        local = self.strategy.experimental_local_results
+        used = {copy.device for p in self.parameters.values() for copy in local(p)}
+        kinds = (tf.DeviceSpec.from_string(name).device_type.lower() for name in used)
+        tf32 = tf.config.experimental.tensor_float_32_execution_enabled()
+        threading = tf.config.threading
+        return {
+            **read_off(self.job.network, self.noted, kinds, tf32),
+            "mode": "training" if int(self.optimizer.iterations.numpy()) > 0 else "forward",
+            "devices": len(used),
+            # Where it has not been told, it answers 0.
+            "intra_threads": threading.get_intra_op_parallelism_threads() or None,
+            "inter_threads": threading.get_inter_op_parallelism_threads() or None,
+        }
 
     def finish(self) -> dict[str, Any]:
         return {
