@@ -98,6 +98,13 @@ def two_cores(user):
 
 
 @pytest.fixture
+def two_ranks(user, two_cores):
+    if not (BUILD / "bin/cnnbench-worker-mpi").exists():
+        pytest.skip("this build has no MPI")
+    return {"device": "cpu", "cores": 2, "ranks_per_node": 2}
+
+
+@pytest.fixture
 def field():
     """Public sample files, which only developers have."""
     folder = Path(os.environ.get("CNNBENCH_SAMPLES", ROOT.parent / "shared/field"))

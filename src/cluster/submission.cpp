@@ -159,8 +159,8 @@ StatusReport refresh_status(const fs::path& folder) {
   StatusReport status = submission.each_node ? node_status(submission) : part_status(submission);
   try {
     status.text += fmt::format("Jobs still queued or running: {}\n", submission.queued().size());
-  } catch (const Error&) {
-    status.text += "Slurm cannot be asked from here\n";
+  } catch (const Error& error) {
+    status.text += fmt::format("Slurm cannot be asked from here: {}\n", error.what());
   }
   return {status.text + usage_line(folder, {}), status.all_well};
 }

@@ -41,9 +41,11 @@ std::vector<float> initial_values(const Graph& graph, const Parameter& parameter
       return random_values(parameter.size, seed, stream, 0.25, 0.05);
     case Role::kBias:
       return random_values(parameter.size, seed, stream + 1, 0, 0.1);
-    default:
-      return std::vector<float>(parameter.size, parameter.role == Role::kRunningVariance ? 1 : 0);
+    case Role::kRunningMean:
+    case Role::kRunningVariance:
+      break;
   }
+  return std::vector<float>(parameter.size, parameter.role == Role::kRunningVariance ? 1 : 0);
 }
 
 }  // namespace cnnbench

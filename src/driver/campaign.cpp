@@ -119,7 +119,8 @@ class Campaign {
     record.runs.push_back(measure(cell, record, repeat, counting));
     record.rounds.push_back(round);
     const bool ok = record.runs.back().status == Status::kOk;
-    if (ok && !record.peak_flops) record.peak_flops = peaks_.flops_per_second(cell);
+    if (ok && !record.peak_flops)
+      record.peak_flops = peaks_.flops_per_second(cell, record.runs.back().warnings);
     progress_.add(-work_left - (ok ? 0 : run_work(cell) * (cell.repeats - repeat)));
     const Json& result = store(index);
     // Rebuilding the tables of a huge matrix after every cell would take longer than the cells.
@@ -147,7 +148,13 @@ class Campaign {
       const Cell alone = single_rank(cell);
       const Run baseline =
           run_cell(alone, machine_, Task::kBenchmark, own / "single-rank", 1, watch());
-      if (baseline.status == Status::kOk) record.single_rank_rate = rate_of(baseline, alone);
+      if (baseline.status == Status::kOk) {
+        record.single_rank_rate = rate_of(baseline, alone);
+      } else {
+        run.warnings.push_back(
+            fmt::format("no scaling_efficiency, since one rank alone gave {}: {}",
+                        name_of(baseline.status), baseline.reason));
+      }
     }
     return run;
   }

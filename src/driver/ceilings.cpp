@@ -16,7 +16,8 @@ Ceilings measure_ceilings(const DeviceChoice& device, Precision precision, const
           precision};
 }
 
-std::optional<double> Peaks::flops_per_second(const Cell& cell) {
+std::optional<double> Peaks::flops_per_second(const Cell& cell,
+                                              std::vector<std::string>& warnings) {
   const DeviceChoice& device = cell.device;
   const Precision precision = cell.recipe.precision;
   const bool cpu = device.device == Device::kCpu;
@@ -26,15 +27,21 @@ std::optional<double> Peaks::flops_per_second(const Cell& cell) {
   const int first_gpu = device.gpu_ids.empty() ? 0 : device.gpu_ids[0];
   const auto [entry, is_new] =
       known_.try_emplace({device.device, cpu ? device.count() : first_gpu, precision});
+  Peak& peak = entry->second;
   try {
     if (is_new) {
       const DeviceChoice measured = cpu ? DeviceChoice{.threads = {device.count()}} : device;
-      entry->second = measure_ceilings(measured, precision, machine_, Task::kPeak).flops_per_second;
+      peak.flops_per_second =
+          measure_ceilings(measured, precision, machine_, Task::kPeak).flops_per_second;
     }
-  } catch (const Error&) {
-    return {};  // the cell's rate stands without it
+  } catch (const Error& error) {
+    peak.failure = error.what();
   }
-  return cpu || !entry->second ? entry->second : *entry->second * device.count();
+  if (!peak.failure.empty()) {
+    warnings.push_back("no percent_of_peak: " + peak.failure);
+    return {};
+  }
+  return peak.flops_per_second * (cpu ? 1 : device.count());
 }
 
 }  // namespace cnnbench

@@ -23,12 +23,18 @@ class Peaks {
   explicit Peaks(const Machine& machine) : machine_(machine) {}
 
   /// Nothing where we cannot measure it: on other nodes, on cores but in fp32, or in a hybrid cell.
-  std::optional<double> flops_per_second(const Cell& cell);
+  /// A measurement that fails is a warning, since the cell's rate stands without it.
+  std::optional<double> flops_per_second(const Cell& cell, std::vector<std::string>& warnings);
 
  private:
+  struct Peak {
+    double flops_per_second = 0;
+    std::string failure;
+  };
+
   const Machine& machine_;
   /// By device, by number of cores or first GPU, and by precision.
-  std::map<std::tuple<Device, int, Precision>, std::optional<double>> known_;
+  std::map<std::tuple<Device, int, Precision>, Peak> known_;
 };
 
 }  // namespace cnnbench

@@ -64,11 +64,13 @@ void check_size(const Graph& graph, const Node& node) {
 Shape infer_shape(const Graph& graph, const Node& node) {
   if (node.op == Op::kInput) return node.output;
   const Shape& in = graph.input_shape(node);
-  if (node.has_window()) {
-    return {slide(node.window.rows, in.height), slide(node.window.columns, in.width),
-            node.op == Op::kConv ? node.output.channels : in.channels};
-  }
   switch (node.op) {
+    case Op::kConv:
+    case Op::kDepthwiseConv:
+    case Op::kMaxPool:
+    case Op::kAvgPool:
+      return {slide(node.window.rows, in.height), slide(node.window.columns, in.width),
+              node.op == Op::kConv ? node.output.channels : in.channels};
     case Op::kDense:
       if (in.pixels() != 1) throw Error("its input must be flat");
       return {1, 1, node.output.channels};
@@ -85,9 +87,20 @@ Shape infer_shape(const Graph& graph, const Node& node) {
       return {1, 1, in.channels};
     case Op::kFlatten:
       return {1, 1, static_cast<int>(in.size())};
-    default:
-      return in;
+    case Op::kInput:
+    case Op::kBatchNorm:
+    case Op::kRelu:
+    case Op::kDropout:
+    case Op::kRelu6:
+    case Op::kSilu:
+    case Op::kGelu:
+    case Op::kSigmoid:
+    case Op::kLayerNorm:
+    case Op::kLayerScale:
+    case Op::kStochasticDepth:
+      break;
   }
+  return in;
 }
 
 }  // namespace

@@ -105,9 +105,13 @@ Run combine(const std::vector<Run>& runs, bool has_checksums, const fs::path& ab
     run.gpus.insert(run.gpus.end(), runs[rank].gpus.begin(), runs[rank].gpus.end());
     run.peak_memory_bytes = std::max(run.peak_memory_bytes, runs[rank].peak_memory_bytes);
     for (const std::string& warning : runs[rank].warnings) {
-      if (run.warnings.size() < 20)
-        run.warnings.push_back(fmt::format("rank {}: {}", rank, warning));
+      run.warnings.push_back(fmt::format("rank {}: {}", rank, warning));
     }
+  }
+  if (constexpr std::size_t kMostWarnings = 20; run.warnings.size() > kMostWarnings) {
+    const std::size_t more = run.warnings.size() - kMostWarnings;
+    run.warnings.resize(kMostWarnings);
+    run.warnings.push_back(fmt::format("{} more warnings are in the ranks' run.json", more));
   }
   if (!has_checksums) return run;
   std::size_t slowest = 0;

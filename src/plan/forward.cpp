@@ -87,9 +87,19 @@ Kind kind_of(Op op) {
       return Kind::kLayerNorm;
     case Op::kLayerScale:
       return Kind::kLayerScale;
-    default:
-      return curve_of(op) == Curve::kNone ? Kind::kSum : Kind::kCurve;
+    case Op::kRelu:
+    case Op::kAdd:
+      return Kind::kSum;
+    case Op::kRelu6:
+    case Op::kSilu:
+    case Op::kGelu:
+    case Op::kSigmoid:
+      return Kind::kCurve;
+    case Op::kInput:
+    case Op::kFlatten:
+      break;
   }
+  throw Error("the planner has no step for operation number {}", static_cast<int>(op));
 }
 
 /// Flattening moves no data, so only nodes that do not care for the order may read its result.

@@ -242,6 +242,7 @@ class Runner(Trainer):
             "build": ", ".join(
                 re.findall(r"(?:GCC|clang) [\d.]+|BLAS_INFO=\w+|-m(?:arch|avx)\S*", built)
             ),
+            "fused_optimizer": bool(self.optimizer.defaults.get("fused")),
             "deterministic": torch.are_deterministic_algorithms_enabled(),
             "threads": [torch.get_num_threads(), torch.get_num_interop_threads()],
         }

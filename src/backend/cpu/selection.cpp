@@ -96,6 +96,9 @@ KernelPointer Selection::make_kernel(Storage& storage, const Operation& op) cons
       {Kind::kLoss, make_loss},
       {Kind::kUpdate, make_update}};
   if (const auto own = kOwn.find(op.kind); own != kOwn.end()) return own->second(storage, op);
+  if (op.kind != Kind::kLinear && op.kind != Kind::kLinearInputGradient &&
+      op.kind != Kind::kLinearWeightGradient)
+    throw Error("the CPU backend has no {}", name_of(op.kind));
   if (const auto tiling = winograd_tiling(op)) return tiled::make_winograd(storage, op, *tiling);
   if (own_direct(op.node)) {
     return op.kind == Kind::kLinearWeightGradient ? direct::make_weight_gradient(storage, op)

@@ -35,6 +35,8 @@ void run(State& state, const Operation& op) {
       {Kind::kLayerNormGradient, layer_norm_gradient},
       {Kind::kLoss, loss},
       {Kind::kUpdate, update}};
+  if (!kFunctions.contains(op.kind))
+    throw Error("the reference backend has no {}", name_of(op.kind));
   kFunctions.at(op.kind)(state, op);
 }
 

@@ -116,9 +116,10 @@ struct Update {
         v += static_cast<float>(1 - kAdamBeta2) * (g * g - v);
         return m / corrections.first /
                (sqrtf(v / corrections.second) + static_cast<float>(kAdamEpsilon));
-      default:
-        return g;
+      case Optimizer::kSgd:
+        break;
     }
+    return g;
   }
 };
 
