@@ -1,6 +1,6 @@
 add_folder(base
-  SOURCES child_process.cpp files.cpp json.cpp lines.cpp process.cpp process_tree.cpp text.cpp
-          units.cpp version.cpp
+  SOURCES child_process.cpp files.cpp json.cpp lines.cpp process.cpp process_tree.cpp secrets.cpp
+          text.cpp units.cpp version.cpp
   PUBLIC fmt::fmt nlohmann_json::nlohmann_json)
 set(build "${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION} ${CMAKE_BUILD_TYPE} ${CMAKE_CXX_FLAGS}")
 set_source_files_properties(base/version.cpp PROPERTIES COMPILE_DEFINITIONS
@@ -101,7 +101,7 @@ add_folder(compare USES base measure report
 add_folder(import USES base models logs report
   SOURCES grid.cpp headings.cpp import.cpp table.cpp
   PRIVATE fccp)
-add_folder(site USES base report compare import
+add_folder(site USES base config report compare import
   SOURCES anonymize.cpp charts.cpp html.cpp page.cpp site.cpp summary.cpp svg.cpp wiki.cpp)
 add_folder(cluster USES base measure config report
   SOURCES acceptance.cpp jobs.cpp slurm.cpp submission.cpp)

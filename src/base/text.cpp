@@ -95,6 +95,12 @@ std::string join(const std::vector<std::string>& parts, std::string_view separat
   return text;
 }
 
+std::string replace_all(std::string text, std::string_view from, std::string_view to) {
+  for (std::size_t at = 0; (at = text.find(from, at)) != std::string::npos; at += to.size())
+    text.replace(at, from.size(), to);
+  return text;
+}
+
 std::string fold_name(std::string_view name) {
   std::string folded = to_lower(trim(name));
   std::replace(folded.begin(), folded.end(), '-', '_');

@@ -12,6 +12,7 @@ std::string to_lower(std::string_view text);
 std::string_view trim(std::string_view text);
 std::vector<std::string> split(std::string_view text, char separator);
 std::string join(const std::vector<std::string>& parts, std::string_view separator);
+std::string replace_all(std::string text, std::string_view from, std::string_view to);
 
 /// The spelling under which keys and names are compared: trimmed, lower case, `_` for `-`.
 std::string fold_name(std::string_view name);

@@ -243,6 +243,7 @@ Json make_result(const Cell& planned, const Machine& machine, const Record& reco
   result["preflight"] = record.preflight;
   result["rounds"] = record.rounds;
   result["runs"] = records;
+  hide_secrets(result);
   return result;
 }
 

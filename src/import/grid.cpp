@@ -34,12 +34,6 @@ bool split_line(std::string_view line, char delimiter, bool quoted,
   return quoted;
 }
 
-std::string replace_all(std::string text, std::string_view from, std::string_view to) {
-  for (std::size_t at = 0; (at = text.find(from, at)) != std::string::npos; at += to.size())
-    text.replace(at, from.size(), to);
-  return text;
-}
-
 std::string tidy(const std::string& field) {
   std::string text(trim(replace_all(replace_all(field, "\u00A0", " "), "\u202F", " ")));
   // The apostrophe that keeps a spreadsheet from taking text for a formula.

@@ -7,6 +7,7 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/process.hpp"
+#include "base/secrets.hpp"
 #include "base/text.hpp"
 
 namespace cnnbench {
@@ -126,6 +127,7 @@ Json describe_process(pid_t pid, const fs::path& root) {
            std::ranges::count(kVariables, entry.first) == 0;
   });
   Json process{{"libraries", libraries}, {"variables", variables}};
+  Secrets().hide_in(process["variables"]);
   if (variables.contains("CONDA_PREFIX"))
     process["conda_packages"] = conda_packages(variables["CONDA_PREFIX"]);
   return process;

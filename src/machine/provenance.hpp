@@ -13,7 +13,7 @@ namespace cnnbench {
 Json describe_host();
 
 /// The maths, OpenMP and allocator libraries that a process has mapped, and its environment as far
-/// as an allow-list goes: the rest may hold secrets.
+/// as an allow-list goes: the rest may hold secrets. Values that look secret even there are hidden.
 Json describe_process(pid_t pid, const fs::path& root = "/");
 
 /// As the process started with it. Nothing if it may not be read.

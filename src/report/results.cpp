@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/error.hpp"
+#include "base/secrets.hpp"
 #include "base/text.hpp"
 #include "report/tables.hpp"
 
@@ -25,6 +26,7 @@ Json read_result(const fs::path& file) {
     result.at("runs").get_ref<Json::array_t&>();
     if (is_ok(result)) result.at("images_per_second").get<double>();
     result["cell"] = file.parent_path().filename().string();
+    hide_secrets(result);  // the first release stored them
     return result;
   } catch (const Json::exception& error) {
     throw InputError("{}: this is not a whole result: {}", file.string(), error.what());
@@ -66,6 +68,22 @@ void write_result(const fs::path& folder, const Json& result) {
 void write_tables(const fs::path& folder, const std::vector<Json>& results) {
   write_file(folder / "results.csv", to_csv(results_sheet(results)));
   write_file(folder / "table.csv", to_csv(report_sheet(results)));
+}
+
+void hide_secrets(Json& result) {
+  static const Secrets kOfEnvironment;
+  Secrets secrets = kOfEnvironment;
+  std::vector<Json*> parts;
+  for (const char* key : {"toolchain_settings", "preflight", "reason", "warnings"}) {
+    if (result.contains(key)) parts.push_back(&result[key]);
+  }
+  for (Json& run : result.at("runs")) {
+    for (const char* key : {"provenance", "reason", "warnings"}) {
+      if (run.contains(key)) parts.push_back(&run[key]);
+    }
+  }
+  for (const Json* part : parts) secrets.learn_from(*part);
+  for (Json* part : parts) secrets.hide_in(*part);
 }
 
 std::string field_text(const Json& result, const std::string& key) {

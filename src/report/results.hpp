@@ -19,6 +19,9 @@ std::vector<Json> require_results(const fs::path& folder);
 void write_result(const fs::path& folder, const Json& result);
 void write_tables(const fs::path& folder, const std::vector<Json>& results);
 
+/// In its toolchain, its provenance and its messages.
+void hide_secrets(Json& result);
+
 /// A field as the tables show it; empty if it is unknown.
 std::string field_text(const Json& result, const std::string& key);
 bool is_ok(const Json& result);

@@ -23,6 +23,11 @@ VARIABLES = re.compile(
     r"|(CUDA|ROCR)_VISIBLE_DEVICES|OPENBLAS_NUM_THREADS|ATEN_CPU_CAPABILITY|THP_MEM_ALLOC_ENABLE"
     r"|TF_ENABLE_ONEDNN_OPTS|TF_NUM_INT(RA|ER)OP_THREADS|XLA_FLAGS|APPTAINER_CONTAINER"
 )
+SECRET = re.compile(
+    r"(token|secrets?|password|passwd|passphrase|credentials?|(api|access|secret)key"
+    r"|_(key|pass|auth|authorization|pat|cookie|jwt|pwd))(_|$)",
+    re.IGNORECASE,
+)
 INSTRUCTION_SETS = [
     ("AMX", "AMX"),
     ("AVX-512.*bfloat16", "AVX-512 bf16"),
@@ -41,7 +46,11 @@ def describe_process() -> dict[str, Any]:
         "program": sys.executable,
         "python": sys.version.split()[0],
         "libraries": sorted({match[0] for match in LIBRARIES.finditer(maps)}),
-        "variables": {name: value for name, _, value in pairs if VARIABLES.fullmatch(name)},
+        "variables": {
+            name: "(hidden)" if SECRET.search(name) else value
+            for name, _, value in pairs
+            if VARIABLES.fullmatch(name)
+        },
     }
     packages = sorted(path.stem for path in Path(sys.prefix).glob("conda-meta/*.json"))
     return {**about, "conda_packages": packages} if packages else about

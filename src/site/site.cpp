@@ -4,7 +4,9 @@
 
 #include "base/error.hpp"
 #include "base/process.hpp"
+#include "base/secrets.hpp"
 #include "base/text.hpp"
+#include "config/yaml.hpp"
 #include "import/import.hpp"
 #include "report/merge.hpp"
 #include "report/results.hpp"
@@ -48,16 +50,28 @@ std::vector<System> group_systems(std::vector<Json> results) {
   return systems;
 }
 
+/// A value may stand far from its name, behind an anchor or on lines of its own.
+void learn_secrets(const Yaml& yaml, Secrets& secrets) {
+  for (std::size_t i = 0; i < yaml.keys.size(); ++i)
+    secrets.learn(yaml.keys[i].text, yaml.items[i].text);
+  for (const Yaml& item : yaml.items) learn_secrets(item, secrets);
+}
+
 std::vector<Listing> read_scripts(const std::vector<fs::path>& folders) {
   std::vector<Listing> scripts;
   std::set<std::string> seen;
+  Secrets secrets;
   for (const fs::path& folder : folders) {
+    if (const fs::path matrix = folder / "matrix.yaml"; fs::exists(matrix))
+      learn_secrets(parse_yaml(read_file(matrix), matrix.string()), secrets);
     for (const auto& [file, title] :
          {std::pair{"job.slurm", "Job script"}, {"matrix.yaml", "Matrix"}}) {
       const auto text = read_system_file(folder / file);
       if (text && seen.insert(*text).second) scripts.push_back({title, *text});
     }
   }
+  for (const Listing& script : scripts) secrets.learn_from_text(script.text);
+  for (Listing& script : scripts) script.text = secrets.hide(script.text);
   return scripts;
 }
 
