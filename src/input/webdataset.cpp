@@ -44,7 +44,24 @@ struct Member {
   std::string name;
   std::uint64_t size = 0;
 
-  std::string stem() const { return name.substr(0, name.find('.', name.rfind('/') + 1)); }
+  bool is_image() const { return is_image_name(name); }
+  bool is_label() const { return name.ends_with(".cls"); }
+
+  /// Without its endings, as in `.input.jpg`. A part with a digit, as in `shot.1.jpg`, is no
+  /// ending.
+  std::string stem() const {
+    const std::size_t first_dot = name.find('.', name.rfind('/') + 1);
+    if (first_dot == std::string::npos) return name;
+    const std::size_t digit = name.find_last_of("0123456789", name.rfind('.'));
+    return name.substr(
+        0, digit == std::string::npos || digit < first_dot ? first_dot : name.find('.', digit));
+  }
+
+  /// `7.cam0.jpg` goes with `7.cls`, but `shot.1.jpg` does not go with `shot.2.cls`.
+  bool goes_with(const std::string& other_stem) const {
+    const std::string own = stem() + ".";
+    return own.starts_with(other_stem + ".") || (other_stem + ".").starts_with(own);
+  }
 };
 
 class TarShard final : public Shard {
@@ -60,11 +77,14 @@ class TarShard final : public Shard {
     sample.name = fmt::format("{}: {}", path_.string(), stem);
     sample.bytes.clear();
     std::string label;
-    while (member_ && member_->stem() == stem) {
+    bool has_image = false;
+    bool has_label = false;
+    while (member_ && member_->goes_with(stem)) {
+      if ((has_image && member_->is_image()) || (has_label && member_->is_label())) break;
       const Member member = *std::exchange(member_, std::nullopt);
-      std::string* into = is_image_name(member.name)      ? &sample.bytes
-                          : member.name.ends_with(".cls") ? &label
-                                                          : nullptr;
+      has_image = has_image || member.is_image();
+      has_label = has_label || member.is_label();
+      std::string* into = member.is_image() ? &sample.bytes : member.is_label() ? &label : nullptr;
       take(member.size, wanted ? into : nullptr);
       try {
         member_ = next_member();
@@ -75,6 +95,7 @@ class TarShard final : public Shard {
     if (!wanted) return true;
     const auto number = parse_integer(trim(label));
     if (sample.bytes.empty()) throw Corrupt("it has no image");
+    if (!has_label) throw Corrupt("it has no .cls of its own");
     if (!number) throw Corrupt("its .cls is {}, not a whole number", quote(label));
     sample.label = *number;
     return true;

@@ -98,6 +98,31 @@ def test_tar_files_of_other_writers_load(user, flavour):
     }
 
 
+@pytest.mark.parametrize(
+    ("names", "skipped"),
+    [
+        ("shot.1.jpg shot.1.cls shot.2.jpg shot.2.cls", []),
+        ("cat.a.cls cat.a.jpg cat.b.cls cat.b.jpg", []),
+        ("1.input.jpg 1.output.cls 2.cam0.jpg 2.cls", []),
+        ("shot.1.cls shot.1.jpg shot.2.jpg shot.3.cls shot.3.jpg", ["shot.2"]),
+        ("1.jpg 1.cls 1.mask.png 2.jpg 2.cls", ["1"]),
+    ],
+)
+def test_tar_members_with_dots_in_their_names_stay_apart(user, names, skipped):
+    image = next(generate(user, images=1).rglob("*.JPEG")).read_bytes()
+    labels = iter([b"2", b"1"])
+    with tarfile.open(user.folder / "one.tar", "w") as tar:
+        for name in names.split():
+            content = next(labels) if name.endswith("cls") else image
+            member = tarfile.TarInfo(name)
+            member.size = len(content)
+            tar.addfile(member, io.BytesIO(content))
+    # Only the first sample's label is too large for two classes.
+    fits, narrow = user.run(status=1, data="one.tar", mode="input", readers=1, num_classes=[3, 2])
+    assert "has the label 2" in narrow["reason"]
+    assert [name.split(": ")[1] for name in run_of(user, fits)["input"]["skipped"]] == skipped
+
+
 def test_memory_does_not_grow_with_a_shard(user):
     (shard,) = generate(user, format="tfrecord").iterdir()
     (user.folder / "large.tfrecord").write_bytes(shard.read_bytes() * 100)
