@@ -1,6 +1,6 @@
 add_folder(base
-  SOURCES child_process.cpp files.cpp json.cpp lines.cpp process.cpp process_tree.cpp secrets.cpp
-          text.cpp units.cpp version.cpp
+  SOURCES child_process.cpp dates.cpp files.cpp json.cpp lines.cpp process.cpp process_tree.cpp
+          secrets.cpp text.cpp units.cpp version.cpp
   PUBLIC fmt::fmt nlohmann_json::nlohmann_json)
 set(build "${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION} ${CMAKE_BUILD_TYPE} ${CMAKE_CXX_FLAGS}")
 set_source_files_properties(base/version.cpp PROPERTIES COMPILE_DEFINITIONS
@@ -99,7 +99,7 @@ add_folder(report USES base
 add_folder(compare USES base measure report
   SOURCES differences.cpp output.cpp pairs.cpp)
 add_folder(import USES base models logs report
-  SOURCES grid.cpp headings.cpp import.cpp table.cpp
+  SOURCES grid.cpp headings.cpp import.cpp layout.cpp table.cpp units.cpp
   PRIVATE fccp)
 add_folder(site USES base config report compare import
   SOURCES anonymize.cpp charts.cpp html.cpp page.cpp site.cpp summary.cpp svg.cpp wiki.cpp)

@@ -12,7 +12,7 @@ add_executable(unit-tests
   backend/direct_test.cpp backend/learning_test.cpp backend/operations_test.cpp
   backend/reference_test.cpp backend/selection_test.cpp backend/winograd_test.cpp
   audit/findings_test.cpp
-  base/secrets_test.cpp
+  base/dates_test.cpp base/secrets_test.cpp
   cluster/acceptance_test.cpp
   config/matrix_test.cpp
   import/readers_test.cpp

@@ -5,6 +5,7 @@
 #include "cluster/submission.hpp"
 #include "driver/result_folder.hpp"
 #include "import/import.hpp"
+#include "import/units.hpp"
 #include "report/merge.hpp"
 #include "report/results.hpp"
 #include "report/tables.hpp"
@@ -22,6 +23,7 @@ std::vector<fs::path> paths(const Arguments& arguments, const char* name) {
 
 int summarise(const std::vector<Json>& results, const fs::path& out) {
   std::cout << to_text(report_sheet(results));
+  std::cerr << warnings_text(results);
   std::cerr << fmt::format("{} of {} cells are ok. Results are in {}\n",
                            std::ranges::count_if(results, is_ok), results.size(), out.string());
   return std::ranges::all_of(results, is_ok) ? kExitOk : kExitNotOk;
@@ -42,8 +44,16 @@ int merge(const Arguments& arguments) {
 
 int import_files(const Arguments& arguments) {
   const fs::path out = arguments.all("out").back();
-  const std::vector<Json> results = import_results(
-      paths(arguments, "FILE"), {arguments.value("system"), arguments.value("toolchain")});
+  ImportOptions options{arguments.value("system"), arguments.value("toolchain")};
+  if (const auto unit = arguments.value("unit")) {
+    if (!unit_in(*unit).images_per_second)
+      throw InputError("--unit {}: only rates in images/s can be imported", quote(*unit));
+    options.tables.images_per_second = true;
+  }
+  if (const auto order = arguments.value("date-order"))
+    options.tables.date_order = parse_name<DateOrder>(*order);
+  const auto [results, left_out] = import_results(paths(arguments, "FILE"), options);
+  for (const std::string& line : left_out) std::cerr << line << '\n';
   const Claim claim = claim_result_folder(out, false);
   for (const Json& result : results) write_result(out, result);
   write_tables(out, results);
@@ -81,7 +91,9 @@ Command import_command() {
           {{"FILE", kPositionals, "Logs, or CSV and TSV tables", true},
            {"out", kValue, "A new folder", true},
            {"system", kValue, "The machine's name, where the files do not give it"},
-           {"toolchain", kValue, "The software's name, where the files do not give it"}},
+           {"toolchain", kValue, "The software's name, where the files do not give it"},
+           {"unit", kValue, "images/s: confirms the unit of tables that do not give it"},
+           {"date-order", kValue, "dmy or mdy, where a table's dates could be either"}},
           import_files};
 }
 

@@ -30,6 +30,7 @@ std::string column_meaning(std::string_view heading) {
     add("batch_size", "batch bs trainbatchsize inferbatchsize batchperdevice");
     add("toolchain", "framework build software");
     add("precision", "dtype");
+    add("unit", "unit units metric");
     for (const char* stem : {"", "train", "training", "infer", "inference"}) {
       add("images_per_second", fmt::format("{}throughput", stem));
       for (const char* what : {"images", "image", "img", "imgs", "samples", "examples"}) {

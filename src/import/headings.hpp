@@ -6,7 +6,7 @@
 // What other people's names for columns and models mean.
 namespace cnnbench {
 
-/// One of our own columns, or empty.
+/// One of our own columns, `gpus` or `unit`; else empty.
 std::string column_meaning(std::string_view heading);
 
 /// Whether the heading of a rate says `training` or `forward`; else empty.

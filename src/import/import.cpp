@@ -46,7 +46,8 @@ Json facts_of(const LoggedRun& run) {
   return facts;
 }
 
-std::vector<Json> read_facts(const fs::path& file) {
+std::vector<Json> read_facts(const fs::path& file, const TableHints& hints,
+                             std::vector<std::string>& left_out) {
   std::vector<Json> results;
   try {
     for (const LoggedRun& run : read_tf_log(file)) results.push_back(facts_of(run));
@@ -57,7 +58,7 @@ std::vector<Json> read_facts(const fs::path& file) {
   const bool named_table = to_lower(file.extension().string()) == ".csv" ||
                            to_lower(file.extension().string()) == ".tsv";
   if (results.empty() || named_table) {
-    if (std::vector<Json> rows = read_table(file); !rows.empty()) return rows;
+    if (std::vector<Json> rows = read_table(file, hints, left_out); !rows.empty()) return rows;
   }
   if (!results.empty()) return results;
   throw InputError(
@@ -104,7 +105,7 @@ void complete_position(Json& result) {
   for (const char* key : {"sweep", "order"}) result.erase(key);
 }
 
-Json complete(const Json& facts, const fs::path& file, const ImportNames& names) {
+Json complete(const Json& facts, const fs::path& file, const ImportOptions& names) {
   Json result{{"format_version", kFormatVersion}, {"imported", true}};
   result.update(facts);
   result.emplace("source", fmt::format("{}:{}", file.filename().string(), facts["line"].dump()));
@@ -130,13 +131,14 @@ Json complete(const Json& facts, const fs::path& file, const ImportNames& names)
 
 }  // namespace
 
-std::vector<Json> import_results(const std::vector<fs::path>& files, const ImportNames& names) {
-  std::vector<Json> results;
+Imported import_results(const std::vector<fs::path>& files, const ImportOptions& options) {
+  Imported imported;
   for (const fs::path& file : files) {
-    for (const Json& facts : read_facts(file)) results.push_back(complete(facts, file, names));
+    for (const Json& facts : read_facts(file, options.tables, imported.left_out))
+      imported.results.push_back(complete(facts, file, options));
   }
-  arrange(results);
-  return results;
+  arrange(imported.results);
+  return imported;
 }
 
 }  // namespace cnnbench

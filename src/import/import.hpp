@@ -5,16 +5,23 @@
 
 #include "base/files.hpp"
 #include "base/json.hpp"
+#include "import/table.hpp"
 
 namespace cnnbench {
 
 /// For results whose files do not give these.
-struct ImportNames {
+struct ImportOptions {
   std::optional<std::string> system{};
   std::optional<std::string> toolchain{};
+  TableHints tables{};
+};
+
+struct Imported {
+  std::vector<Json> results;
+  std::vector<std::string> left_out;  ///< figures in another unit, with their places
 };
 
 /// Whole results from logs and tables, each with its `source`. What a file does not say is absent.
-std::vector<Json> import_results(const std::vector<fs::path>& files, const ImportNames& names);
+Imported import_results(const std::vector<fs::path>& files, const ImportOptions& options);
 
 }  // namespace cnnbench

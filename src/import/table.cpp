@@ -2,12 +2,14 @@
 
 #include <map>
 #include <nlohmann/json.hpp>
-#include <set>
 
 #include "base/lines.hpp"
 #include "import/grid.hpp"
 #include "import/headings.hpp"
+#include "import/layout.hpp"
 #include "protocol/status.hpp"
+#include "report/results.hpp"
+#include "report/tables.hpp"
 
 namespace cnnbench {
 namespace {
@@ -19,167 +21,205 @@ bool listed(const std::string& key, std::string_view list) {
   return std::ranges::count(split(list, ' '), key) > 0;
 }
 
-/// A column of rates, with what its heading says of them.
-struct RateColumn {
-  std::size_t column;
-  Json facts = Json::object();
-  std::optional<std::size_t> time_column{};
-};
-
-/// Long tables have a column of models and one of rates. Wide ones have a column for each model, or
-/// for each system; `table.csv` has one for each device and toolchain.
-struct Layout {
-  Layout(const Grid::Row& headings, const Grid::Row* first) {
-    std::vector<std::size_t> unknown;
-    for (std::size_t column = 0; column < headings.fields.size(); ++column) {
-      if (!read_heading(headings, column)) unknown.push_back(column);
+void read_field(const Grid& grid, const Grid::Row& row, const std::string& key, std::size_t column,
+                Json& facts) {
+  const std::string text = row.at(column);
+  if (text.empty()) return;
+  switch (key == "gpus" ? ColumnType::kCount : column_type(key)) {
+    case ColumnType::kCount: {
+      const auto value =
+          listed(to_lower(text), "max auto default") ? std::nullopt : grid.number(row, column);
+      if (value && (*value < 0 || *value > 1e15 || *value != std::floor(*value)))
+        grid.fail(row, fmt::format("the {} {} is not a count", key, quote(text)));
+      if (value) facts[key] = static_cast<std::int64_t>(*value);
+      return;
     }
-    const bool by_row = fields.contains("model");
-    if (!by_row && (rates.empty() || !rates[0].facts.contains("model"))) rates.clear();
-    if (by_row && rates.empty() && first != nullptr && known_model(first->at(fields["model"]))) {
-      // Anything else in such a table could be a time or a size, so only plain names count as
-      // systems.
-      for (const std::size_t column : unknown) {
-        if (names_other_measure(headings.at(column))) {
-          rates.clear();
-          break;
-        }
-        rates.push_back({column, {{"system", headings.at(column)}}});
+    case ColumnType::kNumber:
+      if (const auto value = grid.number(row, column)) facts[key] = *value;
+      return;
+    case ColumnType::kSwitch:
+      if (!listed(to_lower(text), "true yes on 1 false no off 0"))
+        grid.fail(row, fmt::format("{} must be true or false, not {}", key, quote(text)));
+      facts[key] = listed(to_lower(text), "true yes on 1");
+      return;
+    case ColumnType::kText:
+      facts[key] = listed(key, "status device precision mode engine kernels optimizer")
+                       ? to_lower(text)
+                       : text;
+  }
+}
+
+void warn(Json& result, const std::string& text) {
+  result["warnings"] =
+      result.contains("warnings") ? field_text(result, "warnings") + "; " + text : text;
+}
+
+class TableReader {
+ public:
+  TableReader(const fs::path& path, const Grid& grid, std::size_t header, TableLayout layout,
+              const TableHints& hints)
+      : path_(path), grid_(grid), header_(header), layout_(std::move(layout)), hints_(hints) {
+    find_unit();
+    if (hints_.date_order || !layout_.fields.contains("date")) return;
+    std::vector<std::string> dates;
+    dates.reserve(grid.rows.size());
+    for (const Grid::Row& row : grid.rows) dates.push_back(row.at(layout_.fields["date"]));
+    hints_.date_order = order_of_dates(dates);
+  }
+
+  std::vector<Json> read(std::vector<std::string>& left_out) {
+    const std::vector<std::string>& headings = grid_.rows[header_].fields;
+    for (std::size_t i = header_ + 1; i < grid_.rows.size(); ++i) {
+      const Grid::Row& row = grid_.rows[i];
+      const auto is_filled = [](const std::string& field) { return !field.empty(); };
+      const bool remark = std::ranges::count_if(row.fields, is_filled) == 1 && !row.at(0).empty() &&
+                          (row.fields.size() == 1 || !known_model(row.at(0)));
+      const bool total = listed(to_lower(row.at(0)), "total sum mean average geomean");
+      if (remark || total || row.fields == headings || row.at(0).starts_with('#')) continue;
+      const auto last = std::find_if(row.fields.rbegin(), row.fields.rend(), is_filled);
+      if (row.fields.rend() - last > std::ssize(headings)) {
+        grid_.fail(row,
+                   fmt::format("this row has {} fields under {} headings; a comma in a number or "
+                               "a name needs quotes",
+                               row.fields.size(), headings.size()));
       }
-    } else if (!by_row && !rates.empty()) {
-      for (const std::size_t column : unknown) {
-        const std::string sample = first != nullptr ? first->at(column) : "";
-        const bool figure = sample.find_first_not_of("0123456789.,- ") == std::string::npos;
-        if (column > 0 && figure && !names_other_measure(headings.at(column)))
-          rates.push_back({column, {{"model", headings.at(column)}}});
-      }
-      if (fields.contains("device_name")) fields.emplace("system", fields["device_name"]);
-      if (rates[0].column > 0 && column_meaning(headings.at(0)).empty())
-        fields.emplace("system", 0);
+      read_row(row);
+    }
+    if (results_.empty()) {
+      grid_.fail(grid_.rows[header_],
+                 left_out_.empty() ? "no results follow these headings"
+                                   : "no figure is in images/second: " + left_out_.begin()->first);
+    }
+    for (const auto& [why, line] : left_out_)
+      left_out.push_back(fmt::format("{}:{}: left out: {}", path_.string(), line, why));
+    return std::move(results_);
+  }
+
+ private:
+  /// From the titles, the corner of the table and the file's name, in that order.
+  void find_unit() {
+    std::vector<std::string> texts;
+    for (std::size_t i = 0; i < header_; ++i) texts.push_back(join(grid_.rows[i].fields, " "));
+    const std::string corner = grid_.rows[header_].at(0);
+    if (layout_.rates[0].column > 0 && column_meaning(corner).empty()) texts.push_back(corner);
+    texts.push_back(path_.filename().string());
+    for (const std::string& text : texts) {
+      const UnitClue clue = unit_in(text);
+      // A title that names images/second outweighs one that only mentions a time.
+      const bool is_name = &text == &texts.back();
+      if (clue.is_silent() || !(unit_.is_silent() || (clue.images_per_second && !is_name)))
+        continue;
+      unit_ = clue;
+      unit_source_ =
+          fmt::format("{} {}", is_name ? "the file's name" : "the title", quote(trim(text)));
     }
   }
 
-  static bool names_other_measure(const std::string& heading) {
-    const std::string name = to_lower(heading);
-    return std::ranges::any_of(
-        split("time,ms),_ms,latency,param,acc,top1,top5,size,count,memory,price,cost,watt,power,"
-              "note,comment,total,mean,average,score",
-              ','),
-        [&](const std::string& word) { return name.find(word) != std::string::npos; });
+  void read_date_of(const Grid::Row& row, Json& facts) const {
+    const std::string text = facts["date"];
+    const std::vector<std::string> readings = read_date(text, hints_.date_order);
+    if (readings.size() > 1) {
+      grid_.fail(row, fmt::format("the date {} may be {} or {}; give --date-order dmy or mdy",
+                                  quote(text), readings[0], readings[1]));
+    }
+    if (readings.size() == 1) {
+      facts["date"] = readings[0];
+      return;
+    }
+    if (!read_date(text).empty())
+      grid_.fail(row, fmt::format("the date {} is not in the order {}", quote(text),
+                                  name_of(*hints_.date_order)));
+    facts.erase("date");
+    warn(facts, fmt::format("the date {} could not be read", quote(text)));
   }
 
-  bool read_heading(const Grid::Row& headings, std::size_t column) {
-    const std::string heading = headings.at(column);
-    const std::string meaning = column_meaning(heading);
-    const std::string lower = to_lower(heading);
-    if (const std::size_t at = lower.find(" images/second "); at != std::string::npos) {
-      RateColumn& rate = rates.emplace_back(RateColumn{
-          column, {{"label", heading.substr(0, at)}, {"toolchain", heading.substr(at + 15)}}});
-      const std::string time = lower.substr(0, at) + " time (seconds) " + lower.substr(at + 15);
-      for (std::size_t other = 0; other < headings.fields.size(); ++other) {
-        if (to_lower(headings.at(other)) == time) rate.time_column = other;
-      }
-    } else if (meaning == "images_per_second") {
-      rates.push_back({column});
-      if (!mode_in_heading(heading).empty()) rates.back().facts["mode"] = mode_in_heading(heading);
-    } else if (const auto model = known_model(heading)) {
-      rates.push_back({column, {{"model", *model}}});
-    } else if (!meaning.empty()) {
-      fields.emplace(meaning, column);
-    } else {
-      return heading.empty();
+  Json read_fields(const Grid::Row& row) const {
+    Json facts{{"line", row.line}};
+    for (const auto& [key, column] : layout_.fields) {
+      if (key != "unit") read_field(grid_, row, key, column, facts);
     }
+    if (facts.contains("date")) read_date_of(row, facts);
+    try {
+      if (facts.contains("status"))
+        facts["status"] = name_of(parse_name<Status>(facts["status"].get<std::string>()));
+    } catch (const InputError& error) {
+      grid_.fail(row, error.what());
+    }
+    return facts;
+  }
+
+  /// Returns whether the figure can be images/second, and warns if nothing says so.
+  bool check_unit(const Grid::Row& row, const RateColumn& rate, Json& result) {
+    const std::string model = result["model"];
+    const auto leave_out = [&](const std::string& why) {
+      left_out_.emplace(why, row.line);
+      return false;
+    };
+    const std::string given = layout_.fields.contains("unit") ? row.at(layout_.fields["unit"]) : "";
+    const UnitClue of_row = unit_in(given);
+    if (!of_row.other.empty()) return leave_out(fmt::format("rows whose unit is {}", quote(given)));
+    if (!rate.unit.other.empty())
+      return leave_out(fmt::format("the column {}", quote(grid_.rows[header_].at(rate.column))));
+    if (of_row.images_per_second || rate.unit.images_per_second) return true;
+    if (takes_no_images(model))
+      return leave_out(fmt::format("{}, which takes no images", quote(model)));
+    if (rate.counts_samples) return true;
+    if (!unit_.other.empty()) {
+      grid_.fail(grid_.rows[header_],
+                 fmt::format("these figures are not images/second, since {} says {}; if they are, "
+                             "put `images/second` in a line above the headings",
+                             unit_source_, quote(unit_.other)));
+    }
+    if (!unit_.images_per_second && !hints_.images_per_second)
+      warn(
+          result,
+          "the table gives no unit, so images/second was assumed; confirm it with --unit images/s");
     return true;
   }
 
-  std::map<std::string, std::size_t> fields;
-  std::vector<RateColumn> rates;
+  void read_row(const Grid::Row& row) {
+    const Json shared = read_fields(row);
+    for (const RateColumn& own : layout_.rates) {
+      Json result = shared;
+      result.update(own.facts);
+      if (!result.contains("model")) grid_.fail(row, "this row names no model");
+      if (!check_unit(row, own, result)) continue;
+      const auto rate = grid_.number(row, own.column);
+      if (rate < 0 && rate)
+        grid_.fail(row, fmt::format("the rate {} is negative", quote(row.at(own.column))));
+      if (rate > 0 && result.value("status", "ok") == "ok") {
+        result.update({{"status", "ok"}, {"images_per_second", *rate}});
+      } else if (result.value("status", "ok") == "ok") {
+        result.update(
+            {{"status", to_lower(row.at(own.column)) == "oom" ? "out_of_memory" : "incomplete"},
+             {"reason", "the table has no result"}});
+      }
+      if (const auto time = own.time_column ? grid_.number(row, *own.time_column) : std::nullopt)
+        result["time_seconds"] = *time;
+      // The columns after `model` in table.csv are swept keys.
+      for (const auto& [key, column] : layout_.fields) {
+        if (own.facts.contains("label") && key != "model" && key != "system")
+          result["swept"][key] = row.at(column);
+      }
+      results_.push_back(std::move(result));
+    }
+  }
+
+  const fs::path& path_;
+  const Grid& grid_;
+  std::size_t header_;
+  TableLayout layout_;
+  TableHints hints_;
+  UnitClue unit_;  ///< of the whole table
+  std::string unit_source_;
+  std::vector<Json> results_;
+  std::map<std::string, std::int64_t> left_out_;  ///< with the first line of each
 };
-
-Json read_fields(const Grid& grid, const Grid::Row& row, const Layout& layout) {
-  Json facts{{"line", row.line}};
-  for (const auto& [key, column] : layout.fields) {
-    if (listed(key,
-               "device_count gpus nodes ranks intra_threads inter_threads batch_size "
-               "global_batch_size num_batches seed num_warmup_batches repeats bytes_per_step")) {
-      const auto value =
-          listed(to_lower(row.at(column)), "max auto") ? std::nullopt : grid.number(row, column);
-      if (value && (*value < 0 || *value > 1e15 || *value != std::floor(*value)))
-        grid.fail(row, fmt::format("the {} {} is not a count", key, quote(row.at(column))));
-      if (value) facts[key] = static_cast<std::int64_t>(*value);
-    } else if (listed(key,
-                      "ci_low ci_high time_seconds final_loss peak_memory_mb cores_busy "
-                      "percent_of_peak learning_rate weight_decay momentum scaling_efficiency "
-                      "communication_seconds cores_at_barriers su_per_million_images")) {
-      if (const auto value = grid.number(row, column)) facts[key] = *value;
-    } else if (!row.at(column).empty()) {
-      facts[key] = listed(key, "status device precision mode engine kernels optimizer")
-                       ? to_lower(row.at(column))
-                       : row.at(column);
-    }
-  }
-  try {
-    if (facts.contains("status"))
-      facts["status"] = name_of(parse_name<Status>(facts["status"].get<std::string>()));
-  } catch (const InputError& error) {
-    grid.fail(row, error.what());
-  }
-  return facts;
-}
-
-void read_row(const Grid& grid, const Grid::Row& row, const Layout& layout,
-              std::vector<Json>& results) {
-  const Json shared = read_fields(grid, row, layout);
-  for (const auto& [column, facts, time_column] : layout.rates) {
-    Json& result = results.emplace_back(shared);
-    result.update(facts);
-    if (!result.contains("model")) grid.fail(row, "this row names no model");
-    const auto rate = grid.number(row, column);
-    if (rate < 0 && rate)
-      grid.fail(row, fmt::format("the rate {} is negative", quote(row.at(column))));
-    if (rate > 0 && result.value("status", "ok") == "ok") {
-      result.update({{"status", "ok"}, {"images_per_second", *rate}});
-    } else if (result.value("status", "ok") == "ok") {
-      result.update({{"status", to_lower(row.at(column)) == "oom" ? "out_of_memory" : "incomplete"},
-                     {"reason", "the table has no result"}});
-    }
-    if (const auto time = time_column ? grid.number(row, *time_column) : std::nullopt)
-      result["time_seconds"] = *time;
-    // The columns after `model` in table.csv are swept keys.
-    for (const auto& [key, own] : layout.fields) {
-      if (facts.contains("label") && key != "model" && key != "system")
-        result["swept"][key] = row.at(own);
-    }
-  }
-}
-
-std::vector<Json> read_rows(const Grid& grid, std::size_t header, const Layout& layout) {
-  const std::vector<std::string>& headings = grid.rows[header].fields;
-  std::vector<Json> results;
-  for (std::size_t i = header + 1; i < grid.rows.size(); ++i) {
-    const Grid::Row& row = grid.rows[i];
-    const auto filled =
-        std::ranges::count_if(row.fields, [](const std::string& field) { return !field.empty(); });
-    const bool remark =
-        filled == 1 && !row.at(0).empty() && (row.fields.size() == 1 || !known_model(row.at(0)));
-    const bool total = listed(to_lower(row.at(0)), "total sum mean average geomean");
-    if (remark || total || row.fields == headings || row.at(0).starts_with('#')) continue;
-    const auto last = std::find_if(row.fields.rbegin(), row.fields.rend(),
-                                   [](const std::string& field) { return !field.empty(); });
-    if (row.fields.rend() - last > std::ssize(headings)) {
-      grid.fail(row, fmt::format("this row has {} fields under {} headings; a comma in a number or "
-                                 "a name needs quotes",
-                                 row.fields.size(), headings.size()));
-    }
-    read_row(grid, row, layout, results);
-  }
-  if (results.empty()) grid.fail(grid.rows[header], "no results follow these headings");
-  return results;
-}
 
 }  // namespace
 
-std::vector<Json> read_table(const fs::path& path) {
+std::vector<Json> read_table(const fs::path& path, const TableHints& hints,
+                             std::vector<std::string>& left_out) {
   const std::string text = decode_text(read_input_file(path, kMostBytes));
   std::optional<InputError> problem;
   for (const char delimiter : {',', ';', '\t', '|'}) {
@@ -191,13 +231,13 @@ std::vector<Json> read_table(const fs::path& path) {
       continue;
     }
     for (std::size_t header = 0; header < std::min(kMostTitleRows, grid->rows.size()); ++header) {
-      const Layout layout(grid->rows[header],
-                          header + 1 < grid->rows.size() ? &grid->rows[header + 1] : nullptr);
+      const TableLayout layout(grid->rows[header],
+                               header + 1 < grid->rows.size() ? &grid->rows[header + 1] : nullptr);
       const bool is_data = std::ranges::any_of(
           grid->rows[header].fields,
           [](const std::string& field) { return parse_number(field).has_value(); });
       if (!layout.rates.empty() && !is_data && layout.rates.size() + layout.fields.size() > 1)
-        return read_rows(*grid, header, layout);
+        return TableReader(path, *grid, header, layout, hints).read(left_out);
     }
   }
   if (problem) throw InputError(*problem);

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/dates.hpp"
 #include "base/error.hpp"
 #include "base/secrets.hpp"
 #include "base/text.hpp"
@@ -33,6 +34,30 @@ Json read_result(const fs::path& file) {
   }
 }
 
+/// The first release stored an imported date as it was written.
+void standardise_dates(std::vector<Json>& results) {
+  const auto file_of = [](const Json& result) {
+    return split(field_text(result, "source"), ':')[0];
+  };
+  std::map<std::string, std::vector<std::string>> dates;
+  for (const Json& result : results) {
+    if (result.contains("imported")) dates[file_of(result)].push_back(field_text(result, "date"));
+  }
+  std::map<std::string, std::optional<DateOrder>> orders;
+  for (const auto& [file, own] : dates) orders[file] = order_of_dates(own);
+  for (Json& result : results) {
+    const std::string text = field_text(result, "date");
+    if (!result.contains("imported") || text.empty()) continue;
+    const std::vector<std::string> readings = read_date(text, orders[file_of(result)]);
+    result["date"] = readings.size() == 1 ? Json(readings[0]) : Json();
+    if (readings.size() != 1) {
+      result["warnings"].push_back(
+          fmt::format("the date {} {}", quote(text),
+                      readings.empty() ? "could not be read" : "may be " + join(readings, " or ")));
+    }
+  }
+}
+
 }  // namespace
 
 std::vector<Json> read_results(const fs::path& folder) {
@@ -48,6 +73,7 @@ std::vector<Json> read_results(const fs::path& folder) {
   std::vector<Json> sorted;
   sorted.reserve(order.size());
   for (const auto& entry : order) sorted.push_back(std::move(results[std::get<2>(entry)]));
+  standardise_dates(sorted);
   return sorted;
 }
 

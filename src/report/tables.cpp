@@ -4,32 +4,70 @@
 
 #include <map>
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "base/text.hpp"
 #include "report/results.hpp"
 
 namespace cnnbench {
 
+namespace {
+
+using enum ColumnType;
+
+// Programs rely on these names and their order: add only at the end.
+const std::vector<std::pair<ColumnType, std::string_view>> kColumnRuns{
+    {kText, "system host toolchain engine model label device device_name"},
+    {kCount, "device_count nodes ranks intra_threads inter_threads batch_size global_batch_size"},
+    {kText, "precision mode"},
+    {kCount, "num_batches"},
+    {kText, "status"},
+    {kNumber, "images_per_second ci_low ci_high time_seconds final_loss peak_memory_mb cores_busy"},
+    {kNumber, "percent_of_peak"},
+    {kText, "warnings reason kernels optimizer"},
+    {kNumber, "learning_rate weight_decay momentum"},
+    {kCount, "seed num_warmup_batches repeats"},
+    {kText, "cell variable_update"},
+    {kNumber, "scaling_efficiency communication_seconds"},
+    {kCount, "bytes_per_step"},
+    {kText, "slowest_host"},
+    {kNumber, "cores_at_barriers su_per_million_images"},
+    {kText, "data date source sweep order"},
+    {kNumber, "gpu_watts images_per_joule gpu_memory_mb host_to_device_gb_per_second"},
+    {kNumber, "all_reduce_gb_per_second"},
+    {kCount, "image_size num_classes"},
+    {kSwitch, "deterministic"},
+    {kCount, "readers"},
+    {kNumber, "storage_images_per_second storage_mb_per_second decoding_images_per_second"},
+    {kNumber, "trainer_images_per_second input_wait_share"},
+    {kCount, "input_bytes_per_step"},
+    {kNumber, "page_cache_share"},
+    {kCount, "skipped_images"},
+    {kNumber, "duration_seconds initial_images_per_second sustained_images_per_second"},
+    {kNumber, "slowdown_at_seconds throttled_at_seconds highest_celsius"},
+    {kCount, "replayed_steps"}};
+
+}  // namespace
+
 const std::vector<std::string>& result_columns() {
-  // Programs rely on these names and their order: add only at the end.
-  static const std::vector<std::string> kColumns = split(
-      "system,host,toolchain,engine,model,label,device,device_name,device_count,nodes,ranks,"
-      "intra_threads,inter_threads,batch_size,global_batch_size,precision,mode,num_batches,status,"
-      "images_per_second,ci_low,ci_high,time_seconds,final_loss,peak_memory_mb,cores_busy,"
-      "percent_of_peak,warnings,reason,kernels,optimizer,learning_rate,weight_decay,momentum,seed,"
-      "num_warmup_batches,repeats,cell,variable_update,scaling_efficiency,communication_seconds,"
-      "bytes_per_step,slowest_host,cores_at_barriers,su_per_million_images,data,date,source,sweep,"
-      "order,gpu_watts,images_per_joule,gpu_memory_mb,host_to_device_gb_per_second,"
-      "all_reduce_gb_per_second,image_size,num_classes,deterministic,readers,storage_images_per_"
-      "second,"
-      "storage_mb_per_second,decoding_images_per_second,trainer_images_per_second,input_wait_"
-      "share,"
-      "input_bytes_per_step,page_cache_share,skipped_images,duration_seconds,initial_images_per_"
-      "second,"
-      "sustained_images_per_second,slowdown_at_seconds,throttled_at_seconds,highest_celsius,"
-      "replayed_steps",
-      ',');
+  static const std::vector<std::string> kColumns = [] {
+    std::vector<std::string> columns;
+    for (const auto& run : kColumnRuns)
+      std::ranges::move(split(run.second, ' '), std::back_inserter(columns));
+    return columns;
+  }();
   return kColumns;
+}
+
+ColumnType column_type(const std::string& name) {
+  static const auto kTypes = [] {
+    std::map<std::string, ColumnType> types;
+    for (const auto& [type, names] : kColumnRuns) {
+      for (const std::string& own : split(names, ' ')) types[own] = type;
+    }
+    return types;
+  }();
+  return kTypes.at(name);
 }
 
 Sheet results_sheet(const std::vector<Json>& results) {
@@ -107,6 +145,32 @@ Sheet report_sheet(const std::vector<Json>& results) {
       row.push_back(own.figure(column, table));
   }
   return sheet;
+}
+
+std::string warnings_text(const std::vector<Json>& results) {
+  constexpr std::size_t kMostLines = 5;
+  // An audit's finding has its own figures in each cell, and its code in front.
+  std::map<std::string, std::vector<std::string>> by_kind;
+  for (const Json& result : results) {
+    std::set<std::string> own;
+    for (const std::string warning : result.value("warnings", Json::array())) {
+      const std::string kind = warning.substr(0, warning.find(':'));
+      if (own.insert(kind).second) by_kind[kind].push_back(warning);
+    }
+  }
+  std::vector<std::vector<std::string>> kinds;
+  kinds.reserve(by_kind.size());
+  for (auto& entry : by_kind) kinds.push_back(std::move(entry.second));
+  std::ranges::stable_sort(kinds, std::greater{}, &std::vector<std::string>::size);
+  std::string text;
+  for (std::size_t i = 0; i < std::min(kMostLines, kinds.size()); ++i) {
+    const bool alike = std::ranges::count(kinds[i], kinds[i][0]) == std::ssize(kinds[i]);
+    text += fmt::format("warning in {} of {} cells{}: {}\n", kinds[i].size(), results.size(),
+                        alike ? "" : ", such as", kinds[i][0]);
+  }
+  if (kinds.size() > kMostLines)
+    text += fmt::format("{} more kinds of warning are in results.csv\n", kinds.size() - kMostLines);
+  return text;
 }
 
 }  // namespace cnnbench

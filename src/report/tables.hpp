@@ -8,7 +8,10 @@
 // Both tables are derived from the cells' `result.json` documents, given in matrix order.
 namespace cnnbench {
 
+enum class ColumnType { kText, kCount, kNumber, kSwitch };
+
 const std::vector<std::string>& result_columns();
+ColumnType column_type(const std::string& name);
 
 /// `results.csv`: one row for each cell.
 Sheet results_sheet(const std::vector<Json>& results);
@@ -39,5 +42,8 @@ struct ReportTable {
 
 /// `table.csv`
 Sheet report_sheet(const std::vector<Json>& results);
+
+/// A line for each of the commonest warnings, with the number of cells that have it.
+std::string warnings_text(const std::vector<Json>& results);
 
 }  // namespace cnnbench

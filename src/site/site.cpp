@@ -107,7 +107,7 @@ void write_site(const std::vector<fs::path>& folders, const fs::path& out,
   std::vector<Listing> scripts = read_scripts(folders);
   if (options.anonymize) anonymize(results, scripts);
   if (options.with_reference) {
-    for (Json& result : import_results({share / "reference/figures.csv"}, {})) {
+    for (Json& result : import_results({share / "reference/figures.csv"}, {}).results) {
       result["system"] = field_text(result, "system") + " (reference)";
       results.push_back(std::move(result));
     }

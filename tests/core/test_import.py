@@ -25,16 +25,16 @@ def timed(flags, status=0):
     )
 
 
-def imported(user, content, name="file.txt"):
+def imported(user, content, *flags, name="file.txt"):
     path = user.folder / name
     path.write_bytes(content if isinstance(content, bytes) else content.encode())
-    return import_file(user, path)
+    return import_file(user, path, *flags)
 
 
-def import_file(user, path):
+def import_file(user, path, *flags):
     out = f"{path.name}.out"
-    process = user.start("import", path, "--out", out)
-    err = process.communicate()[1]
+    process = user.start("import", path, "--out", out, *flags)
+    err = user.messages = process.communicate()[1]
     assert process.returncode in (0, 1), err
     return user.rows(f"{out}/results.csv")
 
@@ -154,3 +154,99 @@ def test_our_own_tables_come_back(user):
         assert (user.folder / f"{name}.out/table.csv").read_text() == (
             user.folder / "out/table.csv"
         ).read_text()
+
+
+WIDE = "gpu,resnet50,vgg16\nA,300,200\n"
+
+
+@pytest.mark.parametrize(
+    ("content", "flags", "assumed"),
+    [
+        (WIDE, [], True),
+        ("model,Terra,Ada\nvgg16,300,200\n", [], True),
+        ("model,throughput\nvgg16,300\nvgg19,200\n", [], True),
+        ("Batch size 64 on 80 GB cards\n" + WIDE, [], True),
+        (WIDE, ["--unit", "images/s"], False),
+        ("Images per second, at the best batch size\n" + WIDE, [], False),
+        ("gpu,resnet50 (img/s),vgg16 (img/s)\nA,300,200\n", [], False),
+        ("gpu,unit,resnet50,vgg16\nA,images/sec,300,200\n", [], False),
+        ("model,samples_per_sec\nvgg16,300\nvgg19,200\n", [], False),
+    ],
+)
+def test_every_row_says_if_its_unit_was_assumed(user, content, flags, assumed):
+    rows = imported(user, content, *flags)
+    assert [row["images_per_second"] for row in rows] == ["300.00", "200.00"]
+    assert ["was assumed" in row["warnings"] for row in rows] == [assumed] * 2
+    assert ("was assumed" in user.messages) == assumed
+
+
+@pytest.mark.parametrize("flags", [[], ["--unit", "img/sec"]])
+@pytest.mark.parametrize(
+    ("name", "content", "words"),
+    [
+        ("train-bs-fp32.csv", WIDE, 'says "bs"'),
+        ("t.csv", "Step time (ms)\n" + WIDE, 'says "time"'),
+        ("t.csv", "Tokens per second\n" + WIDE, 'says "tokens"'),
+        ("t.csv", WIDE.replace("gpu", "max batch size"), 'says "batch size"'),
+        ("t.csv", "gpu,resnet50 (ms),vgg16 (ms)\nA,300,200\n", "resnet50 (ms)"),
+        ("t.csv", "gpu,unit,resnet50\nA,ms,300\n", 'unit is "ms"'),
+    ],
+)
+def test_a_table_that_speaks_against_the_unit_is_refused(user, name, content, words, flags):
+    error = user("import", user.write(name, content), "--out", "out", *flags, status=2).stderr
+    assert words in error
+    assert not (user.folder / "out").exists()
+
+
+def test_no_other_unit_is_taken_for_images(user):
+    done = user("import", user.write("t.csv", WIDE), "--unit=ms", "--out", "out", status=2)
+    assert "only rates in images/s" in done.stderr
+
+
+def test_models_that_take_no_images_are_left_out_by_name(user):
+    rows = imported(user, "gpu,resnet50,BERT-large,gpt2,swin_transformer\nA,300,40,9,70\n")
+    assert [row["model"] for row in rows] == ["resnet50", "swin_transformer"]
+    assert all(f'left out: "{name}"' in user.messages for name in ("BERT-large", "gpt2"))
+
+
+def test_public_tables_in_other_units_give_no_rates(user, field):
+    user("import", field / "tables/lambda-tf-train-bs-fp32.csv", "--out", "out", status=2)
+    rows = import_file(user, field / "cases/mixed_units_table.csv")
+    assert [row["model"] for row in rows] == ["resnet50"] * 2
+
+
+def test_the_page_shows_the_latest_date_however_it_was_written(user):
+    table = "model,img/s,date\nvgg16,1,9/25/2018\nvgg16,3,3/14/2019\nvgg16,2,1/2/2019\n"
+    assert [row["date"] for row in imported(user, table)] == [
+        "2018-09-25",
+        "2019-03-14",
+        "2019-01-02",
+    ]
+    user("report", "file.txt.out", "--out", "site")
+    assert [row["images_per_second"] for row in user.rows("site/results.csv")] == ["3.000"]
+
+
+def test_an_ambiguous_date_is_named(user):
+    table = user.write("t.csv", "model,img/s,date\nvgg16,1,3/4/2019\nvgg19,1,autumn\n")
+    error = user("import", table, "--out", "out", status=2).stderr
+    assert 't.csv:2: the date "3/4/2019" may be 2019-03-04 or 2019-04-03' in error
+    dated, undated = import_file(user, table, "--date-order=dmy")
+    assert (dated["date"], undated["date"]) == ("2019-04-03", "")
+    assert '"autumn"' in undated["warnings"]
+
+
+def test_every_column_of_our_own_table_keeps_its_type(user):
+    user("dataset", "data", "--images=8", "--num_classes=3")
+    (row,) = user.run(data="data", duration="1s")
+    stored = user.result(row)
+    for key in list(row)[list(row).index("gpu_watts") :]:
+        if not row[key]:
+            row[key], stored[key] = ("2", 2) if key == "replayed_steps" else ("2.500", 2.5)
+    with open(user.folder / "full.csv", "w", newline="") as file:
+        csv.writer(file).writerows([row.keys(), row.values()])
+    (back,) = import_file(user, user.folder / "full.csv")
+    assert {key for key in row if back[key] != row[key]} == {"cell", "source"}
+    (path,) = user.folder.glob("full.csv.out/cells/*/result.json")
+    result = json.loads(path.read_text())
+    keys = [key for key in row if row[key] and key in stored]
+    assert {key: type(result[key]) for key in keys} == {key: type(stored[key]) for key in keys}

@@ -35,7 +35,7 @@ void fuzz(const std::vector<std::string>& samples, const char* name) {
     }
     std::ofstream(file) << text;
     try {
-      const std::vector<Json> results = import_results({file}, {});
+      const std::vector<Json> results = import_results({file}, {}).results;
       ASSERT_GT(report_sheet(results).size(), 1U) << text;
       ASSERT_EQ(results_sheet(results).size(), results.size() + 1) << text;
       for (const Json& result : results)
