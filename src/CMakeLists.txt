@@ -95,7 +95,8 @@ add_folder(launch USES base graph models machine protocol measure config audit l
   SOURCES command_judge.cpp cpu_sensors.cpp ending.cpp gpu_monitor.cpp judge.cpp launch.cpp ranks.cpp
           script.cpp shell.cpp supervisor.cpp workload_findings.cpp)
 add_folder(report USES base
-  SOURCES merge.cpp results.cpp sheet.cpp tables.cpp)
+  SOURCES identity.cpp lost.cpp merge.cpp results.cpp sheet.cpp tables.cpp
+  PRIVATE fccp)
 add_folder(compare USES base measure report
   SOURCES differences.cpp output.cpp pairs.cpp)
 add_folder(import USES base models logs report

@@ -39,7 +39,9 @@ int merge(const Arguments& arguments) {
   const fs::path out = arguments.all("out").back();
   for (const fs::path& folder : paths(arguments, "DIR")) require_results(folder);
   const Claim claim = claim_result_folder(out, false);
-  return summarise(merge_folders(paths(arguments, "DIR"), out), out);
+  const Merged merged = merge_folders(paths(arguments, "DIR"), out);
+  for (const std::string& line : merged.replaced) std::cerr << line << '\n';
+  return summarise(merged.results, out);
 }
 
 int import_files(const Arguments& arguments) {

@@ -53,7 +53,7 @@ StatusReport cell_status(const std::vector<Json>& results) {
   std::map<std::string, int> counts;
   for (const Json& result : results) ++counts[result["status"]];
   const std::string table = results.empty() ? "" : to_text(report_sheet(results)) + "\n";
-  return {table + cost_text(results) + counts_line(counts, "Cells"),
+  return {table + cost_text(results) + warnings_text(results) + counts_line(counts, "Cells"),
           counts.size() == 1 && counts.contains("ok")};
 }
 
@@ -79,7 +79,8 @@ StatusReport part_status(const Submission& submission) {
                      : 1;
     }
   }
-  StatusReport status = cell_status(merge_folders(parts, submission.folder));
+  StatusReport status =
+      cell_status(merge_folders(parts, submission.folder, IfDamaged::kLost).results);
   if (waiting > 0)
     status.text += fmt::format("{} of {} tasks have no results; their output is in {}\n", waiting,
                                parts.size(), (submission.folder / "logs").string());
@@ -132,7 +133,7 @@ std::vector<NodeVerdict> Submission::judge() const {
         {name,
          entry.excuse.empty() ? fmt::format("job {} has left no results", entry.job) : entry.excuse,
          Json::parse(read_system_file(attempt.string() + ".json").value_or(""), nullptr, false),
-         read_results(attempt)});
+         read_results(attempt, IfDamaged::kLost)});
   }
   const Yaml matrix =
       parse_yaml(read_file(folder / "matrix.yaml"), (folder / "matrix.yaml").string());

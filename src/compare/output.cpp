@@ -75,7 +75,9 @@ std::string comparison_text(const Comparison& comparison) {
   std::vector<std::string> parts;
   for (const Group& group : group_pairs(comparison)) parts.push_back(group_text(group));
   std::string text = join(parts, "\n");
-  for (const std::string& missing : comparison.missing) text += "Not compared: " + missing + "\n";
+  for (const auto* list : {&comparison.missing, &comparison.without_base}) {
+    for (const std::string& cell : *list) text += "Not compared: " + cell + "\n";
+  }
   return text;
 }
 
@@ -83,7 +85,8 @@ Json comparison_json(const Comparison& comparison) {
   Json json{{"pairs", Json::array()},
             {"differences", Json::array()},
             {"geometric_means", Json::array()},
-            {"missing", comparison.missing}};
+            {"missing", comparison.missing},
+            {"without_base", comparison.without_base}};
   for (const Group& group : group_pairs(comparison)) {
     const Json names{
         {"label", group.label}, {"base", group.base_name}, {"other", group.other_name}};

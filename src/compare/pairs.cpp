@@ -1,7 +1,9 @@
 #include "compare/pairs.hpp"
 
 #include <map>
+#include <set>
 
+#include "report/identity.hpp"
 #include "report/results.hpp"
 
 namespace cnnbench {
@@ -26,7 +28,7 @@ bool interleaved(const Json& base, const Json& other) {
   return rounds(base).size() > 1 && rounds(base) == rounds(other);
 }
 
-std::string value_of(const Json& result, const std::string& key) {
+std::string swept_value(const Json& result, const std::string& key) {
   return field_text(result.at("swept").contains(key) ? result.at("swept") : result, key);
 }
 
@@ -46,17 +48,47 @@ std::string identity(const Json& result, const std::string& ignored,
   return text;
 }
 
+std::string name_with(const Json& result, const std::string& side, const std::string& key) {
+  return fmt::format("{} on {} with {}", row_of(result, key), field_text(result, "label"), side);
+}
+
+std::string outcome(const Json* result) {
+  return result != nullptr ? field_text(*result, "status") + ", " + field_text(*result, "reason")
+                           : "no such cell";
+}
+
 void add(Comparison& comparison, const Json& base, const Json* other, const std::string& base_name,
          const std::string& other_name, const std::string& key) {
-  if (!is_ok(base)) return;
+  if (!is_ok(base)) {
+    // Nobody can tell what a lost base would have shown.
+    (base.contains("lost") ? comparison.missing : comparison.without_base)
+        .push_back(name_with(base, base_name, key) + ": " + outcome(&base));
+    return;
+  }
   if (other != nullptr && is_ok(*other)) {
     comparison.pairs.push_back(make_pair_of(base, *other, base_name, other_name, key));
     return;
   }
-  comparison.missing.push_back(fmt::format(
-      "{} on {} with {}: {}", row_of(base, key), field_text(base, "label"), other_name,
-      other != nullptr ? field_text(*other, "status") + ", " + field_text(*other, "reason")
-                       : "no such cell"));
+  comparison.missing.push_back(name_with(base, other_name, key) + ": " + outcome(other));
+}
+
+/// From the strictest match to the loosest. The first three hold cells of the same work.
+std::vector<std::string> names_across_folders(const Json& result) {
+  const auto with = [&](std::string name, std::initializer_list<const char*> keys) {
+    for (const char* key : keys) name += "\n" + field_text(result, key);
+    return name;
+  };
+  const std::string work = work_of(result);
+  return {with("0" + work, {"label", "toolchain", "system", "host"}),
+          with("1" + work, {"label", "toolchain", "system"}),
+          with("2" + work, {"label", "toolchain"}),
+          "3" + identity(result, "", {"label", "toolchain"}),
+          with("4" + work, {"label"}),
+          "5" + identity(result, "", {"label"}),
+          "6" + identity(result, "", {"device", "toolchain"}),
+          "7" + identity(result, "", {"device"}),
+          "8" + identity(result, "", {}),
+          "9" + field_text(result, "model")};
 }
 
 }  // namespace
@@ -105,53 +137,88 @@ Comparison compare_by(const std::vector<Json>& results, const std::string& key) 
   const char* position = key == "toolchain" ? "toolchain" : key == "label" ? "device" : "cell";
   const Json& first = *std::ranges::min(
       order, {}, [&](const Json* r) { return (*r)["position"][position].template get<int>(); });
-  const std::string base_name = value_of(first, key);
+  const std::string base_name = swept_value(first, key);
   std::map<std::string, const Json*> bases;
   for (const Json& result : results) {
-    if (value_of(result, key) == base_name) bases[name(result)] = &result;
+    if (swept_value(result, key) == base_name) bases[name(result)] = &result;
   }
   Comparison comparison;
   for (const Json& result : results) {
     const auto base = bases.find(name(result));
-    if (base != bases.end() && base->second != &result)
-      add(comparison, *base->second, &result, base_name, value_of(result, key), key);
+    if (base == bases.end()) {
+      comparison.without_base.push_back(name_with(result, base_name, key) + ": " +
+                                        outcome(nullptr));
+    } else if (base->second != &result) {
+      add(comparison, *base->second, &result, base_name, swept_value(result, key), key);
+    }
   }
   return comparison;
 }
 
 Comparison compare_folders(const std::vector<Json>& base, const std::vector<Json>& other,
                            const std::string& base_name, const std::string& other_name) {
-  // From the strictest match to the loosest. A match counts only if it is the only one on each
-  // side.
-  const auto names = [](const Json& result) {
-    return std::array{"0" + identity(result, "", {"label", "toolchain"}),
-                      "1" + identity(result, "", {"label"}),
-                      "2" + identity(result, "", {"device", "toolchain"}),
-                      "3" + identity(result, "", {"device"}),
-                      "4" + identity(result, "", {}),
-                      "5" + field_text(result, "model")};
-  };
   std::multimap<std::string, const Json*> ours;
   std::multimap<std::string, const Json*> theirs;
   for (const auto& [side, index] : {std::pair{&base, &ours}, {&other, &theirs}}) {
     for (const Json& result : *side) {
-      for (const std::string& name : names(result)) index->emplace(name, &result);
+      for (const std::string& name : names_across_folders(result)) index->emplace(name, &result);
     }
   }
   Comparison comparison;
+  std::set<const Json*> matched;
   for (const Json& result : base) {
+    // A match must be the only one on each side. Only like cells, as of several nodes, may share
+    // one.
     const Json* match = nullptr;
-    for (const std::string& name : names(result)) {
-      if (match == nullptr && ours.count(name) == 1 && theirs.count(name) == 1)
+    for (const std::string& name : names_across_folders(result)) {
+      if (match == nullptr && (name[0] <= '2' || ours.count(name) == 1) && theirs.count(name) == 1)
         match = theirs.find(name)->second;
     }
+    matched.insert(match);
     const auto side = [](const std::string& folder, const Json& own) {
       return folder + ":" + field_text(own, "toolchain");
     };
     add(comparison, result, match, side(base_name, result),
         match != nullptr ? side(other_name, *match) : other_name, "");
   }
+  for (const Json& result : other) {
+    if (!matched.contains(&result))
+      comparison.without_base.push_back(name_with(result, base_name, "") + ": " + outcome(nullptr));
+  }
   return comparison;
+}
+
+std::vector<Json> pool_runs(std::vector<Json> results) {
+  std::vector<Json> pooled;
+  std::map<std::string, std::size_t> index;
+  for (Json& result : results) {
+    const std::string cell =
+        join({cell_of(result), field_text(result, "host"), field_text(result, "device_name"),
+              result.value("toolchain_settings", Json()).dump()},
+             "\n");
+    // Rows of one matrix that sweeps anything else stay apart.
+    Json swept = result["swept"];
+    const bool numbered = swept.erase("run") > 0 && is_ok(result);
+    if (numbered) {
+      result["swept"] = swept;
+      result.emplace("rates", Json::array({result["images_per_second"]}));
+    }
+    if (!numbered || index.emplace(cell + swept.dump(), pooled.size()).second) {
+      pooled.push_back(std::move(result));
+      continue;
+    }
+    Json& first = pooled[index[cell + swept.dump()]];
+    for (const char* key : {"rates", "rounds"}) {
+      for (const Json& item : result.value(key, Json::array())) first[key].push_back(item);
+    }
+    const Estimate rate = rate_from_repeats(rates_of(first));
+    first.update({{"images_per_second", rate.value},
+                  {"ci_low", rate.low()},
+                  {"ci_high", rate.high()},
+                  {"degrees_of_freedom", rate.degrees},
+                  {"repeats", first["rates"].size()}});
+  }
+  return pooled;
 }
 
 Estimate Group::mean() const {

@@ -23,7 +23,11 @@ struct Pair {
 struct Comparison {
   std::vector<Pair> pairs;
   std::vector<std::string> missing;  ///< cells that are `ok` in the base, and not on the other side
+  std::vector<std::string> without_base;  ///< and those that are not `ok` in the base
 };
+
+/// Makes the runs of a cell that `merge` has numbered into repeats of one result.
+std::vector<Json> pool_runs(std::vector<Json> results);
 
 /// Each value of `key` against its first. The key is `toolchain`, `device`, `system` or a swept
 /// one.

@@ -78,11 +78,11 @@ class Campaign {
   void read_stored(const Matrix& matrix) {
     std::map<std::string, std::size_t> index;
     for (std::size_t i = 0; i < cells_.size(); ++i) index[cells_[i].name] = i;
-    for (Json& stored : read_results(folder_)) {
+    for (Json& stored : read_results(folder_, IfDamaged::kLost)) {
       const std::string name = stored["cell"];
       if (index.contains(name)) {
-        records_[index[name]] = resume_record(stored, cells_[index[name]], machine_, folder_);
-      } else if (!matrix.names.contains(name)) {
+        resume(index[name], stored);
+      } else if (!matrix.names.contains(name) && !stored.contains("lost")) {
         throw InputError(
             "cannot resume {}: its cell {} is not in the matrix on this machine; choose another "
             "--out",
@@ -90,6 +90,25 @@ class Campaign {
       }
       results_[name] = std::move(stored);
     }
+  }
+
+  void resume(std::size_t index, Json& stored) {
+    const fs::path file = folder_ / "cells" / cells_[index].name / "result.json";
+    try {
+      if (!stored.contains("lost")) {
+        records_[index] = resume_record(stored, cells_[index], machine_, folder_);
+        return;
+      }
+    } catch (const Json::exception&) {
+      stored["reason"] = file.string() + " is damaged";
+    }
+    fs::path aside = file.string() + ".damaged";
+    for (int number = 2; fs::exists(aside); ++number)
+      aside = fmt::format("{}.damaged-{}", file.string(), number);
+    const bool kept = fs::exists(file);
+    if (kept) fs::rename(file, aside);
+    progress_.say(fmt::format("{}, so its cell runs again{}", field_text(stored, "reason"),
+                              kept ? "; the file is kept as " + aside.filename().string() : ""));
   }
 
   Watch watch() {

@@ -7,6 +7,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "report/sheet.hpp"
 
 namespace cnnbench {
 namespace {
@@ -35,12 +36,8 @@ bool split_line(std::string_view line, char delimiter, bool quoted,
 }
 
 std::string tidy(const std::string& field) {
-  std::string text(trim(replace_all(replace_all(field, "\u00A0", " "), "\u202F", " ")));
-  // The apostrophe that keeps a spreadsheet from taking text for a formula.
-  if (text.size() > 1 && text[0] == '\'' &&
-      std::string_view("=+-@").find(text[1]) != std::string::npos)
-    text.erase(0, 1);
-  return text;
+  return without_formula_guard(
+      std::string(trim(replace_all(replace_all(field, "\u00A0", " "), "\u202F", " "))));
 }
 
 /// The number that `text` is if `decimal` marks decimals, and any other mark groups thousands.

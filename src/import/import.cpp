@@ -7,6 +7,7 @@
 #include "logs/tf_log.hpp"
 #include "report/merge.hpp"
 #include "report/results.hpp"
+#include "report/tables.hpp"
 
 namespace cnnbench {
 namespace {
@@ -88,23 +89,6 @@ void complete_device(Json& result) {
   result.emplace("label", count.empty() ? kind : kind + "x" + count);
 }
 
-/// From the columns `sweep` and `order` of our own results.csv.
-void complete_position(Json& result) {
-  result.emplace("swept", Json::object());
-  for (const std::string& entry : split(field_text(result, "sweep"), ';')) {
-    const std::size_t equals = entry.find('=');
-    if (equals != std::string::npos)
-      result["swept"][std::string(trim(entry.substr(0, equals)))] = entry.substr(equals + 1);
-  }
-  const auto order = split(field_text(result, "order") + " ", ' ');
-  const auto number = [](const std::string& word) {
-    return std::clamp<std::int64_t>(parse_integer(word.substr(word.empty() ? 0 : 1)).value_or(0), 0,
-                                    1'000'000);
-  };
-  result["position"] = {{"cell", 0}, {"device", number(order[0])}, {"toolchain", number(order[1])}};
-  for (const char* key : {"sweep", "order"}) result.erase(key);
-}
-
 Json complete(const Json& facts, const fs::path& file, const ImportOptions& names) {
   Json result{{"format_version", kFormatVersion}, {"imported", true}};
   result.update(facts);
@@ -115,7 +99,7 @@ Json complete(const Json& facts, const fs::path& file, const ImportOptions& name
   if (names.system) result.emplace("system", *names.system);
   result.emplace("toolchain", names.toolchain.value_or(result.value("framework", "unknown")));
   complete_device(result);
-  complete_position(result);
+  restore_position(result);
   const std::string name =
       fmt::format("{}-{}-{}", field_text(result, "model"), field_text(result, "label"),
                   field_text(result, "toolchain"));

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "base/text.hpp"
+#include "report/identity.hpp"
 #include "report/results.hpp"
 
 namespace cnnbench {
@@ -19,23 +20,78 @@ std::string place_of(const Json& result) {
 }
 
 void separate_rows(std::vector<Json>& results) {
-  for (const char* key : {"batch_size", "precision", "mode", "image_size", "num_classes", "data",
-                          "device_name", "host", "run"}) {
+  std::vector<std::string> keys = distinguishing_keys();
+  keys.emplace_back("run");
+  for (const std::string& key : keys) {
     std::map<std::string, std::vector<Json*>> places;
     for (Json& result : results) places[place_of(result)].push_back(&result);
     if (places.size() == results.size()) return;
-    const bool numbered = std::string_view(key) == "run";
+    const bool numbered = key == "run";
     const auto differs = [&](const auto& place) {
       return std::ranges::any_of(place.second, [&](const Json* r) {
-        return field_text(*r, key) != field_text(*place.second[0], key);
+        return value_of(*r, key) != value_of(*place.second[0], key);
       });
     };
     if (!numbered && std::ranges::none_of(places, differs)) continue;
-    for (const auto& place : places) {
-      for (int number = 1; Json * result : place.second)
-        (*result)["swept"][key] = numbered ? std::to_string(number++) : field_text(*result, key);
+    // Runs that an earlier merge has numbered are numbered again with these.
+    if (numbered) places.clear();
+    for (Json& result : results) {
+      if (!numbered) {
+        result["swept"][key] = value_of(result, key);
+        continue;
+      }
+      result["swept"].erase(key);
+      std::vector<Json*>& like = places[place_of(result)];
+      like.push_back(&result);
+      result["swept"][key] = std::to_string(like.size());
     }
   }
+}
+
+/// Of two results of one cell: whether `better` leaves no reason to keep `worse`.
+bool supersedes(const Json& better, const Json& worse) {
+  return !is_ok(worse) && (is_ok(better) || worse["status"] == "incomplete");
+}
+
+struct Stored {
+  Json result;
+  fs::path source;
+};
+
+/// Each measurement once, and of a cell that is `ok` somewhere only those.
+std::vector<Stored> choose_cells(std::vector<Stored> all, std::vector<std::string>& replaced) {
+  std::vector<Stored> cells;
+  std::map<std::string, std::vector<std::size_t>> by_cell;
+  std::set<std::string> places;
+  const auto lost = std::ranges::stable_partition(
+      all, [](const Stored& own) { return !own.result.contains("lost"); });
+  for (Stored& own : std::ranges::subrange(all.begin(), lost.begin())) {
+    places.insert(place_of(own.result));
+    std::vector<std::size_t>& like = by_cell[cell_of(own.result)];
+    if (std::ranges::any_of(like, [&](auto i) { return is_same_run(cells[i].result, own.result); }))
+      continue;
+    const auto rival = std::ranges::find_if(like, [&](auto i) {
+      return supersedes(cells[i].result, own.result) || supersedes(own.result, cells[i].result);
+    });
+    if (rival == like.end()) {
+      like.push_back(cells.size());
+      cells.push_back(std::move(own));
+      continue;
+    }
+    if (supersedes(own.result, cells[*rival].result)) std::swap(own, cells[*rival]);
+    if (own.result["status"] != "incomplete")
+      replaced.push_back(fmt::format("{} is {}, and gives way to the same cell that is ok",
+                                     own.source.string(), field_text(own.result, "status")));
+  }
+  // Of a lost cell only its place in the table is known.
+  for (Stored& own : lost) {
+    if (places.insert(place_of(own.result)).second) {
+      cells.push_back(std::move(own));
+    } else {
+      replaced.push_back(field_text(own.result, "reason") + ", and another folder has such a cell");
+    }
+  }
+  return cells;
 }
 
 /// Numbers the names under `key`, by their old positions and then as they come.
@@ -64,38 +120,28 @@ void arrange(std::vector<Json>& results) {
   }
 }
 
-std::vector<Json> merge_folders(const std::vector<fs::path>& folders, const fs::path& out) {
-  std::vector<std::pair<Json, fs::path>> cells;
-  std::multimap<std::string, std::size_t> places;
+Merged merge_folders(const std::vector<fs::path>& folders, const fs::path& out, IfDamaged damaged) {
+  std::vector<Stored> cells;
   for (const fs::path& folder : folders) {
-    for (Json& result : read_results(folder)) {
-      std::string place = place_of(result) + unusual_settings(result);
-      for (const char* key : {"batch_size", "precision", "mode"})
-        place += "\n" + field_text(result, key);
-      auto [same, end] = places.equal_range(place);
-      while (same != end && is_ok(result) && is_ok(cells[same->second].first) &&
-             result != cells[same->second].first)
-        ++same;
+    for (Json& result : read_results(folder, damaged)) {
       const fs::path source = folder / "cells" / field_text(result, "cell");
-      if (same == end) {
-        places.emplace(place, cells.size());
-        cells.emplace_back(std::move(result), source);
-      } else if (!is_ok(cells[same->second].first)) {
-        cells[same->second] = {std::move(result), source};
-      }
+      cells.push_back({std::move(result), source});
     }
   }
-  std::ranges::stable_sort(cells, {}, [](const auto& cell) {
-    return cell.first["position"]["cell"].template get<int>();
-  });
-  std::vector<Json> results;
+  Merged merged;
+  cells = choose_cells(std::move(cells), merged.replaced);
+  std::ranges::stable_sort(
+      cells, {}, [](const Stored& cell) { return cell.result["position"]["cell"].get<int>(); });
+  std::vector<Json>& results = merged.results;
   results.reserve(cells.size());
-  for (auto& cell : cells) results.push_back(std::move(cell.first));
+  for (Stored& cell : cells) results.push_back(std::move(cell.result));
   arrange(results);
   fs::create_directories(out / "cells");
   for (std::size_t i = 0; i < results.size(); ++i) {
-    fs::copy(cells[i].second, out / "cells" / field_text(results[i], "cell"),
-             fs::copy_options::recursive | fs::copy_options::overwrite_existing);
+    if (fs::exists(cells[i].source)) {
+      fs::copy(cells[i].source, out / "cells" / field_text(results[i], "cell"),
+               fs::copy_options::recursive | fs::copy_options::overwrite_existing);
+    }
     write_result(out, results[i]);
   }
   for (const fs::path& folder : folders) {
@@ -105,7 +151,7 @@ std::vector<Json> merge_folders(const std::vector<fs::path>& folders, const fs::
     }
   }
   write_tables(out, results);
-  return results;
+  return merged;
 }
 
 }  // namespace cnnbench

@@ -1,9 +1,8 @@
 #pragma once
 
-#include <vector>
+#include <nlohmann/json.hpp>
 
-#include "base/files.hpp"
-#include "base/json.hpp"
+#include "report/results.hpp"
 
 namespace cnnbench {
 
@@ -11,8 +10,14 @@ namespace cnnbench {
 /// table. Where two would share one, what tells them apart becomes a column.
 void arrange(std::vector<Json>& results);
 
+struct Merged {
+  std::vector<Json> results;
+  std::vector<std::string> replaced;  ///< a sentence for each verdict that gave way
+};
+
 /// Copies the cells of `folders` into `out`, and writes its tables. A cell that is `ok` in one
 /// folder replaces the same cell that is not in another.
-std::vector<Json> merge_folders(const std::vector<fs::path>& folders, const fs::path& out);
+Merged merge_folders(const std::vector<fs::path>& folders, const fs::path& out,
+                     IfDamaged damaged = IfDamaged::kRefuse);
 
 }  // namespace cnnbench

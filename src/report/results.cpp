@@ -6,10 +6,16 @@
 #include "base/error.hpp"
 #include "base/secrets.hpp"
 #include "base/text.hpp"
+#include "report/lost.hpp"
 #include "report/tables.hpp"
 
 namespace cnnbench {
 namespace {
+
+class Damaged : public InputError {
+ public:
+  using InputError::InputError;
+};
 
 Json read_result(const fs::path& file) {
   constexpr std::size_t kMostBytes = std::size_t{1} << 30U;
@@ -30,7 +36,8 @@ Json read_result(const fs::path& file) {
     hide_secrets(result);  // the first release stored them
     return result;
   } catch (const Json::exception& error) {
-    throw InputError("{}: this is not a whole result: {}", file.string(), error.what());
+    throw Damaged("{}: this is not a whole result, so `run --resume` would run its cell again: {}",
+                  file.string(), error.what());
   }
 }
 
@@ -60,15 +67,29 @@ void standardise_dates(std::vector<Json>& results) {
 
 }  // namespace
 
-std::vector<Json> read_results(const fs::path& folder) {
+std::vector<Json> read_results(const fs::path& folder, IfDamaged damaged) {
+  if (!fs::is_directory(folder / "cells")) return {};
   std::vector<Json> results;
-  std::vector<std::tuple<int, std::string, std::size_t>> order;
-  std::error_code absent;
-  for (const auto& entry : fs::directory_iterator(folder / "cells", absent)) {
-    if (!fs::exists(entry.path() / "result.json")) continue;
-    const Json& result = results.emplace_back(read_result(entry.path() / "result.json"));
-    order.emplace_back(result["position"]["cell"], result["cell"], order.size());
+  std::map<std::string, std::string> unreadable;
+  for (const auto& entry : fs::directory_iterator(folder / "cells")) {
+    const std::string name = entry.path().filename();
+    const fs::path file = entry.path() / "result.json";
+    try {
+      if (fs::exists(file)) {
+        results.push_back(read_result(file));
+      } else if (entry.is_directory() && !name.starts_with('.')) {
+        unreadable[name] = file.string() + " is missing";
+      }
+    } catch (const Damaged&) {
+      if (damaged == IfDamaged::kRefuse) throw;
+      unreadable[name] = file.string() + " is damaged";
+    }
   }
+  std::ranges::move(lost_results(folder, results, unreadable), std::back_inserter(results));
+  std::vector<std::tuple<int, std::string, std::size_t>> order;
+  order.reserve(results.size());
+  for (const Json& result : results)
+    order.emplace_back(result["position"]["cell"], result["cell"], order.size());
   std::ranges::sort(order);
   std::vector<Json> sorted;
   sorted.reserve(order.size());
@@ -120,21 +141,6 @@ std::string field_text(const Json& result, const std::string& key) {
   if (value.is_array()) return join(value.get<std::vector<std::string>>(), "; ");
   const bool setting = key == "learning_rate" || key == "weight_decay" || key == "momentum";
   return value.is_number_float() && !setting ? format_figure(value) : value.dump();
-}
-
-std::string unusual_settings(const Json& result) {
-  const Json settings = result.value("settings", Json::object());
-  std::vector<std::string> found;
-  for (const auto& [key, usual] : {std::pair{"image_size", "default"},
-                                   {"num_classes", "default"},
-                                   {"deterministic", "false"},
-                                   {"data", "synthetic"},
-                                   {"readers", "auto"},
-                                   {"duration", "none"}}) {
-    if (const std::string value = field_text(settings, key); !value.empty() && value != usual)
-      found.push_back(std::string(key) + "=" + value);
-  }
-  return join(found, " ");
 }
 
 bool is_ok(const Json& result) { return result.at("status") == "ok"; }

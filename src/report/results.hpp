@@ -10,8 +10,12 @@ namespace cnnbench {
 
 constexpr int kFormatVersion = 1;
 
-/// In matrix order, and none if the folder has no cells. A damaged file is an `InputError`.
-std::vector<Json> read_results(const fs::path& folder);
+/// What to make of a file that is not a whole result: an `InputError`, or a lost cell.
+enum class IfDamaged { kRefuse, kLost };
+
+/// In matrix order, and none if the folder has no cells. A cell whose result is missing is there as
+/// `incomplete`, and marked `lost`.
+std::vector<Json> read_results(const fs::path& folder, IfDamaged damaged = IfDamaged::kRefuse);
 
 /// The same, where an absent or empty folder is an error too.
 std::vector<Json> require_results(const fs::path& folder);
@@ -25,8 +29,5 @@ void hide_secrets(Json& result);
 /// A field as the tables show it; empty if it is unknown.
 std::string field_text(const Json& result, const std::string& key);
 bool is_ok(const Json& result);
-
-/// The settings that change the work but are seldom given, such as `image_size=64`; else empty.
-std::string unusual_settings(const Json& result);
 
 }  // namespace cnnbench

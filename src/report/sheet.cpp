@@ -35,6 +35,11 @@ std::string to_csv(const Sheet& sheet) {
   return csv;
 }
 
+std::string without_formula_guard(std::string field) {
+  if (field.starts_with('\'') && field.find_first_of("=+-@") == 1) field.erase(0, 1);
+  return field;
+}
+
 std::string to_text(const Sheet& sheet) {
   std::vector<std::size_t> widths(sheet.at(0).size());
   std::vector<bool> numeric(widths.size(), true);

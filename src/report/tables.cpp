@@ -89,6 +89,22 @@ Sheet results_sheet(const std::vector<Json>& results) {
   return sheet;
 }
 
+void restore_position(Json& result) {
+  result.emplace("swept", Json::object());
+  for (const std::string& entry : split(field_text(result, "sweep"), ';')) {
+    const std::size_t equals = entry.find('=');
+    if (equals != std::string::npos)
+      result["swept"][std::string(trim(entry.substr(0, equals)))] = entry.substr(equals + 1);
+  }
+  const auto order = split(field_text(result, "order") + " ", ' ');
+  const auto number = [](const std::string& word) {
+    return std::clamp<std::int64_t>(parse_integer(word.substr(word.empty() ? 0 : 1)).value_or(0), 0,
+                                    1'000'000);
+  };
+  result["position"] = {{"cell", 0}, {"device", number(order[0])}, {"toolchain", number(order[1])}};
+  for (const char* key : {"sweep", "order"}) result.erase(key);
+}
+
 ReportTable::ReportTable(const std::vector<Json>& results) : row_keys{"model"} {
   constexpr std::array kMetrics{std::pair{"images_per_second", "images/second"},
                                 std::pair{"time_seconds", "time (seconds)"}};
@@ -149,6 +165,10 @@ Sheet report_sheet(const std::vector<Json>& results) {
 
 std::string warnings_text(const std::vector<Json>& results) {
   constexpr std::size_t kMostLines = 5;
+  std::string text;
+  for (const Json& result : results) {
+    if (result.contains("lost")) text += fmt::format("lost: {}\n", field_text(result, "reason"));
+  }
   // An audit's finding has its own figures in each cell, and its code in front.
   std::map<std::string, std::vector<std::string>> by_kind;
   for (const Json& result : results) {
@@ -162,7 +182,6 @@ std::string warnings_text(const std::vector<Json>& results) {
   kinds.reserve(by_kind.size());
   for (auto& entry : by_kind) kinds.push_back(std::move(entry.second));
   std::ranges::stable_sort(kinds, std::greater{}, &std::vector<std::string>::size);
-  std::string text;
   for (std::size_t i = 0; i < std::min(kMostLines, kinds.size()); ++i) {
     const bool alike = std::ranges::count(kinds[i], kinds[i][0]) == std::ssize(kinds[i]);
     text += fmt::format("warning in {} of {} cells{}: {}\n", kinds[i].size(), results.size(),

@@ -15,6 +15,8 @@ ColumnType column_type(const std::string& name);
 
 /// `results.csv`: one row for each cell.
 Sheet results_sheet(const std::vector<Json>& results);
+/// Turns a row's `sweep` and `order` back into a result's `swept` and `position`.
+void restore_position(Json& result);
 
 /// The cluster report's table: a row for each model, and a column for each device, metric and
 /// toolchain. It points into the results.
@@ -43,7 +45,7 @@ struct ReportTable {
 /// `table.csv`
 Sheet report_sheet(const std::vector<Json>& results);
 
-/// A line for each of the commonest warnings, with the number of cells that have it.
+/// A line for each lost result, and for each of the commonest warnings.
 std::string warnings_text(const std::vector<Json>& results);
 
 }  // namespace cnnbench

@@ -1,5 +1,4 @@
-#include <chrono>
-
+#include "base/dates.hpp"
 #include "compare/pairs.hpp"
 #include "report/results.hpp"
 #include "site/sections.hpp"
@@ -19,12 +18,14 @@ std::string column_name(const Json& result) {
   return field_text(result, "label") + " " + field_text(result, "toolchain");
 }
 
+std::string first_of(std::size_t shown, std::size_t all) {
+  return shown < all ? fmt::format(" (the first {} of {})", shown, all) : "";
+}
+
 void add_bars(std::vector<Chart>& charts, std::string title, std::vector<Bar> bars,
               double mark = 0) {
-  if (bars.size() > kMostBars) {
-    title += fmt::format(" (the first {} of {})", kMostBars, bars.size());
-    bars.resize(kMostBars);
-  }
+  title += first_of(kMostBars, bars.size());
+  bars.resize(std::min(bars.size(), kMostBars));
   // Where all bars have one name, it goes in the title and their groups label them.
   if (bars.size() > 1 && std::ranges::count(bars, bars[0].name, &Bar::name) == std::ssize(bars) &&
       std::ranges::all_of(bars, [](const Bar& bar) { return bar.group.size() <= 23; })) {
@@ -77,9 +78,12 @@ void add_scaling(const System& system, std::vector<Chart>& charts) {
       widest = std::max(widest, rates.rbegin()->first);
     }
     if (series.empty()) continue;
+    const std::string cut = first_of(
+        series.size(),
+        std::ranges::count_if(lines, [](const auto& line) { return line.second.size() > 1; }));
     series.push_back({"ideal", {{1, 1}, {widest, widest}}});
-    charts.push_back(
-        {"Speed-up against the ideal", line_chart(series, device == "gpu" ? "GPUs" : "cores")});
+    charts.push_back({"Speed-up against the ideal" + cut,
+                      line_chart(series, device == "gpu" ? "GPUs" : "cores")});
   }
 }
 
@@ -119,7 +123,7 @@ void add_burn_ins(const System& system, std::vector<Chart>& charts) {
                                    {"watts", "Watts"}}) {
     std::vector<Series> series;
     for (const Json& result : system.results) {
-      if (!is_ok(result) || result["runs"].empty() || series.size() == kMostLines) continue;
+      if (!is_ok(result) || result["runs"].empty()) continue;
       const Json laps =
           result["runs"].back().value("burn_in", Json::object()).value("timeline", Json::array());
       Series line{fmt::format("{} on {}", row_name(result), column_name(result))};
@@ -129,31 +133,29 @@ void add_burn_ins(const System& system, std::vector<Chart>& charts) {
       }
       if (line.points.size() > 1) series.push_back(line);
     }
+    const std::string cut = first_of(kMostLines, series.size());
+    series.resize(std::min(series.size(), kMostLines));
     if (!series.empty())
-      charts.push_back({fmt::format("{} during burn-in", title), line_chart(series, "minutes")});
+      charts.push_back(
+          {fmt::format("{} during burn-in{}", title, cut), line_chart(series, "minutes")});
   }
 }
 
 void add_history(const System& system, std::vector<Chart>& charts) {
-  const auto day_of = [](const std::string& date) {
-    const auto part = [&](std::size_t at, std::size_t length) {
-      return static_cast<int>(parse_integer(date.substr(at, length)).value_or(1));
-    };
-    const std::chrono::sys_days day = std::chrono::year(part(0, 4)) / part(5, 2) / part(8, 2);
-    return static_cast<double>(day.time_since_epoch().count());
-  };
   std::vector<Series> series;
   std::vector<std::string> dates;
-  for (const auto& [name, rates] : system.history) {
-    if (rates.size() < 2 || series.size() == kMostLines) continue;
+  for (const auto& [name, rates] : system.histories) {
+    if (series.size() == kMostLines) break;
     Series& line = series.emplace_back(Series{name});
     for (const auto& [date, rate] : rates)
-      line.points.emplace_back(day_of(dates.emplace_back(date)),
-                               100 * rate / rates.begin()->second);
+      line.points.emplace_back(*days_since_1970(dates.emplace_back(date)),
+                               100 * rate / rates[0].second);
   }
   std::ranges::sort(dates);
   if (!series.empty())
-    charts.push_back({"History, in percent of the first rate", line_chart(series, "", dates)});
+    charts.push_back(
+        {"History, in percent of the first rate" + first_of(series.size(), system.histories.size()),
+         line_chart(series, "", dates)});
 }
 
 }  // namespace

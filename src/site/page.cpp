@@ -117,6 +117,27 @@ std::vector<std::string> table_notes(const System& system) {
   return notes;
 }
 
+void add_other_days(const System& system, Document& page) {
+  if (system.other_days.empty()) return;
+  Table table{{{{"Date"}, {"Model"}, {"Device"}, {"Toolchain"}, {"Images/second"}}}, {}, 4};
+  for (const Json& result : system.other_days) {
+    table.body.push_back({{field_text(result, "date")},
+                          {row_name(result)},
+                          {field_text(result, "label")},
+                          {field_text(result, "toolchain")},
+                          {field_text(result, is_ok(result) ? "images_per_second" : "status"), 1,
+                           field_text(result, "reason")}});
+  }
+  std::ranges::stable_sort(table.body, std::greater{},
+                           [](const Table::Row& row) { return row[0].text; });
+  table.body.resize(std::min(table.body.size(), kMostItems));
+  page.blocks.insert(
+      page.blocks.end(),
+      {Paragraph{fmt::format("Results of other days, the latest first; history.csv has all {}.",
+                             system.other_days.size())},
+       table});
+}
+
 void add_results(const System& system, Document& page) {
   const std::string source = values_of(system, "source");
   page.blocks.insert(
@@ -131,6 +152,7 @@ void add_results(const System& system, Document& page) {
   const std::vector<std::string> notes = table_notes(system);
   if (!notes.empty()) page.blocks.emplace_back(shortened(notes));
   for (Chart& chart : charts_of(system)) page.blocks.emplace_back(std::move(chart));
+  add_other_days(system, page);
 }
 
 void add_provenance(const System& system, Document& page) {

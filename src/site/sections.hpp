@@ -7,11 +7,17 @@
 
 namespace cnnbench::site {
 
+/// A cell's rates, by day.
+struct History {
+  std::string name;
+  std::vector<std::pair<std::string, double>> rates{};
+};
+
 struct System {
   std::string name;
-  std::vector<Json> results{};  ///< the latest of each cell
-  /// For cells measured on several dates: the rate by date.
-  std::map<std::string, std::map<std::string, double>> history{};
+  std::vector<Json> results{};  ///< of each cell's last good day
+  std::vector<Json> other_days{};
+  std::vector<History> histories{};
 };
 
 /// Findings, as far as the intervals support them.

@@ -2,14 +2,17 @@
 
 #include <set>
 
+#include "base/dates.hpp"
 #include "base/error.hpp"
 #include "base/process.hpp"
 #include "base/secrets.hpp"
 #include "base/text.hpp"
 #include "config/yaml.hpp"
 #include "import/import.hpp"
+#include "report/identity.hpp"
 #include "report/merge.hpp"
 #include "report/results.hpp"
+#include "report/tables.hpp"
 #include "site/anonymize.hpp"
 #include "site/page.hpp"
 
@@ -19,32 +22,48 @@ namespace {
 using site::Listing;
 using site::System;
 
-/// A later result of a cell replaces an earlier one, unless only the earlier is `ok`.
+std::string day_of(const Json& result) { return field_text(result, "date").substr(0, 10); }
+
+/// The tables show each cell's results of the last day on which it was `ok`. Those of other days
+/// are its history.
+void add_cell(std::vector<Json> runs, System& system) {
+  const auto rank = [](const Json& result) { return std::pair{is_ok(result), day_of(result)}; };
+  const std::string shown = day_of(*std::ranges::max_element(runs, {}, rank));
+  std::ranges::stable_sort(runs, {}, [](const Json& result) { return field_text(result, "date"); });
+  const Json& last = runs.back();
+  site::History history{fmt::format("{} on {} {}", site::row_name(last), field_text(last, "label"),
+                                    field_text(last, "toolchain"))};
+  for (Json& result : runs) {
+    const std::string day = day_of(result);
+    if (is_ok(result) && days_since_1970(day))
+      history.rates.emplace_back(day, result["images_per_second"]);
+    (day == shown || day.empty() ? system.results : system.other_days).push_back(std::move(result));
+  }
+  if (!history.rates.empty() && history.rates.front().first != history.rates.back().first)
+    system.histories.push_back(std::move(history));
+}
+
 std::vector<System> group_systems(std::vector<Json> results) {
+  std::vector<std::vector<Json>> cells;
+  std::map<std::string, std::size_t> index;
+  for (Json& result : results) {
+    const std::string cell =
+        join({cell_of(result), field_text(result, "host"), field_text(result, "device_name"),
+              result.contains("lost") ? field_text(result, "reason") : ""},
+             "\n");
+    if (index.emplace(cell, cells.size()).second) cells.emplace_back();
+    std::vector<Json>& runs = cells[index[cell]];
+    result["swept"].erase("run");
+    if (std::ranges::none_of(runs, [&](const Json& other) { return is_same_run(other, result); }))
+      runs.push_back(std::move(result));
+  }
   std::vector<System> systems;
   std::map<std::string, std::size_t> system_of;
-  std::map<std::string, std::size_t> place_of;
-  for (Json& result : results) {
-    const std::string name =
-        field_text(result, "system").empty() ? "Unnamed system" : field_text(result, "system");
+  for (std::vector<Json>& runs : cells) {
+    const std::string own = field_text(runs[0], "system");
+    const std::string name = own.empty() ? "Unnamed system" : own;
     if (system_of.emplace(name, systems.size()).second) systems.push_back({name});
-    System& system = systems[system_of[name]];
-    std::string cell = fmt::format("{} on {} {}", site::row_name(result),
-                                   field_text(result, "label"), field_text(result, "toolchain"));
-    for (const char* key : {"batch_size", "precision", "mode", "engine", "data"})
-      cell += ", " + field_text(result, key);
-    if (const std::string rest = unusual_settings(result); !rest.empty()) cell += ", " + rest;
-    const std::string date = field_text(result, "date");
-    if (is_ok(result) && date.size() >= 10)
-      system.history[cell][date.substr(0, 10)] = result["images_per_second"];
-    const auto [place, is_new] =
-        place_of.emplace(fmt::format("{}\n{}", name, cell), system.results.size());
-    if (is_new || date.empty()) {
-      system.results.push_back(std::move(result));
-    } else if (Json& kept = system.results[place->second];
-               std::pair{is_ok(result), date} > std::pair{is_ok(kept), field_text(kept, "date")}) {
-      kept = std::move(result);
-    }
+    add_cell(std::move(runs), systems[system_of[name]]);
   }
   for (System& system : systems) arrange(system.results);
   return systems;
@@ -123,7 +142,13 @@ void write_site(const std::vector<fs::path>& folders, const fs::path& out,
       write_file(out / fmt::format("chart-{}.svg", ++number), chart->svg);
   }
   std::vector<Json> shown;
-  for (System& system : systems) std::ranges::move(system.results, std::back_inserter(shown));
+  std::vector<Json> others;
+  for (System& system : systems) {
+    std::ranges::move(system.results, std::back_inserter(shown));
+    std::ranges::move(system.other_days, std::back_inserter(others));
+  }
+  fs::remove(out / "history.csv");
+  if (!others.empty()) write_file(out / "history.csv", to_csv(results_sheet(others)));
   arrange(shown);
   write_tables(out, shown);
 }
