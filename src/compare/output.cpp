@@ -20,17 +20,18 @@ std::vector<Difference> group_differences(const Group& group) {
   return all;
 }
 
-void add_ratio(const Estimate& ratio, Json& json) {
+void add_ratio(const Estimate& ratio, Verdict verdict, bool weak, Json& json) {
   json["ratio"] = ratio.value;
   json["ci_low"] = ratio.has_interval() ? Json(ratio.low()) : Json();
   json["ci_high"] = ratio.has_interval() ? Json(ratio.high()) : Json();
-  json["verdict"] = name_of(verdict_of(ratio));
+  json["verdict"] = name_of(verdict);
+  json["weak_evidence"] = weak;
 }
 
 std::string kinds_text(const Pair& pair) {
   auto extra = extra_seconds_by_kind(pair);
-  const Verdict verdict = verdict_of(pair.ratio);
-  if (extra.empty() || (verdict != Verdict::kFaster && verdict != Verdict::kSlower)) return "";
+  const bool differs = pair.verdict() == Verdict::kFaster || pair.verdict() == Verdict::kSlower;
+  if (extra.empty() || !(differs || pair.is_wide_gap())) return "";
   extra.resize(std::min<std::size_t>(extra.size(), 3));
   std::vector<std::string> parts;
   parts.reserve(extra.size());
@@ -41,28 +42,29 @@ std::string kinds_text(const Pair& pair) {
 
 std::string group_text(const Group& group) {
   Sheet sheet{{"model", group.base_name, group.other_name, "ratio", "95% interval", "verdict", ""}};
-  const auto add_row = [&](std::vector<std::string> row, const Estimate& ratio,
+  const auto add_row = [&](std::vector<std::string> row, const Estimate& ratio, Verdict verdict,
                            const std::string& marks) {
     row.insert(
         row.end(),
         {fmt::format("{:.3f}", ratio.value),
          ratio.has_interval() ? fmt::format("{:.3f} to {:.3f}", ratio.low(), ratio.high()) : "-",
-         name_of(verdict_of(ratio)), marks});
+         name_of(verdict), marks});
     sheet.push_back(row);
   };
   std::string notes;
   for (const Pair* pair : group.pairs) {
     add_row({pair->row, field_text(*pair->base, "images_per_second"),
              field_text(*pair->other, "images_per_second")},
-            pair->ratio, join(pair->marks, ", "));
+            pair->ratio, pair->verdict(), join(pair->marks, ", "));
     notes += kinds_text(*pair);
   }
-  add_row({"geometric mean", "", ""}, group.mean(), "");
+  add_row({"geometric mean", "", ""}, group.mean(), group.verdict(), "");
   std::string text = fmt::format("{} against {} on {}, in images/second\n{}", group.other_name,
                                  group.base_name, group.label, to_text(sheet));
-  if (std::ranges::any_of(group.pairs, &Pair::weak))
+  if (group.is_weak())
     text +=
-        "One run a side is weak evidence: processes differ more than steps do. Set `repeats: 5`.\n";
+        "One run a side is weak evidence, and gets no verdict: its interval covers only the noise "
+        "within one process. Set `repeats: 5`.\n";
   const std::vector<Difference> differences = group_differences(group);
   if (!differences.empty()) text += "What differs, likeliest cause first:\n";
   for (const Difference& difference : differences) text += "  - " + difference.text + "\n";
@@ -93,16 +95,16 @@ Json comparison_json(const Comparison& comparison) {
     for (const Pair* pair : group.pairs) {
       Json entry{{"model", pair->base->at("model")}};
       entry.update(names);
-      add_ratio(pair->ratio, entry);
+      add_ratio(pair->ratio, pair->verdict(), pair->weak, entry);
       entry.update({{"base_images_per_second", pair->base->at("images_per_second")},
                     {"other_images_per_second", pair->other->at("images_per_second")},
                     {"swept", pair->other->at("swept")},
-                    {"weak_evidence", pair->weak},
                     {"marks", pair->marks},
                     {"extra_seconds_by_kind", extra_seconds_by_kind(*pair)}});
       json["pairs"].push_back(entry);
     }
-    add_ratio(group.mean(), json["geometric_means"].emplace_back(names));
+    add_ratio(group.mean(), group.verdict(), group.is_weak(),
+              json["geometric_means"].emplace_back(names));
     for (const Difference& difference : group_differences(group)) {
       json["differences"].emplace_back(names).update({{"key", difference.key},
                                                       {"base_value", difference.base},

@@ -100,7 +100,7 @@ Pair make_pair_of(const Json& base, const Json& other, std::string base_name,
     pair.row += " " + field_text(base, "toolchain");
   pair.ratio = interleaved(base, other) ? paired_ratio(rates_of(other), rates_of(base))
                                         : ratio_of(estimate_of(other), estimate_of(base));
-  pair.weak = std::min(rates_of(base).size(), rates_of(other).size()) < 2;
+  pair.weak = !has_repeats(base) || !has_repeats(other);
   for (const auto& [field, mark] : {std::pair{"engine", "engines"},
                                     {"host", "hosts"},
                                     {"batch_size", "batch sizes"},
@@ -220,6 +220,17 @@ std::vector<Json> pool_runs(std::vector<Json> results) {
   }
   return pooled;
 }
+
+Verdict Pair::verdict() const { return weak ? Verdict::kInconclusive : verdict_of(ratio); }
+
+bool Pair::is_wide_gap() const {
+  return std::abs(std::log(ratio.value)) > std::log(1.25) &&
+         (!ratio.has_interval() || verdict_of(ratio) != Verdict::kInconclusive);
+}
+
+bool Group::is_weak() const { return std::ranges::any_of(pairs, &Pair::weak); }
+
+Verdict Group::verdict() const { return is_weak() ? Verdict::kInconclusive : verdict_of(mean()); }
 
 Estimate Group::mean() const {
   std::vector<Estimate> ratios;

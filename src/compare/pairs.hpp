@@ -18,6 +18,11 @@ struct Pair {
   bool weak = false;  ///< one process on a side
   std::vector<std::string>
       marks{};  ///< what else differs, so that nobody takes it for like with like
+
+  /// Inconclusive if it is weak, since its interval then leaves out how processes differ.
+  Verdict verdict() const;
+  /// Far beyond the usual difference between two runs.
+  bool is_wide_gap() const;
 };
 
 struct Comparison {
@@ -47,6 +52,8 @@ struct Group {
   std::vector<const Pair*> pairs{};
 
   Estimate mean() const;
+  bool is_weak() const;
+  Verdict verdict() const;
 };
 std::vector<Group> group_pairs(const Comparison& comparison);
 

@@ -123,6 +123,7 @@ void add_rate(const Cell& cell, const std::vector<Run>& runs, Json& result,
   }
   result["ci_low"] = rate.low();
   result["ci_high"] = rate.high();
+  result["ci_scope"] = interval_scope(result);
   result["degrees_of_freedom"] = rate.degrees;
   if (rate.high() > kWideInterval * rate.value)
     warnings.emplace_back("the interval is wider than 5%: time more batches or repeats");
@@ -252,8 +253,7 @@ std::string describe_result(const Json& result) {
   if (status != "ok") return fmt::format("{}: {}", status, result.at("reason").get<std::string>());
   const auto figure = [&](const char* key) { return format_figure(result.at(key)); };
   std::string text = fmt::format("ok, {} images/second", figure("images_per_second"));
-  if (result.at("ci_low").is_number())
-    text += fmt::format(" (95%: {} to {})", figure("ci_low"), figure("ci_high"));
+  if (result.at("ci_low").is_number()) text += " (" + interval_text(result) + ")";
   const Json& last = result.at("runs").back();
   if (last.contains("input")) text += "\n  " + describe_input(last["input"]);
   if (last.contains("burn_in"))

@@ -23,7 +23,7 @@ Json make_result(const Cell& cell, const Machine& machine, const Record& record)
 
 double rate_of(const Run& run, const Cell& cell);
 
-/// Such as `ok, 5.20 images/second (95%: 5.10 to 5.31)`.
+/// Such as `ok, 5.20 images/second (95% within one process: 5.10 to 5.31)`.
 std::string describe_result(const Json& result);
 
 }  // namespace cnnbench

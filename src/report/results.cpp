@@ -143,6 +143,27 @@ std::string field_text(const Json& result, const std::string& key) {
   return value.is_number_float() && !setting ? format_figure(value) : value.dump();
 }
 
+bool has_repeats(const Json& result) {
+  if (result.contains("rates")) return result["rates"].size() > 1;
+  return parse_integer(field_text(result, "repeats")) > 1;
+}
+
+std::string interval_scope(const Json& result) {
+  if (field_text(result, "ci_low").empty()) return "";
+  if (has_repeats(result)) return "between processes";
+  return result.contains("rates") || result.contains("repeats") ? "within one process" : "unknown";
+}
+
+std::string interval_text(const Json& result) {
+  const std::string scope = interval_scope(result);
+  if (scope.empty()) return "";
+  return fmt::format("95%{}: {} to {}",
+                     has_repeats(result)  ? ""
+                     : scope == "unknown" ? ", of unknown scope"
+                                          : " " + scope,
+                     field_text(result, "ci_low"), field_text(result, "ci_high"));
+}
+
 bool is_ok(const Json& result) { return result.at("status") == "ok"; }
 
 }  // namespace cnnbench

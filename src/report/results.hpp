@@ -30,4 +30,11 @@ void hide_secrets(Json& result);
 std::string field_text(const Json& result, const std::string& key);
 bool is_ok(const Json& result);
 
+/// Whether several processes gave the rate. Processes differ more than the steps of one do.
+bool has_repeats(const Json& result);
+/// The noise that the interval covers; empty if there is no interval.
+std::string interval_scope(const Json& result);
+/// Such as `95% within one process: 5.10 to 5.31`.
+std::string interval_text(const Json& result);
+
 }  // namespace cnnbench

@@ -45,7 +45,8 @@ const std::vector<std::pair<ColumnType, std::string_view>> kColumnRuns{
     {kCount, "skipped_images"},
     {kNumber, "duration_seconds initial_images_per_second sustained_images_per_second"},
     {kNumber, "slowdown_at_seconds throttled_at_seconds highest_celsius"},
-    {kCount, "replayed_steps"}};
+    {kCount, "replayed_steps"},
+    {kText, "ci_scope"}};
 
 }  // namespace
 
@@ -82,6 +83,7 @@ Sheet results_sheet(const std::vector<Json>& results) {
     const auto set = [&](const char* column, const std::string& text) {
       row[std::ranges::find(result_columns(), column) - result_columns().begin()] = text;
     };
+    set("ci_scope", interval_scope(result));
     set("sweep", join(swept, "; "));
     set("order", fmt::format("d{} t{}", result.at("position").at("device").dump(),
                              result.at("position").at("toolchain").dump()));

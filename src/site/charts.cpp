@@ -43,11 +43,16 @@ void add_rates(const System& system, std::vector<Chart>& charts) {
                        number(result, "ci_low"), number(result, "ci_high")});
   }
   const bool intervals = std::ranges::any_of(rates, [](const Bar& bar) { return bar.low > 0; });
-  add_bars(charts, intervals ? "Images/second, with 95% intervals" : "Images/second", rates);
+  const bool single = std::ranges::count(system.results, "within one process", interval_scope) > 0;
+  add_bars(charts,
+           single      ? "Images/second, with 95% intervals (of a single run: within one process)"
+           : intervals ? "Images/second, with 95% intervals"
+                       : "Images/second",
+           rates);
   const Comparison comparison = compare_by(system.results, "toolchain");
   std::vector<Bar> ratios;
   for (const Pair& pair : comparison.pairs) {
-    const bool known = pair.ratio.has_interval();
+    const bool known = pair.ratio.has_interval() && !pair.weak;
     ratios.push_back({pair.row + (pair.marks.empty() ? "" : " (" + join(pair.marks, ", ") + ")"),
                       column_name(*pair.other), pair.ratio.value, known ? pair.ratio.low() : 0,
                       known ? pair.ratio.high() : 0});

@@ -87,11 +87,7 @@ Table results_table(const ReportTable& source) {
                          : is_ok(*cell)
                              ? ""
                              : field_text(*cell, "status") + ": " + field_text(*cell, "reason");
-      if (note.empty() && source.columns[i].key == "images_per_second" &&
-          !field_text(*cell, "ci_low").empty()) {
-        note =
-            fmt::format("95%: {} to {}", field_text(*cell, "ci_low"), field_text(*cell, "ci_high"));
-      }
+      if (note.empty() && source.columns[i].key == "images_per_second") note = interval_text(*cell);
       row.push_back({own.figure(i, source), 1, note});
     }
   }
@@ -149,6 +145,14 @@ void add_results(const System& system, Document& page) {
                              values_of(system, "engine"),
                              source == "unknown" ? "" : " Imported from " + source + ".")},
        results_table(ReportTable(system.results))});
+  if (const auto single = std::ranges::count(system.results, "within one process", interval_scope);
+      single > 0) {
+    page.blocks.emplace_back(
+        Paragraph{fmt::format("{} of these figures come from a single run. Their intervals cover "
+                              "only the noise within one "
+                              "process, so another run may well fall outside them.",
+                              single)});
+  }
   const std::vector<std::string> notes = table_notes(system);
   if (!notes.empty()) page.blocks.emplace_back(shortened(notes));
   for (Chart& chart : charts_of(system)) page.blocks.emplace_back(std::move(chart));

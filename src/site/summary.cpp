@@ -24,14 +24,13 @@ std::string share_of(std::size_t count, std::size_t all) {
 std::string describe(const Group& group, const std::string& where) {
   std::map<Verdict, std::vector<double>> ratios;
   std::set<std::string> marks;
-  bool no_intervals = false;
+  bool single_runs = false;
   for (const Pair* pair : group.pairs) {
     const Estimate& ratio = pair->ratio;
-    Verdict verdict = verdict_of(ratio);
-    // Without an interval, only a gap far beyond the usual noise of a run is worth a claim.
-    if (!ratio.has_interval() && std::abs(std::log(ratio.value)) > std::log(1.25)) {
+    Verdict verdict = pair->verdict();
+    if ((pair->weak || !ratio.has_interval()) && pair->is_wide_gap()) {
       verdict = ratio.value > 1 ? Verdict::kFaster : Verdict::kSlower;
-      no_intervals = true;
+      single_runs = true;
     }
     ratios[verdict].push_back(verdict == Verdict::kSlower ? 1 / ratio.value : ratio.value);
     marks.insert(pair->marks.begin(), pair->marks.end());
@@ -52,7 +51,7 @@ std::string describe(const Group& group, const std::string& where) {
                                    share));
     }
   }
-  if (no_intervals) marks.insert("single runs without intervals");
+  if (single_runs) marks.insert("from single runs");
   std::string text =
       fmt::format("{}: {}{}.", where, join(claims, "; "),
                   marks.empty() ? "" : " (" + join({marks.begin(), marks.end()}, ", ") + ")");

@@ -45,6 +45,32 @@ def test_one_run_each_is_weak_and_other_engines_are_marked(user):
     assert "across engines" in text
 
 
+@pytest.mark.parametrize("ratio", [1.0, 1.1])
+def test_no_verdict_rests_on_the_interval_of_one_process(user, ratio):
+    rows = user.run(toolchains={"a": {}, "b": {}})
+    assert "(95% within one process: " in user.last.stderr
+    assert [row["ci_scope"] for row in rows] == ["within one process"] * 2
+    for row, rate in zip(rows, (100, 100 * ratio)):
+        narrow = {"images_per_second": rate, "ci_low": rate - 0.1, "ci_high": rate + 0.1}
+        path = user.folder / "out/cells" / row["cell"] / "result.json"
+        path.write_text(json.dumps({**user.result(row), **narrow, "rates": [rate]}))
+    found = user.json("compare", "out")
+    assert [own["verdict"] for own in found["pairs"] + found["geometric_means"]] == [
+        "inconclusive"
+    ] * 2
+    assert "within one process" in user("compare", "out").stdout
+    user("report", "out", "--out", "site")
+    for name in ("index.html", "index.md", "index.wiki"):
+        page = (user.folder / "site" / name).read_text()
+        assert "cannot be told apart" in page
+        assert "only the noise within one process" in page
+
+
+def test_an_interval_from_repeats_says_so(user):
+    run_rates(user, {"a": 1000})
+    assert user.rows()[0]["ci_scope"] == "between processes"
+
+
 def test_a_lower_instruction_set_is_named_first(user):
     sse4 = {"env": {"ONEDNN_MAX_CPU_ISA": "SSE41"}}
     rows = user.run(kernels="library", toolchains={"local": {}, "packaged": sse4})
