@@ -69,6 +69,7 @@ int node(const Arguments& arguments) {
                                              machine.topology.cores.size(), online));
   }
   Json json = describe(machine, placement, memory);
+  json["present_gpus"] = xml ? std::ssize(machine.topology.gpus) : count_cards(machine.topology);
   Sheet words = describe_in_words(machine, placement, memory);
   if (arguments.on("measure")) {
     if (xml) throw InputError("--measure needs this machine, not --topology");

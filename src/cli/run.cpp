@@ -2,6 +2,7 @@
 
 #include "base/process.hpp"
 #include "cli/command.hpp"
+#include "cluster/acceptance.hpp"
 #include "compare/output.hpp"
 #include "driver/campaign.hpp"
 #include "driver/result_folder.hpp"
@@ -46,10 +47,41 @@ void keep_sources(const Arguments& arguments, const Matrix& matrix, const fs::pa
     write_file(folder / "job.slurm", *script + "\n");
 }
 
+/// The part of `expect` that these cells can settle. It says what it leaves out.
+Expectations expectations_of_run(const Matrix& matrix, const Overrides& overrides) {
+  Expectations expect = matrix.expect;
+  const bool sets_models = std::ranges::any_of(
+      overrides.set, [](const std::string& text) { return fold_name(text).starts_with("model"); });
+  std::set<std::string> excused;
+  for (const auto& [model, least] : matrix.expect.min_images_per_second) {
+    const auto others = matrix.left_out.find(model);
+    const bool partly = others != matrix.left_out.end();
+    const bool absent = std::ranges::count(matrix.cells, model, &Cell::model) == 0;
+    // The rate is for the fastest cell, which is not a CPU's beside a GPU's.
+    if (!(absent ? partly || sets_models
+                 : partly && (others->second.contains(Device::kGpu) || !overrides.part.empty())))
+      continue;
+    excused.insert(model);
+    expect.min_images_per_second.erase(model);
+    std::cerr << fmt::format(
+        "The rate expected of {} is not judged: this run leaves out cells of it\n", model);
+  }
+  require_expected_models(matrix, excused);
+  const bool leaves_out_gpus =
+      std::ranges::none_of(matrix.cells,
+                           [](const Cell& cell) { return cell.device.device == Device::kGpu; }) &&
+      std::ranges::any_of(matrix.left_out,
+                          [](const auto& entry) { return entry.second.contains(Device::kGpu); });
+  if (leaves_out_gpus && std::exchange(expect.gpus, 0) > 0)
+    std::cerr << "The GPUs expected are not judged: this run leaves out the cells on GPUs\n";
+  return expect;
+}
+
 int run(const Arguments& arguments) {
   const Machine machine = this_machine();
-  const Matrix matrix =
-      read_matrix(arguments.all("MATRIX").at(0), read_overrides(arguments), machine);
+  const Overrides overrides = read_overrides(arguments);
+  const Matrix matrix = read_matrix(arguments.all("MATRIX").at(0), overrides, machine);
+  const Expectations expect = expectations_of_run(matrix, overrides);
   if (arguments.on("dry-run")) {
     list_cells(matrix.cells, machine);
     return kExitOk;
@@ -73,7 +105,11 @@ int run(const Arguments& arguments) {
   if (stop_signal() != 0)
     std::cerr << fmt::format("To finish, run again with --out {} --resume\n",
                              shell_quote(folder.string()));
-  return ok == std::ssize(results) ? kExitOk : kExitNotOk;
+  const std::vector<std::string> missed = missed_expectations(
+      {machine.usable_cores(), machine.gpus, count_cards(machine.topology)}, results, expect);
+  for (const std::string& fault : missed)
+    std::cerr << "This node misses `expect`: " << fault << '\n';
+  return ok == std::ssize(results) && missed.empty() ? kExitOk : kExitNotOk;
 }
 
 }  // namespace

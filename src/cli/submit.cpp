@@ -31,6 +31,7 @@ class Submitter {
       throw InputError("sbatch cannot write to {}", quote(folder().string()));
     submission_.request = request;
     submission_.each_node = each_node;
+    submission_.expect = matrix_.expect;
     jobs_ = each_node ? std::vector{plan_node_job(matrix_, overrides_)}
                       : plan_jobs(matrix_, overrides_, slurm::most_tasks());
     for (BatchJob& job : jobs_) {
@@ -42,6 +43,22 @@ class Submitter {
     }
   }
 
+  /// Says where the jobs will do more or less than the matrix seems to ask.
+  void print_notes() const {
+    const Expectations& expect = matrix_.expect;
+    if (!submission_.each_node && (expect.cores > 0 || expect.gpus > 0 || !expect.places.empty()))
+      std::cerr << "`expect` is not judged here, only by `submit --each-node` and `run`\n";
+    Machine larger = this_machine();
+    larger.gpus += 2;
+    if (read_matrix(arguments_.all("MATRIX").at(0), overrides_, larger).cells.size() ==
+        matrix_.cells.size())
+      return;
+    std::cerr << (std::ranges::count(jobs_[0].arguments, "--only=device=cpu") > 0
+                      ? "The matrix has no `devices`, so only CPUs are benchmarked\n"
+                      : "A job that is given more GPUs than this node has will run more cells; "
+                        "name `devices` by `count` or `ids` to fix their number\n");
+  }
+
   void print_scripts() const {
     for (const BatchJob& job : jobs_) std::cout << script(job) << '\n';
     std::cerr << fmt::format("{} cells in {} job scripts; nothing was submitted\n",
@@ -51,18 +68,22 @@ class Submitter {
   /// Returns whether all that was due is submitted.
   bool submit() {
     const std::vector<std::string> queued = submission_.queued();  // also shows that Slurm answers
+    const std::vector<slurm::Node> nodes =
+        submission_.each_node ? list_nodes() : std::vector<slurm::Node>{};
     const Claim claim =
         Submission::exists(folder()) ? Claim(folder()) : claim_result_folder(folder(), false);
     for (const char* name : {"logs", "scripts", submission_.each_node ? "nodes" : "parts"})
       fs::create_directories(folder() / name);
     write_file(folder() / "matrix.yaml", matrix_.text);
     for (const BatchJob& job : jobs_) write_file(script_path(job.name), script(job));
-    std::map<std::string, std::string> due = submission_.each_node ? due_nodes() : due_jobs();
+    std::map<std::string, std::string> due = submission_.each_node ? due_nodes(nodes) : due_jobs();
     std::erase_if(due, [&](const auto& entry) {
       return std::ranges::count(queued, submission_.entries[entry.first].job) > 0;
     });
     submission_.save();
-    bool complete = true;
+    const auto takes_jobs = [](const slurm::Node& node) { return node.trouble.empty(); };
+    bool complete = std::ranges::all_of(nodes, &slurm::Node::listed) &&
+                    (nodes.empty() || std::ranges::any_of(nodes, takes_jobs));
     for (const auto& [name, job] : due) complete = submit_one(name, job) && complete;
     if (!arguments_.on("wait")) submit_merge();
     std::cerr << fmt::format("Follow it with: cnnbench status {}\n",
@@ -100,19 +121,28 @@ class Submitter {
     return due;
   }
 
-  std::map<std::string, std::string> due_nodes() {
+  std::vector<slurm::Node> list_nodes() const {
+    SlurmOptions site = matrix_.cells[0].device.slurm;
+    const std::string list = arguments_.value("nodelist").value_or(site["nodelist"]);
+    std::vector<slurm::Node> nodes = slurm::list_nodes(list, site["partition"]);
+    if (std::ranges::none_of(nodes, &slurm::Node::listed)) {
+      throw InputError(
+          "Slurm lists no nodes{}{}", list.empty() ? "" : " named " + quote(list),
+          site["partition"].empty() ? "" : " in the partition " + quote(site["partition"]));
+    }
+    return nodes;
+  }
+
+  std::map<std::string, std::string> due_nodes(const std::vector<slurm::Node>& nodes) {
     std::set<std::string> passed;
     for (const NodeVerdict& node : submission_.judge()) {
       if (node.verdict == "pass") passed.insert(node.name);
     }
-    SlurmOptions site = matrix_.cells[0].device.slurm;
     std::map<std::string, std::string> due;
-    for (const slurm::Node& node : slurm::list_nodes(
-             arguments_.value("nodelist").value_or(site["nodelist"]), site["partition"])) {
+    for (const slurm::Node& node : nodes) {
       submission_.entries[node.name].excuse = node.trouble;
       if (node.trouble.empty() && !passed.contains(node.name)) due[node.name] = jobs_[0].name;
     }
-    if (submission_.entries.empty()) throw InputError("Slurm lists no such nodes");
     return due;
   }
 
@@ -162,6 +192,7 @@ class Submitter {
 
 int submit(const Arguments& arguments) {
   Submitter submitter(arguments);
+  submitter.print_notes();
   if (arguments.on("dry-run")) {
     submitter.print_scripts();
     return kExitOk;

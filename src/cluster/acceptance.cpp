@@ -1,5 +1,7 @@
 #include "cluster/acceptance.hpp"
 
+#include <set>
+
 #include "measure/statistics.hpp"
 #include "report/results.hpp"
 
@@ -19,21 +21,11 @@ std::string peer_group(const Json& result) {
       "\n");
 }
 
-std::vector<std::string> missed_counts(const Json& machine, const Expectations& expect) {
-  std::vector<std::string> faults;
-  for (const auto& [what, wanted] : {std::pair{"cores", expect.cores}, {"gpus", expect.gpus}}) {
-    const int found = machine.is_object() ? machine.value(std::string("usable_") + what, 0) : 0;
-    if (found < wanted) faults.push_back(fmt::format("it has {} {}, not {}", found, what, wanted));
-  }
-  return faults;
-}
-
 NodeVerdict judge_node(const NodeRecord& node, const std::map<std::string, double>& typical,
                        const Expectations& expect) {
   if (node.results.empty()) return {node.name, "not run", node.excuse};
   NodeVerdict verdict{node.name, "pass"};
-  std::vector<std::string> faults = missed_counts(node.machine, expect);
-  std::map<std::string, double> fastest;
+  std::vector<std::string> faults = missed_expectations(node.size, node.results, expect);
   bool finished = true;
   for (const Json& result : node.results) {
     const std::string cell = field_text(result, "cell");
@@ -44,18 +36,12 @@ NodeVerdict judge_node(const NodeRecord& node, const std::map<std::string, doubl
                                      field_text(result, "reason")));
       continue;
     }
-    fastest[result["model"]] = std::max(fastest[result["model"]], best_rate(result));
     if (!typical.contains(peer_group(result))) continue;
     const double ratio = best_rate(result) / typical.at(peer_group(result));
     verdict.lowest_ratio = std::min(ratio, verdict.lowest_ratio.value_or(ratio));
     if (ratio < kLeastRatio)
       faults.push_back(fmt::format("{} reached {:.0f}% of its peers' rate in {} runs", cell,
                                    100 * ratio, result["rates"].size()));
-  }
-  for (const auto& [model, least] : expect.min_images_per_second) {
-    if (finished && fastest[model] < least)
-      faults.push_back(fmt::format("{} reached {} images/second, not {}", model,
-                                   format_figure(fastest[model]), least));
   }
   if (!faults.empty()) {
     verdict.verdict = "fail";
@@ -70,6 +56,38 @@ NodeVerdict judge_node(const NodeRecord& node, const std::map<std::string, doubl
 }
 
 }  // namespace
+
+std::vector<std::string> missed_expectations(const NodeSize& size, const std::vector<Json>& results,
+                                             const Expectations& expect) {
+  int gpus = std::min(size.granted_gpus, size.present_gpus);
+  std::map<std::string, double> fastest;
+  std::set<std::string> unfinished;
+  for (const Json& result : results) {
+    const std::string model = result["model"];
+    if (result["status"] == "incomplete") unfinished.insert(model);
+    if (!is_ok(result)) continue;
+    fastest[model] = std::max(fastest[model], best_rate(result));
+    // Training on them shows GPUs that no driver lists one by one, such as MIG's. A command's word
+    // does not.
+    if (field_text(result, "device") == "gpu" && field_text(result, "engine") != "command")
+      gpus = std::max(gpus, result.value("device_count", 0) / result.value("nodes", 1));
+  }
+  std::vector<std::string> missed;
+  if (size.cores < expect.cores)
+    missed.push_back(fmt::format("it has {} cores, not {}", size.cores, expect.cores));
+  if (gpus < expect.gpus) {
+    missed.push_back(fmt::format("it has {} gpus, not {}{}", gpus, expect.gpus,
+                                 size.granted_gpus > gpus
+                                     ? fmt::format(", though it was granted {}", size.granted_gpus)
+                                     : ""));
+  }
+  for (const auto& [model, least] : expect.min_images_per_second) {
+    if (!unfinished.contains(model) && fastest[model] < least)
+      missed.push_back(fmt::format("{} reached {} images/second, not {}", model,
+                                   format_figure(fastest[model]), least));
+  }
+  return missed;
+}
 
 std::vector<NodeVerdict> judge_nodes(const std::vector<NodeRecord>& nodes,
                                      const Expectations& expect) {

@@ -8,11 +8,17 @@
 
 namespace cnnbench {
 
+struct NodeSize {
+  int cores = 0;
+  int granted_gpus = 0;
+  int present_gpus = 0;
+};
+
 /// A node's latest attempt at the matrix.
 struct NodeRecord {
   std::string name;
   std::string excuse{};  ///< why it has no results
-  Json machine{};        ///< as `cnnbench node` saw it
+  NodeSize size{};
   std::vector<Json> results{};
 };
 
@@ -22,6 +28,10 @@ struct NodeVerdict {
   std::string reason{};
   std::optional<double> lowest_ratio{};  ///< to its peers
 };
+
+/// A sentence for each expectation that a node misses.
+std::vector<std::string> missed_expectations(const NodeSize& size, const std::vector<Json>& results,
+                                             const Expectations& expect);
 
 /// A node is behind only if its best run is, so every failure has been seen twice.
 std::vector<NodeVerdict> judge_nodes(const std::vector<NodeRecord>& nodes,

@@ -40,6 +40,13 @@ SlurmOptions resources(const std::vector<const Cell*>& cells) {
   return options;
 }
 
+bool asks_for_gpus(const SlurmOptions& options) {
+  return std::ranges::any_of(options, [](const auto& option) {
+    return option.first.starts_with("gpus") ||
+           (option.first == "gres" && option.second.find("gpu") != std::string::npos);
+  });
+}
+
 std::vector<std::string> arguments_of(const Overrides& overrides) {
   std::vector<std::string> arguments;
   for (const std::string& value : overrides.set) arguments.push_back("--set=" + value);
@@ -93,6 +100,10 @@ std::vector<BatchJob> plan_jobs(const Matrix& matrix, const Overrides& overrides
     BatchJob job{fmt::format("{}{}", name_of(cells[0]->device.device), jobs.size() + 1),
                  resources(cells), arguments_of(overrides)};
     if (entry > 0) job.arguments.push_back(fmt::format("--only=entry={}", entry));
+    // An exclusive job is given its node's GPUs too, and would add cells for them.
+    const auto on_gpu = [](const Cell* cell) { return cell->device.device == Device::kGpu; };
+    if (entry == 0 && std::ranges::none_of(cells, on_gpu) && !asks_for_gpus(job.options))
+      job.arguments.emplace_back("--only=device=cpu");
     if (node_counts[entry].size() > 1)
       job.arguments.push_back(fmt::format("--only=nodes={}", nodes));
     int rows = 0;
@@ -106,6 +117,7 @@ std::vector<BatchJob> plan_jobs(const Matrix& matrix, const Overrides& overrides
 }
 
 BatchJob plan_node_job(const Matrix& matrix, const Overrides& overrides) {
+  require_expected_models(matrix);
   std::vector<const Cell*> cells;
   for (const Cell& cell : matrix.cells) {
     if (cell.device.nodes > 1)
@@ -118,7 +130,8 @@ BatchJob plan_node_job(const Matrix& matrix, const Overrides& overrides) {
   job.options.erase("nodelist");
   if (matrix.expect.gpus > 0)
     job.options.emplace("gres", fmt::format("gpu:{}", matrix.expect.gpus));
-  if (cells[0]->repeats < 2) job.arguments.emplace_back("--set=repeats=2");
+  if (std::ranges::min(cells, {}, &Cell::repeats)->repeats < 2)
+    job.arguments.emplace_back("--set=repeats=2");
   return job;
 }
 

@@ -62,10 +62,10 @@ std::vector<Node> list_nodes(const std::string& nodelist, const std::string& par
   std::vector<std::string> command{"sinfo", "--noheader", "--Node", "--format=%N|%P|%T|%E"};
   if (!nodelist.empty()) command.push_back("--nodes=" + nodelist);
   if (!partition.empty()) command.push_back("--partition=" + partition);
-  std::map<std::string, std::string> troubles;
+  std::map<std::string, Node> found;
   if (!nodelist.empty()) {
     for (const std::string& name : lines_from({"scontrol", "show", "hostnames", nodelist}))
-      troubles[name] = "Slurm does not list it";
+      found[name] = {name, "Slurm does not list it", false};
   }
   for (const std::string& line : lines_from(command)) {
     const auto fields = split(line, '|');
@@ -75,11 +75,11 @@ std::vector<Node> list_nodes(const std::string& nodelist, const std::string& par
     const bool closed =
         state.ends_with('*') ||
         std::regex_search(state, std::regex("drain|down|fail|maint|future|inval|unknown"));
-    troubles[fields[0]] = closed ? fmt::format("{}: {}", state, fields[3]) : "";
+    found[fields[0]] = {fields[0], closed ? fmt::format("{}: {}", state, fields[3]) : ""};
   }
   std::vector<Node> nodes;
-  nodes.reserve(troubles.size());
-  for (const auto& [name, trouble] : troubles) nodes.push_back({name, trouble});
+  nodes.reserve(found.size());
+  for (const auto& entry : found) nodes.push_back(entry.second);
   return nodes;
 }
 

@@ -27,6 +27,7 @@ int most_tasks();
 struct Node {
   std::string name;
   std::string trouble{};  ///< why it takes no jobs, such as `drained: bad DIMM`
+  bool listed = true;
 };
 
 /// Of a node list, else of the partition, else of the default one.

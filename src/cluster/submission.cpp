@@ -49,6 +49,25 @@ std::string counts_line(const std::map<std::string, int>& counts, const char* wh
   return fmt::format("{}: {}\n", what, parts.empty() ? "none started" : join(parts, ", "));
 }
 
+/// From the output of `cnnbench node --json`, which a job that never started has not left.
+NodeSize read_size(const fs::path& file) {
+  const Json node = Json::parse(read_system_file(file).value_or(""), nullptr, false);
+  if (!node.is_object()) return {};
+  const int granted = node.value("usable_gpus", 0);
+  return {node.value("usable_cores", 0), granted,
+          node.value("present_gpus", static_cast<int>(node.value("gpus", Json()).size()))};
+}
+
+/// The first release kept `--set` only in the request, on lines after the matrix.
+Expectations expectations_of_request(const fs::path& folder, const std::string& request) {
+  std::vector<std::string> lines = split(
+      request.substr(std::min<std::size_t>(request.size(), fs::file_size(folder / "matrix.yaml"))),
+      '\n');
+  std::erase_if(lines,
+                [](const std::string& line) { return fold_name(split(line, '=')[0]) != "expect"; });
+  return expectations_in(folder / "matrix.yaml", lines);
+}
+
 StatusReport cell_status(const std::vector<Json>& results) {
   std::map<std::string, int> counts;
   for (const Json& result : results) ++counts[result["status"]];
@@ -97,6 +116,12 @@ Submission::Submission(fs::path where) : folder(std::move(where)) {
     const Json json = Json::parse(read_file(folder / "submission.json"));
     request = json.at("request");
     each_node = json.at("each_node");
+    if (json.contains("expect")) {
+      const Json& own = json["expect"];
+      expect = {own.at("cores"), own.at("gpus"), own.at("min_images_per_second")};
+    } else if (each_node) {
+      expect = expectations_of_request(folder, request);
+    }
     for (const auto& [name, entry] : json.at("entries").items()) {
       entries[name] = {entry.at("job"), entry.at("tasks"), entry.at("attempts"),
                        entry.at("excuse")};
@@ -110,6 +135,10 @@ void Submission::save() const {
   Json json{{"format_version", kFormatVersion},
             {"request", request},
             {"each_node", each_node},
+            {"expect",
+             {{"cores", expect.cores},
+              {"gpus", expect.gpus},
+              {"min_images_per_second", expect.min_images_per_second}}},
             {"entries", Json::object()}};
   for (const auto& [name, entry] : entries) {
     json["entries"][name] = {{"job", entry.job},
@@ -132,13 +161,9 @@ std::vector<NodeVerdict> Submission::judge() const {
     nodes.push_back(
         {name,
          entry.excuse.empty() ? fmt::format("job {} has left no results", entry.job) : entry.excuse,
-         Json::parse(read_system_file(attempt.string() + ".json").value_or(""), nullptr, false),
-         read_results(attempt, IfDamaged::kLost)});
+         read_size(attempt.string() + ".json"), read_results(attempt, IfDamaged::kLost)});
   }
-  const Yaml matrix =
-      parse_yaml(read_file(folder / "matrix.yaml"), (folder / "matrix.yaml").string());
-  const Yaml* expect = matrix.find("expect");
-  return judge_nodes(nodes, expect != nullptr ? read_expectations(*expect) : Expectations{});
+  return judge_nodes(nodes, expect);
 }
 
 std::vector<std::string> Submission::queued() const {

@@ -28,6 +28,7 @@ class Submission {
   fs::path folder;
   std::string request;  ///< the matrix and its overrides, which a later submit must repeat
   bool each_node = false;
+  Expectations expect;
   std::map<std::string, Entry> entries;  ///< by the name of the job or the node
 };
 

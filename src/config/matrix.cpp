@@ -236,12 +236,32 @@ Matrix read_matrix(const fs::path& path, const Overrides& overrides, const Machi
   matrix.cells = combine(yaml, machine);
   add_names(matrix.cells);  // first, so that a cell has one name under any `--only`
   apply_exclusions(yaml, matrix.cells);
-  for (const Cell& cell : matrix.cells) matrix.names.insert(cell.name);
+  std::map<std::string, std::pair<std::string, Device>> others;
+  for (const Cell& cell : matrix.cells) {
+    matrix.names.insert(cell.name);
+    others[cell.name] = {cell.model, cell.device.device};
+  }
   apply_only(overrides.only, machine, matrix.cells);
   check_workloads(yaml, matrix.cells);
   check_commands(matrix.cells);
   if (!overrides.part.empty()) apply_part(overrides.part, matrix.cells);
+  for (const Cell& cell : matrix.cells) others.erase(cell.name);
+  for (const auto& entry : others) matrix.left_out[entry.second.first].insert(entry.second.second);
   return matrix;
+}
+
+void require_expected_models(const Matrix& matrix, const std::set<std::string>& excused) {
+  for (const auto& [model, place] : matrix.expect.places) {
+    if (!excused.contains(model) && std::ranges::count(matrix.cells, model, &Cell::model) == 0)
+      throw InputError("{}: expect has a rate for {}, which no cell runs", place, quote(model));
+  }
+}
+
+Expectations expectations_in(const fs::path& path, const std::vector<std::string>& assignments) {
+  Yaml yaml = parse_yaml(read_input_file(path, kMostYamlBytes), path.string());
+  apply_settings(yaml, assignments);
+  const Yaml* expect = yaml.find("expect");
+  return expect != nullptr ? read_expectations(*expect) : Expectations{};
 }
 
 std::string default_system_name() {

@@ -72,6 +72,7 @@ Expectations read_expectations(const Yaml& expect) {
       choose_model(cell, name);
       return cell.model;
     });
+    expectations.places[model] = rates->keys[i].where;
     expectations.min_images_per_second[model] = rates->items[i].convert(
         model, [&](auto text) { return read_number(model, text, 0, 1e12); });
   }

@@ -6,11 +6,12 @@
 // The keys of a matrix that are about the cluster.
 namespace cnnbench {
 
-/// What `submit --each-node` demands of every node.
+/// What `run` demands of its node, and `submit --each-node` of every node.
 struct Expectations {
   int cores = 0;
   int gpus = 0;
   std::map<std::string, double> min_images_per_second{};
+  std::map<std::string, std::string> places{};  ///< where each of those models is named
 };
 
 /// Adds the options under a `slurm` key to `options`.

@@ -23,9 +23,7 @@ int count_gpus(const Topology& topology) {
     return static_cast<int>(std::ranges::find_if(ids, is_invalid) - ids.begin());
   }
   if (environment_variable("SLURM_JOB_ID")) return 0;
-  std::error_code absent;
-  const auto cards = std::distance(fs::directory_iterator("/proc/driver/nvidia/gpus", absent), {});
-  return static_cast<int>(std::max(cards, std::ssize(topology.gpus)));
+  return count_cards(topology);
 }
 
 /// Where Slurm does not bind a job, its mask holds more than was granted.
@@ -35,6 +33,16 @@ void keep_granted_cores(std::vector<Core>& cores) {
 }
 
 }  // namespace
+
+int count_cards(const Topology& topology, const fs::path& root) {
+  std::error_code absent;
+  const auto nvidia =
+      std::distance(fs::directory_iterator(root / "proc/driver/nvidia/gpus", absent), {});
+  std::ptrdiff_t amd = 0;
+  for (const auto& node : fs::directory_iterator(root / "sys/class/kfd/kfd/topology/nodes", absent))
+    amd += read_system_file(node.path() / "gpu_id").value_or("0") != "0" ? 1 : 0;  // 0 is a CPU
+  return static_cast<int>(std::max(nvidia + amd, std::ssize(topology.gpus)));
+}
 
 int Machine::usable_cores() const {
   const auto cores = static_cast<double>(topology.cores.size());

@@ -20,6 +20,9 @@ struct Machine {
 
 Machine this_machine();
 
+/// The GPUs that the drivers or hwloc show, whatever Slurm says that it has granted.
+int count_cards(const Topology& topology, const fs::path& root = "/");
+
 /// One of `parts` equal runs of neighbouring cores.
 Machine part_of(Machine machine, int part, int parts);
 

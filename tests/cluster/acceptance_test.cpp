@@ -13,7 +13,7 @@ using ::testing::HasSubstr;
 NodeRecord node(const std::string& name, const std::vector<double>& rates, const char* cpu = "A") {
   const Json result{
       {"cell", "c"}, {"model", "resnet50"}, {"status", "ok"}, {"cpu", cpu}, {"rates", rates}};
-  return {name, "", {{"usable_cores", 28}, {"usable_gpus", 1}}, {result}};
+  return {name, "", {28, 1, 1}, {result}};
 }
 
 TEST(Acceptance, FlagsExactlyTheSlowNodesOfAThousand) {
@@ -47,6 +47,17 @@ TEST(Acceptance, ExpectationsCatchWhatAllNodesShare) {
   EXPECT_THAT(judge_nodes(nodes, {28, 2})[0].reason, HasSubstr("1 gpus, not 2"));
   EXPECT_EQ(judge_nodes(nodes, {28, 1, {{"resnet50", 900}}})[0].verdict, "fail");
   EXPECT_EQ(judge_nodes(nodes, {})[1].verdict, "not run");
+}
+
+TEST(Acceptance, GpusMustShowOnTheNodeOrHaveTrained) {
+  const Expectations two{.gpus = 2};
+  EXPECT_THAT(missed_expectations({28, 2, 0}, {}, two), ElementsAre(HasSubstr("0 gpus, not 2")));
+  EXPECT_THAT(missed_expectations({28, 1, 2}, {}, two), ElementsAre(HasSubstr("1 gpus, not 2")));
+  Json trained = node("a", {1}).results[0];
+  trained.update({{"device", "gpu"}, {"device_count", 2}, {"engine", "pytorch"}});
+  EXPECT_THAT(missed_expectations({28, 2, 1}, {trained}, two), ElementsAre());
+  trained["engine"] = "command";
+  EXPECT_THAT(missed_expectations({28, 2, 1}, {trained}, two), ElementsAre(HasSubstr("1 gpus")));
 }
 
 }  // namespace

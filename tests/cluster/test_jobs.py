@@ -154,3 +154,29 @@ def test_a_node_that_misses_an_expectation_fails(user, slurm):
     assert [(row["node"], row["verdict"]) for row in user.rows("out/nodes.csv")] == [
         ("left", "fail")
     ]
+
+
+def test_a_node_is_held_to_the_expectations_of_set_and_to_the_gpus_that_it_shows(user, slurm):
+    if user.json("node")["present_gpus"]:
+        pytest.skip("needs a machine without GPUs")
+    matrix = bare_matrix(user, devices="cpu", expect={"cores": 1})
+    words = ["--each-node", "--nodelist=left", "--set", "expect={cores: 6400, gpus: 2}"]
+    user("submit", matrix, *words, "--wait", "--out", "out", status=1)
+    user("status", "out", status=1)
+    (row,) = user.rows("out/nodes.csv")
+    assert "cores, not 6400; it has 0 gpus, not 2" in row["reason"]
+
+
+def test_unknown_nodes_are_no_success(user, slurm):
+    words = ["submit", bare_matrix(user, devices="cpu"), "--each-node", "--out", "out"]
+    assert '"nowhere"' in user(*words, "--nodelist=nowhere", status=2).stderr
+    assert not (user.folder / "out").exists()
+    assert "Slurm does not list it" in user(*words, "--nodelist=left,nowhere", status=1).stdout
+    user.wait_until(lambda: not slurm("squeue", "-h"))
+
+
+def test_jobs_run_as_many_cells_as_a_dry_run_counts(user, slurm):
+    matrix = bare_matrix(user, seed=[1, 2])
+    assert "2 cells in 1 job" in user("submit", matrix, "--dry-run").stderr
+    user("submit", matrix, "--wait", "--out", "out")
+    assert [row["device"] for row in user.rows()] == ["cpu"] * 2
