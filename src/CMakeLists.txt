@@ -88,7 +88,7 @@ add_folder(config USES base graph plan models machine protocol
           toolchain.cpp toolchains.cpp values.cpp yaml.cpp yaml_parser.cpp
   PRIVATE yaml-cpp::yaml-cpp)
 add_folder(audit USES base machine
-  SOURCES auditor.cpp findings.cpp gpu_use.cpp report.cpp system.cpp threads.cpp)
+  SOURCES auditor.cpp findings.cpp fixes.cpp gpu_use.cpp report.cpp system.cpp threads.cpp)
 add_folder(logs USES base protocol
   SOURCES tf_lines.cpp tf_log.cpp)
 add_folder(launch USES base graph models machine protocol measure config audit logs

@@ -8,6 +8,18 @@
 #include "machine/provenance.hpp"
 
 namespace cnnbench::audit {
+namespace {
+
+std::set<std::string> launchers_in(const std::map<std::string, std::string>& environment) {
+  std::set<std::string> launchers;
+  for (const auto& [name, launcher] :
+       {std::pair{"OMPI_COMM_WORLD_SIZE", "mpirun"}, {"SLURM_STEP_ID", "srun"}}) {
+    if (environment.contains(name)) launchers.insert(launcher);
+  }
+  return launchers;
+}
+
+}  // namespace
 
 Auditor::Auditor(Target target, double now)
     : target_(std::move(target)),
@@ -18,6 +30,7 @@ Auditor::Auditor(Target target, double now)
       last_(now) {
   sums_.granted = target_.granted.empty() ? read_cpuset(target_.root, target_.roots.at(0), cpus_)
                                           : target_.granted;
+  sums_.command = target_.command;
   first_thermal_ = count_thermal_events(target_.root, sums_.granted);
   first_times_ = read_cpu_times(target_.root);
   sample(now);
@@ -74,6 +87,8 @@ bool Auditor::sample(double now) {
       busiest != inspected_ && seconds_by_process_[busiest] >= seconds_by_process_[inspected_];
   if (took_over || (busiest == inspected_ && std::has_single_bit(static_cast<unsigned>(samples_))))
     inspect(busiest, running);
+  // A framework takes seconds to load its libraries.
+  if (constexpr int kStartingSamples = 32; samples_ < kStartingSamples) note_mapped(busiest);
   sample_system(busiest);
   return true;
 }
@@ -96,17 +111,17 @@ void Auditor::add_moment(const ThreadTable::Change& change, double seconds) {
 void Auditor::inspect(pid_t busiest, const std::vector<pid_t>& processes) {
   inspected_ = busiest;
   const auto environment = read_environment(busiest, target_.root);
-  sums_.notes.clear();
-  if (!environment) {
-    sums_.notes.emplace_back(
-        "the job's variables, libraries and memory cannot be read; its owner can read them");
+  // One that has just ended shows nothing, and what was read before still stands.
+  if (!environment && sums_.software.empty())
+    sums_.notes = {
+        "the job's variables, libraries and memory cannot be read; its owner can read them"};
+  if (!environment || (mapped_files(busiest, target_.root).empty() && !sums_.software.empty()))
     return;
-  }
+  sums_.notes.clear();
   sums_.software = describe_process(busiest, target_.root);
-  for (const auto& [name, launcher] :
-       {std::pair{"OMPI_COMM_WORLD_SIZE", "mpirun"}, {"SLURM_STEP_ID", "srun"}}) {
-    if (environment->contains(name)) sums_.launchers.insert(launcher);
-  }
+  sums_.launchers.merge(launchers_in(*environment));
+  sums_.starting_mask = starting_mask(busiest);
+  note_mapped(busiest);
   if (environment->contains("SLURM_JOB_CPUS_PER_NODE")) {
     const std::string& list = environment->at("SLURM_JOB_CPUS_PER_NODE");  // such as 28(x2)
     slurm_cpus_ = parse_integer(list.substr(0, list.find_first_of("(,")));
@@ -119,6 +134,23 @@ void Auditor::inspect(pid_t busiest, const std::vector<pid_t>& processes) {
     gpus_.merge(open_gpus(target_.root, process));
   }
   if (!memory.empty()) sums_.memory_by_node = memory;
+}
+
+void Auditor::note_mapped(pid_t process) {
+  const std::set<std::string> files = mapped_files(process, target_.root);
+  if (!files.empty()) sums_.mapped.clear();
+  for (const std::string& path : files) sums_.mapped.insert(fs::path(path).filename());
+}
+
+std::vector<int> Auditor::starting_mask(pid_t process) const {
+  for (int level = 0; level < 100; ++level) {
+    const pid_t parent = previous_.at(process).parent;
+    const auto environment =
+        previous_.contains(parent) ? read_environment(parent, target_.root) : std::nullopt;
+    if (!environment || launchers_in(*environment) != sums_.launchers) break;
+    process = parent;
+  }
+  return read_mask(target_.root / "proc" / std::to_string(process));
 }
 
 void Auditor::sample_system(pid_t member) {
@@ -177,7 +209,7 @@ Report Auditor::report() const {
     report.gpu_utilisation = std::reduce(gpu_samples_.begin(), gpu_samples_.end()) /
                              static_cast<double>(gpu_samples_.size());
   }
-  report.findings = diagnose(report, cpus_);
+  diagnose(report, cpus_);
   return report;
 }
 

@@ -12,6 +12,7 @@ struct Target {
   std::vector<int> granted{};  ///< if empty: its cpuset, as far as Slurm granted it
   pid_t ignored = 0;           ///< a parent that only watches; the children it reaps still count
   fs::path root = "/";
+  std::string command{};  ///< if the audit starts the job
 };
 
 /// Samples a tree of processes through /proc. It needs no rights, and changes nothing in them.
@@ -31,6 +32,8 @@ class Auditor {
  private:
   double count_cpu_seconds(const std::vector<ProcessStat>& processes);
   void inspect(pid_t busiest, const std::vector<pid_t>& processes);
+  void note_mapped(pid_t process);
+  std::vector<int> starting_mask(pid_t process) const;
   void sample_system(pid_t member);
   void add_moment(const ThreadTable::Change& change, double seconds);
   void find_allowed(Report& report) const;

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "audit/fixes.hpp"
 #include "base/text.hpp"
 #include "machine/placement.hpp"
 
@@ -15,6 +16,7 @@ class Diagnosis {
   Diagnosis(const Report& report, const CpuMap& cpus)
       : report_(report),
         cpus_(cpus),
+        fixes_(report),
         granted_(report.cores_granted),
         busy_(report.cores_busy),
         runnable_(busy_ + report.cores_queued),
@@ -52,9 +54,7 @@ class Diagnosis {
         "cgroup_quota",
         fmt::format("a quota of {:.2f} cores, of {} that are visible, stopped the job {:.0f} times",
                     *report_.quota, granted_, report_.throttled_periods),
-        fmt::format("export OMP_NUM_THREADS={}  # or raise the quota, as by docker run --cpus={}",
-                    std::max(1, static_cast<int>(*report_.quota)), granted_),
-        granted_ - *report_.quota};
+        fixes_.for_quota(std::max(1, static_cast<int>(*report_.quota))), granted_ - *report_.quota};
   }
 
   Maybe affinity() const {
@@ -67,25 +67,7 @@ class Diagnosis {
     const std::set<int>& mask = report_.cores_queued > 0.3 && !hot.empty() ? hot : report_.allowed;
     const int cores = cpus_.count_cores(mask);
     if (!has_idle_cores() || cores == 0 || cores >= granted_ || runnable_ < 0.5 * cores) return {};
-    std::string fix = fmt::format("taskset -c {} COMMAND", format_cpus(report_.granted));
-    if (report_.launchers.contains("srun"))
-      fix = fmt::format("srun --cpus-per-task={} COMMAND",
-                        granted_ / std::max(1, report_.busy_processes));
-    if (report_.launchers.contains("mpirun")) {
-      // Unbound, MKL still sees that it runs under MPI, and would keep to one thread.
-      fix = fmt::format(
-          "export OMPI_MCA_hwloc_base_binding_policy=none "
-          "PRTE_MCA_hwloc_default_binding_policy=none OMP_NUM_THREADS={0} MKL_NUM_THREADS={0} "
-          "MKL_DYNAMIC=false",
-          std::max(1, report_.cores_granted / std::max(1, report_.busy_processes)));
-    }
-    std::vector<std::string> binders;
-    for (const char* name : {"OMP_PROC_BIND", "OMP_PLACES", "KMP_AFFINITY", "GOMP_CPU_AFFINITY"}) {
-      if (variables_.contains(name)) binders.emplace_back(name);
-    }
-    if (!binders.empty())
-      fix = fmt::format("unset {}{}", join(binders, " "),
-                        report_.launchers.empty() ? "" : "; " + fix);
+    const std::string fix = fixes_.for_affinity(cpus_.count_cores(report_.starting_mask) > cores);
     return Finding{"affinity",
                    fmt::format("{:.1f} runnable threads were held to CPUs {}: {} of {} cores",
                                runnable_, format_cpus({mask.begin(), mask.end()}), cores, granted_),
@@ -96,8 +78,8 @@ class Diagnosis {
     const int processes = std::max(1, report_.busy_processes);
     std::vector<std::string> limits;
     std::string fix = "export";
-    for (const char* name : {"OMP_NUM_THREADS", "OMP_THREAD_LIMIT", "MKL_NUM_THREADS",
-                             "OPENBLAS_NUM_THREADS", "TF_NUM_INTRAOP_THREADS"}) {
+    for (const char* name : kThreadLimits) {
+      if (!fixes_.reads(name)) continue;
       const auto limit = parse_integer(split(variables_.value(name, ""), ',')[0]);
       const double most = static_cast<double>(limit.value_or(0)) * processes;
       // A job that stays far from the limit, or passes it, is not held by it.
@@ -132,10 +114,7 @@ class Diagnosis {
         "serial",
         fmt::format("only {:.1f} threads were runnable on {} cores; {} ran for {:.0f}% of the time",
                     runnable_, granted_, quote(top.name), 100 * top.cpu_seconds / report_.seconds),
-        fmt::format("DataLoader(data, num_workers={0})  # or map(f, num_parallel_calls={0}); "
-                    "py-spy top shows the serial part",
-                    granted_),
-        granted_ - runnable_};
+        fixes_.for_serial(), granted_ - runnable_};
   }
 
   Maybe oversubscribed() const {
@@ -153,9 +132,7 @@ class Diagnosis {
         fmt::format("{:.1f} threads of {} busy processes were runnable on {} CPUs{}", runnable_,
                     processes, cpus,
                     runtimes > 1 ? fmt::format(", with {} OpenMP runtimes loaded", runtimes) : ""),
-        fmt::format("export OMP_NUM_THREADS={0} MKL_NUM_THREADS={0}",
-                    std::max(1, report_.cores_allowed / processes)),
-        granted_ * (1 - cpus / runnable_) / 2};
+        fixes_.for_oversubscription(), granted_ * (1 - cpus / runnable_) / 2};
   }
 
   Maybe contention() const {
@@ -183,8 +160,7 @@ class Diagnosis {
     return Finding{"smt_shared",
                    fmt::format("{} cores ran several threads each, while {} idled", shared,
                                granted_ - static_cast<double>(used)),
-                   "export OMP_PLACES=cores OMP_PROC_BIND=spread  # or srun --hint=nomultithread",
-                   lost};
+                   fixes_.for_shared_cores(), lost};
   }
 
   Maybe numa_remote() const {
@@ -222,13 +198,12 @@ class Diagnosis {
         "gpu_starved",
         fmt::format("the GPU worked for {:.0f}% of the time, while the thread {} ran for {:.0f}%",
                     100 * *report_.gpu_utilisation, quote(report_.threads[0].name), 100 * top),
-        fmt::format("DataLoader(data, num_workers={}, pin_memory=True)  # or a larger batch",
-                    granted_),
-        granted_};
+        fixes_.for_serial(), granted_};
   }
 
   const Report& report_;
   const CpuMap& cpus_;
+  Fixes fixes_;
   double granted_;
   double busy_;
   double runnable_;
@@ -237,8 +212,13 @@ class Diagnosis {
 
 }  // namespace
 
-std::vector<Finding> diagnose(const Report& report, const CpuMap& cpus) {
-  return report.seconds < 1 ? std::vector<Finding>{} : Diagnosis(report, cpus).run();
+void diagnose(Report& report, const CpuMap& cpus) {
+  report.findings = report.seconds < 1 ? std::vector<Finding>{} : Diagnosis(report, cpus).run();
+  // A limit on threads looks the same from outside.
+  const auto serial = std::ranges::find(report.findings, "serial", &Finding::code);
+  if (serial == report.findings.end() || Fixes(report).knows_software()) return;
+  report.cores_unexplained = serial->cores_lost;
+  report.findings.erase(serial);
 }
 
 void excuse_idle_cores(Report& report) {

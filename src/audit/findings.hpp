@@ -4,8 +4,8 @@
 
 namespace cnnbench::audit {
 
-/// Why cores were lost, the largest loss first (docs/audit.md). Nothing for under a second.
-std::vector<Finding> diagnose(const Report& report, const CpuMap& cpus);
+/// Adds why cores were lost, the largest loss first (docs/audit.md). Nothing for under a second.
+void diagnose(Report& report, const CpuMap& cpus);
 
 /// Drops the findings that only say that cores were idle.
 void excuse_idle_cores(Report& report);

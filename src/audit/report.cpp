@@ -58,6 +58,7 @@ Json summary_to_json(const Report& report) {
 Json report_to_json(const Report& report) {
   Json json = summary_to_json(report);
   json["verdict"] = verdict_line(report);
+  json["cores_unexplained"] = report.cores_unexplained;
   json["notes"] = report.notes;
   json["software"] = report.software;
   for (const char* list : {"memory", "threads", "timeline"}) json[list] = Json::array();
@@ -81,6 +82,8 @@ std::string verdict_line(const Report& report) {
   const std::string use =
       fmt::format("{:.1f} of {} granted cores were busy ({} allowed)", report.cores_busy,
                   report.cores_granted, report.cores_allowed);
+  if (report.cores_unexplained > (report.findings.empty() ? 0 : report.findings[0].cores_lost))
+    return use + "; only the job's owner can see why";
   if (!report.findings.empty())
     return fmt::format("{}; the main cause is `{}`", use, report.findings[0].code);
   return use + (report.seconds < 1 ? "; too short a time to say more" : "; nothing is wrong");

@@ -57,8 +57,12 @@ struct Report {
   std::vector<ThreadUse> threads{};   ///< busiest first
   Json software = Json::object();     ///< the busiest process's libraries and variables
   std::set<std::string> launchers{};  ///< such as `mpirun`, as that process's environment shows
+  std::set<std::string> mapped{};     ///< the names of its files; none if they cannot be read
+  std::vector<int> starting_mask{};   ///< of its first ancestor in the job, below any launcher
+  std::string command{};              ///< if the audit started the job
   std::vector<std::string> notes{};   ///< of what could not be read
   std::vector<Finding> findings{};    ///< by cores lost
+  double cores_unexplained = 0;       ///< idle, where the job's software cannot be read
 };
 
 /// The headline figures and the findings.

@@ -17,6 +17,11 @@ std::string value_of(const std::string& text, std::string_view key) {
 
 }  // namespace
 
+std::vector<int> read_mask(const fs::path& folder) {
+  return parse_cpus(
+      value_of(read_system_file(folder / "status").value_or(""), "Cpus_allowed_list"));
+}
+
 void ThreadTable::read_thread(const fs::path& folder, Entry& entry, Change& change) const {
   const auto read = [&](const char* name) { return read_system_file(folder / name).value_or(""); };
   const auto times = split(read("schedstat"), ' ');
@@ -34,8 +39,7 @@ void ThreadTable::read_thread(const fs::path& folder, Entry& entry, Change& chan
   entry.use.name = stat->name;
   entry.on_disk = stat->state == 'D';
   if (entry.use.mask.empty() || now.run - entry.last.run > 0.01) {
-    if (auto mask = parse_cpus(value_of(read("status"), "Cpus_allowed_list")); !mask.empty())
-      entry.use.mask = std::move(mask);
+    if (auto mask = read_mask(folder); !mask.empty()) entry.use.mask = std::move(mask);
     now.migrations =
         parse_number(value_of(read("sched"), "se.nr_migrations")).value_or(now.migrations);
   }

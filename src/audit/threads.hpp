@@ -5,6 +5,9 @@
 
 namespace cnnbench::audit {
 
+/// The CPUs that a process or a thread may use, from its folder of /proc.
+std::vector<int> read_mask(const fs::path& folder);
+
 /// Follows the threads of some processes from sample to sample.
 class ThreadTable {
  public:

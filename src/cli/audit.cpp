@@ -54,7 +54,8 @@ std::pair<audit::Report, int> watch_command(const std::vector<std::string>& comm
                                             double seconds) {
   ::prctl(PR_SET_CHILD_SUBREAPER, 1);  // so that orphans stay in view
   std::signal(SIGCHLD, SIG_DFL);
-  audit::Auditor auditor({.roots = {::getpid()}, .ignored = ::getpid()});
+  audit::Auditor auditor(
+      {.roots = {::getpid()}, .ignored = ::getpid(), .command = join(command, " ")});
   const double end = monotonic_seconds() + seconds;
   const pid_t child = ::fork();
   if (child < 0) throw Error("cannot start {}: {}", command[0], last_system_error());

@@ -114,13 +114,21 @@ std::optional<std::map<std::string, std::string>> read_environment(pid_t pid,
   return variables;
 }
 
-Json describe_process(pid_t pid, const fs::path& root) {
-  std::set<std::string> libraries;
+std::set<std::string> mapped_files(pid_t pid, const fs::path& root) {
+  std::set<std::string> files;
   for (const std::string& line :
        split(read_system_file(root / fmt::format("proc/{}/maps", pid)).value_or(""), '\n')) {
-    const std::string name = line.substr(line.rfind('/') + 1);
-    if (starts_with_any(name, kLibraryPrefixes)) libraries.insert(line.substr(line.find('/')));
+    if (const std::size_t start = line.find('/'); start != std::string::npos)
+      files.insert(line.substr(start));
   }
+  return files;
+}
+
+Json describe_process(pid_t pid, const fs::path& root) {
+  std::set<std::string> libraries = mapped_files(pid, root);
+  std::erase_if(libraries, [](const std::string& path) {
+    return !starts_with_any(fs::path(path).filename().string(), kLibraryPrefixes);
+  });
   auto variables = read_environment(pid, root).value_or(std::map<std::string, std::string>{});
   std::erase_if(variables, [](const auto& entry) {
     return !starts_with_any(entry.first, kVariablePrefixes) &&

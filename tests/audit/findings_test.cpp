@@ -123,9 +123,29 @@ TEST(Audit, FindsAStarvedGpu) {
   const Node node(kTwoSockets, kTwoNodes);
   Report report = node.run({0});
   report.gpu_utilisation = 0.2;
-  EXPECT_EQ(diagnose(report, CpuMap(node.path())).at(0).code, "gpu_starved");
+  diagnose(report, CpuMap(node.path()));
+  EXPECT_EQ(codes(report).at(0), "gpu_starved");
+  EXPECT_EQ(report.findings[0].fix.find("DataLoader"), std::string::npos);
   report.gpu_utilisation = 0.97;
-  EXPECT_THAT(diagnose(report, CpuMap(node.path())), IsEmpty());
+  diagnose(report, CpuMap(node.path()));
+  EXPECT_THAT(codes(report), IsEmpty());
+}
+
+TEST(Audit, BlamesAVariableOnlyIfALoadedLibraryReadsIt) {
+  for (const auto& [variable, library, code] :
+       {std::tuple{"OMP_NUM_THREADS", "libgomp-a34b3233.so.1", "thread_limit"},
+        {"OMP_NUM_THREADS", "libscipy_openblas64_-56d6093b.so", "thread_limit"},
+        {"OMP_NUM_THREADS", "libc.so.6", "serial"},
+        {"OMP_THREAD_LIMIT", "libopenblas.so.0", "serial"},
+        {"OPENBLAS_NUM_THREADS", "libopenblas.so.0", "thread_limit"},
+        {"OPENBLAS_NUM_THREADS", "libgomp.so.1", "serial"},
+        {"MKL_NUM_THREADS", "libtorch_cpu.so", "thread_limit"},
+        {"TF_NUM_INTRAOP_THREADS", "libtorch_cpu.so", "serial"}}) {
+    const Node node(kTwoSockets, kTwoNodes);
+    node.put("proc/100/environ", fmt::format("{}=1", variable));
+    node.put("proc/100/maps", fmt::format("7f00-7f10 r-xp 0 08:01 5 /usr/lib/{}\n", library));
+    EXPECT_THAT(codes(node.run({0})), ElementsAre(code)) << variable << " with " << library;
+  }
 }
 
 TEST(Audit, FindsACgroupV2Quota) {

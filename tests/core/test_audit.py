@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 pytestmark = pytest.mark.usefixtures("two_cores")
+FIRST = str(min(os.sched_getaffinity(0)))
 SPIN = "timeout 2 sh -c 'while :; do :; done'"
 
 
@@ -26,20 +27,106 @@ def codes(report):
     return [f["code"] for f in report["findings"] if f["code"] != "contention"]
 
 
+def fix_of(report):
+    (fix,) = [f["fix"] for f in report["findings"] if f["code"] != "contention"]
+    return fix
+
+
+@pytest.fixture
+def openmp(user):
+    """A program that spins for two seconds on all of OpenMP's threads."""
+    source = """#include <omp.h>
+int main() {
+  const double end = omp_get_wtime() + 2;
+#pragma omp parallel
+  while (omp_get_wtime() < end) {}
+}"""
+    command = ["g++", "-fopenmp", "-o", "spin", user.write("spin.cpp", source)]
+    subprocess.run(command, cwd=user.folder, check=True)
+    return "./spin"
+
+
 @pytest.mark.parametrize(
     ("code", "script", "fix"),
     [
-        ("serial", spinners(1), "num_workers"),
-        ("thread_limit", "export OMP_NUM_THREADS=1; " + spinners(1), "export OMP_NUM_THREADS="),
-        ("affinity", "taskset -pc FIRST $$; " + spinners(2), "taskset -c"),
-        ("oversubscribed", spinners("$((3 * $(nproc)))"), "export OMP_NUM_THREADS=1"),
+        ("serial", spinners(1), "perf record"),
+        ("oversubscribed", spinners("$((3 * $(nproc)))"), "processes at once"),
         ("waiting", "sleep 2", "strace"),
     ],
 )
 def test_real_processes_provoke_each_finding(user, code, script, fix):
-    report = audit(user, script.replace("FIRST", str(min(os.sched_getaffinity(0)))))
+    report = audit(user, script)
     assert codes(report) == [code]
-    assert any(fix in finding["fix"] for finding in report["findings"])
+    assert fix in fix_of(report)
+
+
+@pytest.mark.parametrize(
+    ("code", "cause"),
+    [
+        ("thread_limit", "export OMP_NUM_THREADS=1"),
+        ("oversubscribed", "export OMP_NUM_THREADS=$((3 * $(nproc)))"),
+        ("affinity", f"export GOMP_CPU_AFFINITY={FIRST}"),
+    ],
+)
+def test_a_variables_fix_cures_it(user, openmp, code, cause):
+    report = audit(user, f"{cause}\n{openmp}")
+    assert codes(report) == [code]
+    assert codes(audit(user, f"{cause}\n{fix_of(report)}\n{openmp}")) == []
+
+
+def test_taskset_cures_a_mask_from_outside(user, openmp):
+    narrow = ["taskset", "-c", FIRST]
+    report = audit(user, openmp, prefix=narrow)
+    assert codes(report) == ["affinity"]
+    assert codes(audit(user, fix_of(report).replace("COMMAND", openmp), prefix=narrow)) == []
+
+
+def test_taskset_cures_the_commands_own_and_a_running_process(user, openmp):
+    fix = fix_of(audit(user, f"taskset -c {FIRST} {openmp}"))
+    assert codes(audit(user, fix.replace("PROGRAM", openmp))) == []
+    program = user.write("spin.sh", "#!/bin/bash\nwhile :; do :; done\n")
+    with subprocess.Popen(["taskset", "-c", FIRST, program]) as target:
+        try:
+            out = user("audit", "--pid", target.pid, "--seconds=1.5", "--json=-").stdout
+            subprocess.run(["bash", "-c", fix_of(json.loads(out))], check=True)
+            assert os.sched_getaffinity(target.pid) == os.sched_getaffinity(0)
+        finally:
+            target.kill()
+
+
+def test_workers_that_pin_themselves_get_no_taskset(user):
+    script = f"""
+import os, time
+for _ in range({user.cores}):
+    if os.fork() == 0:
+        os.sched_setaffinity(0, {{{FIRST}}})
+        end = time.monotonic() + 2
+        while time.monotonic() < end: pass
+        os._exit(0)
+for _ in range({user.cores}): os.wait()
+"""
+    report = audit(user, f"{sys.executable} {user.write('pins.py', script)}")
+    assert codes(report) == ["affinity"]
+    assert "taskset" not in fix_of(report)
+    assert "sched_setaffinity" in fix_of(report)
+    user.write("pins.py", script.replace("os.sched_setaffinity", "print"))
+    assert codes(audit(user, f"{sys.executable} pins.py")) == []
+
+
+def test_a_python_loop_is_serial_whatever_the_variables_say(user):
+    loop = user.write("loop.py", "import time\nwhile time.process_time() < 2: pass\n")
+    limits = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+    report = audit(user, f"{sys.executable} {loop}", env=limits)
+    assert codes(report) == ["serial"]
+    assert fix_of(report).startswith("py-spy")
+    assert "DataLoader" not in fix_of(report)
+
+
+def test_public_programs_get_their_right_diagnoses(user, field):
+    threads = f"OMP_NUM_THREADS=1 {sys.executable} {field}/cases/gil_threads.py"
+    assert codes(audit(user, threads)) == ["serial"]
+    report = audit(user, f"{sys.executable} {field}/cases/pinned_after_fork.py")
+    assert (codes(report), "taskset" in fix_of(report)) == (["affinity"], False)
 
 
 def test_other_processes_are_contention(user):
@@ -105,10 +192,10 @@ while True:
     assert codes(json.loads(out)) == ["serial"]
 
 
-def test_a_target_that_may_not_be_read_gets_a_note(user):
+def test_a_target_that_may_not_be_read_gets_a_note_and_no_cause(user):
     if os.geteuid() != 0:
         pytest.skip("needs a second user")
-    with open(user.program, "rb") as program, subprocess.Popen(["sleep", "2"]) as target:
+    with open(user.program, "rb") as program, subprocess.Popen(["bash", "-c", SPIN]) as target:
         command = [
             f"/proc/self/fd/{program.fileno()}",
             "audit",
@@ -119,6 +206,8 @@ def test_a_target_that_may_not_be_read_gets_a_note(user):
         as_nobody = [shutil.which("setpriv"), "--reuid=65534", "--regid=65534", "--clear-groups"]
         out = subprocess.check_output(as_nobody + command, pass_fds=[program.fileno()], text=True)
     assert "cannot be read" in out
+    assert "serial" not in out
+    assert out.endswith("only the job's owner can see why\n")
 
 
 def test_a_matrix_tells_the_build_from_the_script(user):

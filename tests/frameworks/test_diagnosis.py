@@ -9,14 +9,17 @@ pytestmark = pytest.mark.usefixtures("two_cores")
 TRAIN = """
 import sys, time, torch
 net = torch.nn.Conv2d(64, 64, 3)
-def batches():
-    while True:
-        sum(range(int(sys.argv[1])))
-        yield images
+class Images(torch.utils.data.IterableDataset):
+    def __iter__(self):
+        while True:
+            sum(range(int(sys.argv[1])))
+            yield images
 images = torch.ones(8, 64, 64, 64)
-end = time.monotonic() + 10
-for batch in batches():
-    net(batch).sum().backward()
+data, DataLoader = Images(), torch.utils.data.DataLoader
+open("started", "w").close()
+end = time.monotonic() + 4
+for batch in eval(sys.argv[2]):
+    net(batch.reshape(images.shape)).sum().backward()
     if time.monotonic() > end:
         break
 """
@@ -26,18 +29,25 @@ for batch in batches():
 def diagnose(user, envs):
     user.write("train.py", TRAIN)
 
-    def run(before="", launcher="", generator_work=0):
-        script = f"{launcher} {envs}/torch/bin/python train.py {generator_work}"
-        audit = f"{user.program} audit --json audit.json -- {script}"
-        subprocess.run(["bash", "-ec", f"{before}\n{audit}"], cwd=user.folder, check=True)
+    def run(before="", launcher="", generator_work=0, loader="data"):
+        """Audits the training alone, since importing PyTorch is serial."""
+        script = f"{launcher} {envs}/torch/bin/python train.py {generator_work} '{loader}' &"
+        wait = "until [ -e started ]; do sleep 0.1; kill -0 $!; done; rm started"
+        audit = f"{user.program} audit --json audit.json --pid $! --seconds 3; wait $!"
+        lines = "\n".join([before, script, wait, audit])
+        subprocess.run(["bash", "-ec", lines], cwd=user.folder, check=True)
         findings = json.loads((user.folder / "audit.json").read_text())["findings"]
         return [finding for finding in findings if finding["code"] != "contention"]
 
     return run
 
 
-def test_a_slow_generator_is_serial(diagnose):
-    assert diagnose(generator_work=50_000_000)[0]["code"] == "serial"
+def test_the_fix_cures_a_slow_generator(diagnose):
+    finding = diagnose(generator_work=20_000_000)[0]
+    assert finding["code"] == "serial"
+    loader = finding["fix"][finding["fix"].index("DataLoader(") :]
+    after = diagnose(generator_work=20_000_000, loader=loader)
+    assert "serial" not in [finding["code"] for finding in after]
 
 
 def test_the_fix_cures_a_thread_limit(diagnose):
@@ -60,7 +70,7 @@ def test_a_module_that_limits_threads_is_named(user, toolchains):
         toolchains={"plain": {"modules": "PyTorch/2"}, "site": {"modules": ["PyTorch/2", "Site/1"]}}
     )
     verdict = user(
-        "audit", "--matrix", matrix, "--", "python", "train.py", "0"
+        "audit", "--matrix", matrix, "--", "python", "train.py", "0", "data"
     ).stdout.splitlines()[-1]
     assert all(
         words in verdict for words in ("the build is at fault", "Site/1", "OMP_NUM_THREADS=1")
