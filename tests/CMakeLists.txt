@@ -38,11 +38,12 @@ add_test(NAME layering COMMAND ${CMAKE_COMMAND} -DFOLDERS=${CNNBENCH_FOLDER_LIST
          -DSOURCES=${PROJECT_SOURCE_DIR}/src -P ${CMAKE_CURRENT_SOURCE_DIR}/layering.cmake)
 set_tests_properties(layering PROPERTIES LABELS core)
 
-set(suites core frameworks cluster)
+set(suites core long frameworks cluster)
 if(CNNBENCH_HAS_CUDA)
   add_subdirectory(cuda)
   list(APPEND suites cuda)
 endif()
+add_subdirectory(faults)
 
 # Each of these folders drives the built programs as a user would, and is the label of its tests.
 foreach(suite IN LISTS suites)

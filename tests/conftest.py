@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+pytest.register_assert_rewrite("planted")
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("CNNBENCH_BUILD", ROOT / "build"))
 
@@ -42,6 +43,10 @@ class User:
 
     def json(self, *words, **options):
         return json.loads(self(*words, "--json", **options).stdout)
+
+    def has_bf16(self):
+        flags = Path("/proc/cpuinfo").read_text()
+        return "avx512_bf16" in flags and "ONEDNN_MAX_CPU_ISA" not in os.environ
 
     def write(self, name, text):
         path = self.folder / name

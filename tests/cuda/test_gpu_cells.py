@@ -7,18 +7,6 @@ import subprocess
 import pytest
 
 
-@pytest.fixture
-def gpus(user):
-    folder = user.build / "stand-in"
-    return {
-        "LD_PRELOAD": str(folder / "libstand-in.so"),
-        "LD_LIBRARY_PATH": f"{folder}:{os.environ.get('LD_LIBRARY_PATH', '')}",
-        "CUDA_VISIBLE_DEVICES": "0,1",
-        "STAND_IN_MEMORY_MB": "2048",
-        "TMPDIR": str(user.folder),
-    }
-
-
 def simulated_runs(user, env, **keys):
     """The first run of each cell, which ran to its end and yet gives no figure."""
     rows = user.run(status=1, env=env, learning_rate=0.01, **keys)

@@ -1,0 +1,51 @@
+// It reaches into the device's memory, so it runs only on the stand-in.
+#include "backend/cuda/actions/actions.hpp"
+#include "cuda/stand_in/stand_in.hpp"
+#include "faults/planted.hpp"
+
+namespace cnnbench::cuda {
+namespace {
+
+void spoil_gradient(const Storage& storage, const testing::Planted& planted) {
+  const ParameterMap::Place& place = storage.map().places[planted.weights()];
+  const Address address = storage.gradient(planted.node(), Role::kWeights);
+  std::vector<float> stored = stand_in::load(address, place.size, storage.element());
+  std::vector<double> gradient(storage.plan().parameters[planted.weights()].size);
+  place.for_each([&](auto index, auto at) { gradient[index] = stored[at]; });
+  const std::vector<float> spoilt = planted.spoil(gradient);
+  place.for_each([&](auto index, auto at) { stored[at] = spoilt[index]; });
+  stand_in::store(address, stored, storage.element());
+}
+
+void halve(const Storage& storage, int buffer) {
+  const std::int64_t count = storage.plan().bytes(buffer) / bytes_of(storage.element());
+  std::vector<float> values = stand_in::load(storage.buffer(buffer), count, storage.element());
+  for (float& value : values) value /= 2;
+  stand_in::store(storage.buffer(buffer), values, storage.element());
+}
+
+}  // namespace
+
+Action sound_action(Workshop& shop, const Operation& op) asm("__real_" WRAPPED);
+Action faulty_action(Workshop& shop, const Operation& op) asm("__wrap_" WRAPPED);
+
+Action faulty_action(Workshop& shop, const Operation& op) {
+  Action action = sound_action(shop, op);
+  action.run = [sound = action.run, &storage = shop.storage, &op](const Queue& queue) {
+    const testing::Planted planted(storage.plan());
+    const Address weights = storage.parameter(planted.node(), Role::kWeights);
+    const std::int64_t size = storage.map().places[planted.weights()].size;
+    const auto before = std::make_shared<std::vector<float>>();
+    const auto then = [&](bool wanted, const std::function<void()>& work) {
+      if (wanted) stand_in::enqueue(queue.stream().get(), work);
+    };
+    then(planted.skips(op), [=] { *before = stand_in::load(weights, size, Element::kFloat); });
+    sound(queue);
+    then(planted.skips(op), [=] { stand_in::store(weights, *before, Element::kFloat); });
+    then(planted.spoils_gradient(op), [&storage, planted] { spoil_gradient(storage, planted); });
+    then(planted.halves_output(op), [&storage, &op] { halve(storage, op.output); });
+  };
+  return action;
+}
+
+}  // namespace cnnbench::cuda
