@@ -1,17 +1,23 @@
 #include "backend/comparison.hpp"
 
 #include <cmath>
-#include <numeric>
+#include <mutex>
 
 #include "backend/cpu/isa.hpp"
-#include "backend/reference/reference.hpp"
 #include "machine/topology.hpp"
 
 namespace cnnbench::testing {
 namespace {
 
-double norm(const std::vector<double>& values) {
-  return std::sqrt(std::inner_product(values.begin(), values.end(), values.begin(), 0.0));
+using reference::norm_of;
+
+double distance(std::vector<double> got, const std::vector<double>& wanted) {
+  for (std::size_t i = 0; i < wanted.size(); ++i) got.at(i) -= wanted[i];
+  return norm_of(got);
+}
+
+std::string name_of_parameter(const Plan& plan, int id) {
+  return fmt::format("parameter {} (node {})", id, plan.parameters[id].node);
 }
 
 }  // namespace
@@ -31,7 +37,8 @@ std::vector<std::vector<int>> pools(int count, int threads) {
   return result;
 }
 
-std::unique_ptr<Session> reference_session(const Graph& graph, const Recipe& recipe) {
+std::unique_ptr<reference::ReferenceSession> reference_session(const Graph& graph,
+                                                               const Recipe& recipe) {
   auto session = reference::make_session(graph, recipe, true, INFINITY);
   session->initialise();
   return session;
@@ -45,7 +52,7 @@ Outcome step_outcome(Session& session) {
   if (plan.options.inspect) outcome["image gradient"] = session.read_buffer(plan.image_gradient);
   for (int id = 0; id < std::ssize(plan.parameters); ++id) {
     const Parameter& parameter = plan.parameters[id];
-    const auto name = fmt::format("parameter {} (node {})", id, parameter.node);
+    const std::string name = name_of_parameter(plan, id);
     outcome[name] = session.read_parameter(id);
     if (parameter.trainable()) outcome["gradient of " + name] = session.read_gradient(id);
   }
@@ -56,11 +63,48 @@ Outcome reference_outcome(const Graph& graph, const Recipe& recipe) {
   return step_outcome(*reference_session(graph, recipe));
 }
 
-Outcome cpu_outcome(const Graph& graph, const Recipe& recipe, cpu::Options options) {
+Compared step_beside_reference(Session& session) {
+  const Plan& plan = session.plan();
+  const auto name = [](int node) { return fmt::format("output of node {}", node); };
+  Compared both;
+  std::mutex mutex;
+  session.initialise();
+  session.watch([&](int node, std::vector<double>& values) {
+    const std::lock_guard lock(mutex);
+    both.got[name(node)] = values;
+  });
+  both.got.merge(step_outcome(session));
+  const auto own = reference::make_session(plan.graph, plan.recipe, plan.options.inspect, INFINITY);
+  own->initialise();
+  own->watch([&](int node, std::vector<double>& values) {
+    both.wanted[name(node)] = std::exchange(values, both.got.at(name(node)));
+  });
+  both.wanted.merge(step_outcome(*own));
+  for (int id = 0; id < std::ssize(plan.parameters); ++id)
+    both.term_sizes["gradient of " + name_of_parameter(plan, id)] = own->size_of_terms(id);
+  return both;
+}
+
+Compared cpu_beside_reference(const Graph& graph, const Recipe& recipe, cpu::Options options) {
   options.inspect = true;
   cpu::CpuSession session(graph, recipe, options);
-  session.initialise();
-  return step_outcome(session);
+  return step_beside_reference(session);
+}
+
+::testing::AssertionResult within_rounding(const Compared& both, Precision precision) {
+  // The longest case rounds some fifty times on its way, and such errors add up as a square root.
+  const double limit = 8 * (precision == Precision::kBf16 ? 0x1p-8 : 0x1p-11);
+  for (const auto& [name, want] : both.wanted) {
+    const auto terms = both.term_sizes.find(name);
+    const double size = std::max(norm_of(want), terms != both.term_sizes.end() ? terms->second : 0);
+    const double error = distance(both.got.at(name), want);
+    if (getenv("MARGIN"))
+      fprintf(stderr, "MARGIN %g %s %s\n", error / size / limit, name_of(precision).c_str(),
+              name.c_str());
+    if (!(error <= limit * size))
+      return ::testing::AssertionFailure() << name << " is off by " << error / size;
+  }
+  return ::testing::AssertionSuccess();
 }
 
 ::testing::AssertionResult agrees(const Outcome& got, const Outcome& wanted, Tolerance tolerance) {
@@ -69,7 +113,7 @@ Outcome cpu_outcome(const Graph& graph, const Recipe& recipe, cpu::Options optio
     if (values.size() != want.size()) return ::testing::AssertionFailure() << name << ": size";
     const auto count = static_cast<double>(want.size());
     // The floor is for gradients that are zero but for rounding, as a shift's before a batch norm.
-    const double limit = tolerance.error * std::max(norm(want) / std::sqrt(count), 1e-6);
+    const double limit = tolerance.error * std::max(norm_of(want) / std::sqrt(count), 1e-6);
     double wrong = 0;
     for (std::size_t i = 0; i < want.size(); ++i) {
       if (std::abs(values[i] - want[i]) <= limit || ++wrong <= tolerance.outliers * count) continue;
@@ -81,9 +125,7 @@ Outcome cpu_outcome(const Graph& graph, const Recipe& recipe, cpu::Options optio
 }
 
 double relative_l2(const std::vector<double>& got, const std::vector<double>& wanted) {
-  std::vector<double> difference = got;
-  for (std::size_t i = 0; i < got.size(); ++i) difference[i] -= wanted.at(i);
-  return norm(difference) / norm(wanted);
+  return distance(got, wanted) / norm_of(wanted);
 }
 
 ::testing::AssertionResult near_in_norm(const Outcome& got, const Outcome& wanted, double limit) {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "backend/cpu/cpu_session.hpp"
+#include "backend/reference/reference.hpp"
 #include "graph/builder.hpp"
 
 namespace cnnbench::testing {
@@ -21,13 +22,24 @@ Graph with_dense_head(Shape image, const Layers& layers);
 /// Threads share this machine's CPUs in turn, so that any team can be tested on any machine.
 std::vector<std::vector<int>> pools(int count, int threads);
 
-std::unique_ptr<Session> reference_session(const Graph& graph, const Recipe& recipe);
+std::unique_ptr<reference::ReferenceSession> reference_session(const Graph& graph,
+                                                               const Recipe& recipe);
 
 /// Every tensor that a step leaves behind, by name.
 using Outcome = std::map<std::string, std::vector<double>>;
 Outcome step_outcome(Session& session);
 Outcome reference_outcome(const Graph& graph, const Recipe& recipe);
-Outcome cpu_outcome(const Graph& graph, const Recipe& recipe, cpu::Options options);
+
+/// A backend's step, and the reference's along the same activations. So no ReLU or maximum falls
+/// another way, and they differ by rounding alone.
+struct Compared {
+  Outcome got;
+  Outcome wanted;
+  std::map<std::string, double> term_sizes{};  ///< of the gradients, which may cancel to nothing
+};
+/// It initialises the session.
+Compared step_beside_reference(Session& session);
+Compared cpu_beside_reference(const Graph& graph, const Recipe& recipe, cpu::Options options);
 
 struct Tolerance {
   double error = 1e-4;  ///< of each element, over its tensor's root mean square
@@ -37,6 +49,13 @@ struct Tolerance {
 
 ::testing::AssertionResult agrees(const Outcome& got, const Outcome& wanted,
                                   Tolerance tolerance = {});
+
+inline ::testing::AssertionResult agrees(const Compared& both, Tolerance tolerance = {3e-4}) {
+  return agrees(both.got, both.wanted, tolerance);
+}
+
+/// Whether every tensor's relative L2 error is within a few roundings in a reduced precision.
+::testing::AssertionResult within_rounding(const Compared& both, Precision precision);
 
 double relative_l2(const std::vector<double>& got, const std::vector<double>& wanted);
 

@@ -1,4 +1,6 @@
 // Every operation on the CPU backend, element by element against the reference backend.
+#include <cmath>
+
 #include "backend/cases.hpp"
 #include "backend/cpu/isa.hpp"
 
@@ -7,25 +9,14 @@ namespace {
 
 class Operations : public ::testing::TestWithParam<Case> {};
 
-/// Rounding flips a ReLU now and then, and where depends on the CPU. A fault shows for both seeds.
-::testing::AssertionResult matches_reference(const Graph& graph, Recipe recipe,
-                                             const cpu::Options& options) {
-  const auto compare = [&] {
-    return agrees(cpu_outcome(graph, recipe, options), reference_outcome(graph, recipe), {3e-4});
-  };
-  if (compare()) return ::testing::AssertionSuccess();
-  ++recipe.seed;
-  return compare();
-}
-
 TEST_P(Operations, MatchTheReferenceOnOddShapes) {
   for (const Shape image : {Shape{9, 7, 3}, Shape{7, 11, 5}, Shape{13, 10, 32}}) {
     for (const Mode mode : {Mode::kTraining, Mode::kForward}) {
       for (const Kernels kernels : {Kernels::kTuned, Kernels::kLibrary}) {
         const Recipe recipe{
             .batch_size = 3, .mode = mode, .kernels = kernels, .learning_rate = 0.1};
-        EXPECT_TRUE(
-            matches_reference(with_dense_head(image, GetParam().layers), recipe, {pools(1, 2)}))
+        EXPECT_TRUE(agrees(
+            cpu_beside_reference(with_dense_head(image, GetParam().layers), recipe, {pools(1, 2)})))
             << image.channels << " channels, " << name_of(mode) << ", " << name_of(kernels);
       }
     }
@@ -36,25 +27,26 @@ TEST_P(Operations, MatchTheReferenceInEveryLayoutAndTeam) {
   const Graph graph = with_dense_head({11, 9, 16}, GetParam().layers);
   for (const int block : {cpu::kChannelsLast, 8, 16}) {
     for (const auto& [count, threads] : {std::pair{1, 1}, {1, 7}, {2, 2}}) {
-      EXPECT_TRUE(matches_reference(graph, {.batch_size = 5},
-                                    {.pools = pools(count, threads), .forced = {block}}))
+      EXPECT_TRUE(agrees(cpu_beside_reference(graph, {.batch_size = 5},
+                                              {.pools = pools(count, threads), .forced = {block}})))
           << "block " << block << ", " << count << " pools of " << threads;
     }
   }
 }
 
 // Our own kernels convert in software, so only those with weights need the CPU's bf16.
-TEST_P(Operations, StayNearTheReferenceInBf16) {
-  if (GetParam().has_weights && !cpu::effective_isa().bf16) GTEST_SKIP() << "this CPU has no bf16";
+TEST_P(Operations, StayWithinRoundingInBf16) {
+  const bool has_bf16 = cpu::effective_isa().bf16;
+  if (GetParam().has_weights && !has_bf16) GTEST_SKIP() << "this CPU has no bf16";
   Builder net("test", {9, 8, 16});
-  net.global_avg_pool(GetParam().layers(net, net.input()));
-  const Recipe recipe{.batch_size = 4, .precision = Precision::kBf16};
-  const Outcome wanted = reference_outcome(net.graph(), recipe);
-  const Outcome got = cpu_outcome(net.graph(), recipe, {pools(1, 2)});
-  EXPECT_NE(got.at("logits"), wanted.at("logits"));
-  EXPECT_LT(relative_l2(got.at("logits"), wanted.at("logits")), 0.03);
-  EXPECT_LT(relative_l2(got.at("image gradient"), wanted.at("image gradient")),
-            GetParam().has_weights ? 0.5 : 0.25);
+  const Tensor top = GetParam().layers(net, net.input());
+  has_bf16 ? net.dense(net.flatten(top), 5) : net.global_avg_pool(top);
+  for (const Kernels kernels : {Kernels::kTuned, Kernels::kLibrary}) {
+    const Recipe recipe{.batch_size = 4, .precision = Precision::kBf16, .kernels = kernels};
+    const Compared both = cpu_beside_reference(net.graph(), recipe, {pools(1, 2)});
+    EXPECT_TRUE(within_rounding(both, recipe.precision)) << name_of(kernels);
+    EXPECT_FALSE(agrees(both, {1e-5})) << "it did not round to bf16";
+  }
 }
 
 INSTANTIATE_TEST_SUITE_P(Cpu, Operations, ::testing::ValuesIn(all_cases()), case_name);
@@ -91,13 +83,11 @@ TEST_P(Layers32, MatchTheReference) {
   const auto& [what, input] = GetParam();
   const Graph graph = with_dense_head(input, what.layers);
   Recipe recipe;
-  Outcome wanted = reference_outcome(graph, recipe);
   // No benchmark takes the gradient of its images, and oneDNN has only a very slow kernel for it.
   const bool inspect = input.channels > 3;
-  if (!inspect)
-    std::erase_if(wanted, [](auto& entry) {
-      return entry.first == "logits" || entry.first == "image gradient";
-    });
+  const auto reference = reference::make_session(graph, recipe, inspect, INFINITY);
+  reference->initialise();
+  const Outcome wanted = step_outcome(*reference);
   for (const Kernels kernels : {Kernels::kTuned, Kernels::kLibrary}) {
     recipe.kernels = kernels;
     cpu::CpuSession session(graph, recipe, {.pools = pools(1, 2), .inspect = inspect});

@@ -8,23 +8,14 @@ namespace {
 
 class Operations : public ::testing::TestWithParam<Case> {};
 
-/// Rounding flips a ReLU now and then. A fault shows for both seeds.
-::testing::AssertionResult matches_reference(const Graph& graph, Recipe recipe,
-                                             Tolerance tolerance = {3e-4}) {
-  const auto compare = [&] {
-    return agrees(gpu_outcome(graph, recipe), reference_outcome(graph, recipe), tolerance);
-  };
-  if (compare()) return ::testing::AssertionSuccess();
-  ++recipe.seed;
-  return compare();
+Compared gpu_beside_reference(const Graph& graph, const Recipe& recipe, bool inspect = true) {
+  cuda::GpuSession session(graph, recipe, {.inspect = inspect});
+  return step_beside_reference(session);
 }
 
-std::vector<double> all_gradients(const Outcome& outcome) {
-  std::vector<double> all;
-  for (const auto& [name, values] : outcome) {
-    if (name.starts_with("gradient of")) all.insert(all.end(), values.begin(), values.end());
-  }
-  return all;
+::testing::AssertionResult matches_reference(const Graph& graph, const Recipe& recipe,
+                                             Tolerance tolerance = {3e-4}) {
+  return agrees(gpu_beside_reference(graph, recipe), tolerance);
 }
 
 TEST_P(Operations, MatchTheReferenceInFp32) {
@@ -43,46 +34,32 @@ TEST_P(Operations, MatchTheReferenceWithLibraryKernelsAndInInference) {
   EXPECT_TRUE(matches_reference(graph, {.batch_size = 5, .mode = Mode::kForward}));
 }
 
-// Gradients stray further than logits, since a flipped ReLU or maximum changes them whole.
-TEST_P(Operations, StayNearTheReferenceInLowerPrecisions) {
+TEST_P(Operations, StayWithinRoundingInLowerPrecisions) {
   for (const auto& [precision, image] : {std::pair{Precision::kTf32, Shape{9, 8, 16}},
                                          {Precision::kFp16, Shape{9, 8, 3}},
                                          {Precision::kBf16, Shape{9, 8, 20}}}) {
     if (!can_compute(precision)) continue;
     const Graph graph = with_dense_head(image, GetParam().layers);
-    const Recipe recipe{.batch_size = 8, .precision = precision};
-    const Outcome wanted = reference_outcome(graph, recipe);
-    const Outcome got = gpu_outcome(graph, recipe);
-    const bool coarse = precision == Precision::kBf16;
-    SCOPED_TRACE(name_of(precision));
-    EXPECT_LT(relative_l2(got.at("logits"), wanted.at("logits")), coarse ? 0.03 : 0.004);
-    EXPECT_LT(relative_l2(all_gradients(got), all_gradients(wanted)), coarse ? 0.2 : 0.07);
-    EXPECT_LT(relative_l2(got.at("image gradient"), wanted.at("image gradient")),
-              coarse ? 0.3 : 0.1);
+    EXPECT_TRUE(within_rounding(
+        gpu_beside_reference(graph, {.batch_size = 8, .precision = precision}), precision))
+        << name_of(precision);
   }
 }
 
-TEST_P(Operations, StayNearTheReferenceWithLibraryKernelsInSixteenBits) {
+TEST_P(Operations, StayWithinRoundingWithLibraryKernelsInSixteenBits) {
   const Graph graph = with_dense_head({12, 10, 16}, GetParam().layers);
   const Recipe recipe{
       .batch_size = 8,
       .precision = can_compute(Precision::kBf16) ? Precision::kBf16 : Precision::kFp16,
       .kernels = Kernels::kLibrary};
-  const Outcome wanted = reference_outcome(graph, recipe);
-  const Outcome got = gpu_outcome(graph, recipe);
-  EXPECT_LT(relative_l2(got.at("logits"), wanted.at("logits")), 0.03);
-  EXPECT_LT(relative_l2(got.at("image gradient"), wanted.at("image gradient")), 0.3);
+  EXPECT_TRUE(within_rounding(gpu_beside_reference(graph, recipe), recipe.precision));
 }
 
 // Without the images' gradient, a thin first convolution is unfolded.
-TEST_P(Operations, StayNearTheReferenceAsTheFirstLayerInFp16) {
+TEST_P(Operations, StayWithinRoundingAsTheFirstLayerInFp16) {
   const Graph graph = with_dense_head({12, 9, 3}, GetParam().layers);
   const Recipe recipe{.batch_size = 8, .precision = Precision::kFp16};
-  cuda::GpuSession session(graph, recipe, {});
-  session.initialise();
-  EXPECT_LT(relative_l2(all_gradients(step_outcome(session)),
-                        all_gradients(reference_outcome(graph, recipe))),
-            0.07);
+  EXPECT_TRUE(within_rounding(gpu_beside_reference(graph, recipe, false), recipe.precision));
 }
 
 INSTANTIATE_TEST_SUITE_P(Gpu, Operations, ::testing::ValuesIn(all_cases()), case_name);
@@ -94,7 +71,7 @@ TEST(LargeOperations, MatchTheReference) {
                                     {"concat", Shape{35, 35, 64}},
                                     {"max_pool_3x3_same", Shape{56, 56, 64}}}) {
     const Graph graph = with_dense_head(image, find_case(name).layers);
-    EXPECT_TRUE(matches_reference(graph, {.batch_size = 16}, {1e-3, 1e-4})) << name;
+    EXPECT_TRUE(matches_reference(graph, {.batch_size = 16}, {1e-3})) << name;
   }
 }
 
