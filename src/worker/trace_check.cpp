@@ -1,5 +1,7 @@
 #include "worker/trace_check.hpp"
 
+#include <malloc.h>
+
 #include <cmath>
 #include <limits>
 #include <nlohmann/json.hpp>
@@ -14,6 +16,10 @@ namespace {
 
 using reference::norm_of;
 using reference::Values;
+
+/// A gradient whose terms cancel to less than this share of their size is judged against that
+/// share.
+constexpr double kLeastShareOfTerms = 0.25;
 
 /// The norm of the difference, beyond a share `slack` of each value, over `size`.
 double distance(const std::vector<float>& got, const Values& wanted, double size,
@@ -108,11 +114,9 @@ class TraceCheck {
   void check_parameter(const Trace& trace, int id) {
     const Parameter& parameter = parameters_[id];
     const std::vector<float> gradient = trace.read(Trace::gradient(parameter), parameter.size);
-    if (getenv("RATIO") && parameter.role == Role::kWeights)
-      fprintf(fopen(getenv("RATIO"), "a"), "%s %d %g\n", job_.graph.name.c_str(), parameter.node,
-              norm_of(gradients_[id]) / term_sizes_[id]);
+    const double size = std::max(norm_of(gradients_[id]), kLeastShareOfTerms * term_sizes_[id]);
     note({Deviation::What::kGradient, parameter.node, parameter.role},
-         distance(gradient, gradients_[id], std::max(norm_of(gradients_[id]), term_sizes_[id])));
+         distance(gradient, gradients_[id], size));
     // From the engine's own gradient, since Adam makes much of the rounding in a small one.
     Values wanted(weights_[id].begin(), weights_[id].end());
     reference::descend(job_.recipe, step_, {gradient.begin(), gradient.end()}, optimizer_state_[id],
@@ -148,6 +152,9 @@ class TraceCheck {
 }  // namespace
 
 void check_traces(const Job& job, const fs::path& folder, EventWriter& events) {
+  // Fresh pages for every tensor would cost a third of the time.
+  mallopt(M_MMAP_MAX, 0);
+  mallopt(M_TRIM_THRESHOLD, -1);
   TraceCheck check(job, events);
   for (int step = 1; step <= job.num_batches; ++step) check.check_step(Trace::find(folder, step));
   events.write("measured", {{"deviations", deviations_to_json(check.deviations())}});

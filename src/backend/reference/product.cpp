@@ -10,7 +10,7 @@ namespace {
 constexpr int kTileRows = 6;
 constexpr int kTileColumns = 8;
 constexpr int kBlockRows = 16 * kTileRows;
-constexpr int kBlockColumns = 8 * kTileColumns;
+constexpr int kBlockColumns = 16 * kTileColumns;
 constexpr int kBlockDepth = 128;
 
 template <int kWidth>
@@ -21,7 +21,7 @@ using Tile = std::array<std::array<double, kTileColumns>, kTileRows>;
 __attribute__((target_clones("fma", "default")))
 #endif
 void multiply_panels(const Panel<kTileRows>& a, const Panel<kTileColumns>& b, int depth, Tile& c) {
-  Tile sums{};
+  Tile sums = c;
   for (int k = 0; k < depth; ++k) {
 #pragma GCC unroll 6
     for (int i = 0; i < kTileRows; ++i) {
@@ -40,6 +40,7 @@ void fill(Panel<kWidth>& panel, const double* values, const Offsets& across, std
   for (int i = 0; i < kWidth; ++i)
     lines[i] = values + across[std::min(first + i, std::ssize(across) - 1)];
   for (int k = 0; k < depth; ++k) {
+#pragma GCC unroll 8
     for (int i = 0; i < kWidth; ++i) panel[k][i] = lines[i][along[k]];
   }
 }
@@ -50,7 +51,7 @@ void multiply_block(const View<const double>& a, const View<const double>& b, co
   const std::int64_t right = std::min(left + kBlockColumns, std::ssize(c.columns));
   std::array<Panel<kTileColumns>, kBlockColumns / kTileColumns> of_b;
   Panel<kTileRows> of_a;
-  Tile tile;
+  std::array<std::array<Tile, kBlockColumns / kTileColumns>, kBlockRows / kTileRows> sums;
   for (std::int64_t first = 0; first < std::ssize(b.rows); first += kBlockDepth) {
     const auto depth = static_cast<int>(std::min<std::int64_t>(kBlockDepth, b.rows.size() - first));
     for (std::int64_t x = left; x < right; x += kTileColumns)
@@ -59,12 +60,18 @@ void multiply_block(const View<const double>& a, const View<const double>& b, co
     for (std::int64_t y = top; y < bottom; y += kTileRows) {
       fill<kTileRows>(of_a, a.values, a.rows, y, &a.columns[first], depth);
       for (std::int64_t x = left; x < right; x += kTileColumns) {
+        Tile& tile = sums[(y - top) / kTileRows][(x - left) / kTileColumns];
+        if (first == 0) tile = {};
         multiply_panels(of_a, of_b[(x - left) / kTileColumns], depth, tile);
-        for (int i = 0; i < kTileRows && y + i < bottom; ++i) {
-          for (int j = 0; j < kTileColumns && x + j < right; ++j)
-            c.values[c.rows[y + i] + c.columns[x + j]] += tile[i][j];
-        }
       }
+    }
+  }
+  for (int i = 0; i < bottom - top; ++i) {
+    double* row = c.values + c.rows[top + i];
+    for (int j = 0; j < right - left; j += kTileColumns) {
+      const auto& values = sums[i / kTileRows][j / kTileColumns][i % kTileRows];
+      for (int k = 0; k < kTileColumns && left + j + k < right; ++k)
+        row[c.columns[left + j + k]] += values[k];
     }
   }
 }
@@ -78,6 +85,7 @@ Offsets evenly_spaced(std::int64_t count, std::int64_t step) {
 }
 
 void multiply_add(const View<const double>& a, const View<const double>& b, const View<double>& c) {
+  if (b.rows.empty()) return;
   const std::int64_t rows = std::ssize(c.rows);
   const std::int64_t columns = std::ssize(c.columns);
 #pragma omp parallel for collapse(2)

@@ -2,7 +2,6 @@
 
 #include <cmath>
 #include <map>
-#include <numeric>
 
 #include "base/units.hpp"
 
@@ -43,7 +42,10 @@ void run(State& state, const Operation& op) {
 }  // namespace
 
 double norm_of(const Values& values) {
-  return std::sqrt(std::transform_reduce(values.begin(), values.end(), values.begin(), 0.0));
+  double squares = 0;
+#pragma omp simd reduction(+ : squares)
+  for (std::size_t i = 0; i < values.size(); ++i) squares += values[i] * values[i];
+  return std::sqrt(squares);
 }
 
 ReferenceSession::ReferenceSession(Plan plan)

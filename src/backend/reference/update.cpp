@@ -6,7 +6,8 @@ namespace cnnbench::reference {
 namespace {
 
 /// How far one parameter falls. `first` and `second` are the optimizer's values for it.
-double descent(const Recipe& recipe, double step, double gradient, double& first, double& second) {
+double descent(const Recipe& recipe, std::array<double, 2> unbiased, double gradient, double& first,
+               double& second) {
   switch (recipe.optimizer) {
     case Optimizer::kMomentum:
       first = recipe.momentum * first + gradient;
@@ -18,8 +19,8 @@ double descent(const Recipe& recipe, double step, double gradient, double& first
     case Optimizer::kAdam:
       first = std::lerp(gradient, first, kAdamBeta1);
       second = std::lerp(gradient * gradient, second, kAdamBeta2);
-      return recipe.learning_rate * first / (1 - std::pow(kAdamBeta1, step)) /
-             (std::sqrt(second / (1 - std::pow(kAdamBeta2, step))) + kAdamEpsilon);
+      return recipe.learning_rate * first / unbiased[0] /
+             (std::sqrt(second / unbiased[1]) + kAdamEpsilon);
     case Optimizer::kSgd:
       break;
   }
@@ -34,10 +35,11 @@ void descend(const Recipe& recipe, std::int64_t step, const Values& gradient, Op
   auto& [first, second] = state;
   first.resize(stateful ? values.size() : 1);
   second.resize(first.size());
+  const std::array unbiased{1 - std::pow(kAdamBeta1, step), 1 - std::pow(kAdamBeta2, step)};
   for (std::size_t i = 0; i < values.size(); ++i) {
     const std::size_t slot = stateful ? i : 0;
-    values[i] -= descent(recipe, static_cast<double>(step),
-                         gradient[i] + recipe.weight_decay * values[i], first[slot], second[slot]);
+    values[i] -= descent(recipe, unbiased, gradient[i] + recipe.weight_decay * values[i],
+                         first[slot], second[slot]);
   }
 }
 
