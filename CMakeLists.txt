@@ -13,6 +13,10 @@ option(CNNBENCH_TESTS "Build the tests" ON)
 option(CNNBENCH_MPI "Build the worker for several ranks, if MPI is found" ON)
 set(CNNBENCH_CUDA AUTO CACHE STRING "Build the GPU worker: ON, OFF, or AUTO if its libraries are found")
 option(CNNBENCH_WERROR "Treat warnings as errors" OFF)
+option(CNNBENCH_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
+# Most of the compiler's time goes to other people's templates, so it meets them once for each folder.
+option(CMAKE_UNITY_BUILD "Compile each folder's files together" ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 include(Dependencies)

@@ -3,6 +3,10 @@ target_include_directories(cnnbench_options INTERFACE ${PROJECT_SOURCE_DIR}/src)
 target_compile_options(cnnbench_options INTERFACE -Wall -Wextra
   # GCC 12 says this wrongly of nested aggregates with default members.
   $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized> $<$<BOOL:${CNNBENCH_WERROR}>:-Werror>)
+if(CNNBENCH_SANITIZE)
+  target_compile_options(cnnbench_options INTERFACE -fsanitize=address,undefined -fno-sanitize-recover=all)
+  target_link_options(cnnbench_options INTERFACE -fsanitize=address,undefined)
+endif()
 # RUNPATH, unlike RPATH, lets a module's LD_LIBRARY_PATH swap oneDNN.
 target_link_options(cnnbench_options INTERFACE LINKER:--enable-new-dtags LINKER:--as-needed)
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
@@ -28,12 +32,6 @@ function(add_folder folder)
   # Code outside the timed steps is not worth the compiler's time.
   if(NOT arg_HOT)
     target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
-  endif()
-  # A precompiled header serves only the flags that it was made with.
-  if(folder STREQUAL "base")
-    target_precompile_headers(${target} PRIVATE <fmt/format.h> <nlohmann/json.hpp> <filesystem> <set>)
-  elseif(NOT arg_HOT AND NOT folder MATCHES "^worker")
-    target_precompile_headers(${target} REUSE_FROM cnnbench_base)
   endif()
   string(JOIN " " line ${folder} ${arg_USES})
   file(APPEND ${CNNBENCH_FOLDER_LIST} "${line}\n")

@@ -4,7 +4,7 @@ add_folder(base
   PUBLIC fmt::fmt nlohmann_json::nlohmann_json)
 set(build "${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION} ${CMAKE_BUILD_TYPE} ${CMAKE_CXX_FLAGS}")
 set_source_files_properties(base/version.cpp PROPERTIES COMPILE_DEFINITIONS
-  "CNNBENCH_VERSION=\"${PROJECT_VERSION}\";CNNBENCH_BUILD=\"${build}\"" SKIP_PRECOMPILE_HEADERS ON)
+  "CNNBENCH_VERSION=\"${PROJECT_VERSION}\";CNNBENCH_BUILD=\"${build}\"" SKIP_UNITY_BUILD_INCLUSION ON)
 add_folder(graph USES base
   SOURCES builder.cpp graph.cpp graph_json.cpp parameters.cpp)
 add_folder(models USES base graph
@@ -42,20 +42,23 @@ add_folder(backend/cpu HOT USES base graph plan comm backend
 target_compile_definitions(cnnbench_backend_cpu PRIVATE
   "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
 
-# scripts/lint joins each target's files. Highway's include themselves, and the rest share names.
+# These are compiled alone. Highway's include themselves, the tests intercept the calls into the
+# last two, and the rest share names.
 set_source_files_properties(
   backend/cpu/direct/strips.cpp
   backend/cpu/simd/channels.cpp backend/cpu/simd/depthwise.cpp backend/cpu/simd/peaks.cpp
   backend/cpu/simd/pooling.cpp backend/cpu/simd/product.cpp backend/cpu/simd/update.cpp
   backend/cpu/tiled/packing.cpp backend/cpu/tiled/transforms.cpp backend/cuda/runtime.cpp
-  models/densenet.cpp models/googlenet.cpp models/resnet.cpp
+  models/densenet.cpp models/googlenet.cpp models/resnet.cpp worker/main.cpp
+  backend/cpu/selection.cpp backend/cuda/actions/actions.cpp
   PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 if(CNNBENCH_HAS_CUDA)
   # Apart, since nvcc takes neither the host's options nor fmt.
   add_library(cnnbench_kernels OBJECT backend/cuda/kernels/launch.cu)
   target_include_directories(cnnbench_kernels PRIVATE .)
-  target_compile_options(cnnbench_kernels PRIVATE --expt-relaxed-constexpr)
+  target_compile_options(cnnbench_kernels PRIVATE --expt-relaxed-constexpr
+                         $<$<BOOL:${CNNBENCH_WERROR}>:--Werror=all-warnings>)
   add_folder(backend/cuda HOT USES base graph plan backend
     SOURCES ceilings.cpp device.cpp exchange.cpp gpu_session.cpp guest.cpp intake.cpp queue.cpp
             ranks.cpp runtime.cpp storage.cpp transfer.cpp tuner.cpp

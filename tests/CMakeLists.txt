@@ -21,7 +21,8 @@ add_executable(unit-tests
   measure/statistics_test.cpp measure/verdict_test.cpp
   plan/models_test.cpp plan/plan_test.cpp
   report/sheet_test.cpp
-  worker/burn_in_test.cpp)
+  worker/burn_in_test.cpp
+  ../src/comm/alone.cpp ../src/worker/no_gpu.cpp)
 target_compile_options(unit-tests PRIVATE $<$<CONFIG:Release>:-O1>)
 target_link_libraries(unit-tests PRIVATE cnnbench_cli test_comparison GTest::gmock_main cnnbench_worker
                       JPEG::JPEG PNG::PNG)
