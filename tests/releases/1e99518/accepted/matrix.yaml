@@ -1,0 +1,5 @@
+system: Example
+models: lenet
+batch_size: 4
+num_batches: 3
+devices: {device: cpu, cores: 1}

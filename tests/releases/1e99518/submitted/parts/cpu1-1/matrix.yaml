@@ -1,0 +1,6 @@
+system: Example
+models: lenet
+batch_size: 4
+num_batches: 3
+devices: {device: cpu, cores: 1}
+# --only "entry=1"
