@@ -140,11 +140,32 @@ class Model(torch.nn.Module):
         )
 
 
+class RmsProp(torch.optim.Optimizer):
+    """As docs/method.md has it. PyTorch's own adds its epsilon after the square root."""
+
+    @torch.no_grad()
+    def step(self, closure: None = None) -> None:
+        (group,) = self.param_groups
+        weights = group["params"]
+        if "squares" not in group:
+            for key in ("squares", "moves"):
+                group[key] = [torch.zeros_like(w) for w in weights]
+        squares, moves = group["squares"], group["moves"]
+        g = torch._foreach_add([w.grad for w in weights], weights, alpha=group["weight_decay"])
+        torch._foreach_mul_(squares, 0.9)
+        torch._foreach_addcmul_(squares, g, g, value=0.1)
+        roots = torch._foreach_add(squares, 1)
+        torch._foreach_sqrt_(roots)
+        torch._foreach_mul_(moves, group["momentum"])
+        torch._foreach_addcdiv_(moves, g, roots)
+        torch._foreach_add_(weights, moves, alpha=-group["lr"])
+
+
 def make_optimizer(settings: dict[str, Any], parameters: list[Tensor]) -> torch.optim.Optimizer:
     name, momentum = settings["optimizer"], settings["momentum"]
     options = {"lr": settings["learning_rate"], "weight_decay": settings["weight_decay"]}
     if name == "rmsprop":
-        return torch.optim.RMSprop(parameters, alpha=0.9, eps=1.0, momentum=momentum, **options)
+        return RmsProp(parameters, {"momentum": momentum, **options})
     if name == "momentum":
         options.update(momentum=momentum, nesterov=momentum > 0)
     kind = torch.optim.Adam if name == "adam" else torch.optim.SGD

@@ -47,10 +47,23 @@ def pool(node: dict[str, Any], x: Tensor) -> Tensor:
     )
 
 
+class Adam(tf.keras.optimizers.Adam):
+    """Keras adds its epsilon before it corrects the squares' bias, and docs/method.md after."""
+
+    @property
+    def epsilon(self) -> Tensor:
+        step = tf.cast(self.iterations + 1, tf.float32)
+        return 1e-8 * tf.sqrt(1 - tf.pow(0.999, step))
+
+    @epsilon.setter
+    def epsilon(self, _: float) -> None:
+        pass
+
+
 def make_optimizer(settings: dict[str, Any]) -> Any:
     name, rate, momentum = settings["optimizer"], settings["learning_rate"], settings["momentum"]
     if name == "adam":
-        return tf.keras.optimizers.Adam(rate, epsilon=1e-8)
+        return Adam(rate)
     if name == "rmsprop":
         return tf.keras.optimizers.RMSprop(rate, momentum=momentum, epsilon=1.0)
     return tf.keras.optimizers.SGD(
