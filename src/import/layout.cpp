@@ -55,8 +55,8 @@ TableLayout::TableLayout(const Grid::Row& headings, const Grid::Row* first) {
   for (RateColumn& rate : rates) {
     const std::string heading = to_lower(headings.at(rate.column));
     // In a system's name, such as `Power 9`, only what stands in brackets is a unit.
-    const std::size_t start = rate.facts.contains("system") ? heading.find_first_of("([") : 0;
-    rate.unit = unit_in(heading.substr(std::min(start, heading.size())));
+    rate.unit = unit_in(heading.substr(std::min(heading.find_first_of("(["), heading.size())));
+    if (rate.unit.is_silent() && !rate.facts.contains("system")) rate.unit = unit_in(heading);
     rate.counts_samples = heading.find("amples") != std::string::npos;
     if (column_meaning(heading) == "images_per_second" && (heading.find("im") != std::string::npos))
       rate.unit = {true};
