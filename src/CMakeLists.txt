@@ -5,9 +5,9 @@ add_folder(base
 set(build "${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION} ${CMAKE_BUILD_TYPE} ${CMAKE_CXX_FLAGS}")
 set_source_files_properties(base/version.cpp PROPERTIES COMPILE_DEFINITIONS
   "CNNBENCH_VERSION=\"${PROJECT_VERSION}\";CNNBENCH_BUILD=\"${build}\"" SKIP_UNITY_BUILD_INCLUSION ON)
-add_folder(graph USES base
+add_folder(graph WITH base USES base
   SOURCES builder.cpp graph.cpp graph_json.cpp parameters.cpp)
-add_folder(models USES base graph
+add_folder(models WITH base USES base graph
   SOURCES catalogue.cpp densenet.cpp efficient.cpp googlenet.cpp inception.cpp resnet.cpp sequential.cpp)
 add_folder(data HOT USES base graph
   SOURCES synthetic.cpp)
@@ -16,9 +16,9 @@ add_folder(input HOT USES base data
           webdataset.cpp
   PUBLIC Threads::Threads
   PRIVATE JPEG::JPEG PNG::PNG)
-add_folder(plan USES base graph
+add_folder(plan WITH base USES base graph
   SOURCES backward.cpp cost.cpp forward.cpp memory.cpp plan.cpp replay.cpp schedule.cpp)
-add_folder(comm USES base
+add_folder(comm WITH base USES base
   SOURCES exchange.cpp)
 add_folder(backend USES base data plan
   SOURCES dropout.cpp session.cpp)
@@ -71,12 +71,12 @@ if(CNNBENCH_HAS_CUDA)
                          PRIVATE $<$<CONFIG:Release>:-O1>)
 endif()
 
-add_folder(machine USES base
+add_folder(machine WITH base USES base
   SOURCES limits.cpp nvml.cpp placement.cpp provenance.cpp topology.cpp topology_xml.cpp
   PRIVATE HWLOC ${CMAKE_DL_LIBS})
-add_folder(protocol USES base graph plan
+add_folder(protocol WITH base USES base graph plan
   SOURCES deviation.cpp events.cpp job.cpp run.cpp trace.cpp)
-add_folder(measure USES base
+add_folder(measure WITH base USES base
   SOURCES endurance.cpp ratio.cpp statistics.cpp stopping.cpp)
 add_folder(worker USES base graph input plan backend/reference backend/cpu machine protocol
   SOURCES barrier_meter.cpp benchmark.cpp cpu_trainer.cpp description.cpp feed.cpp input_trainer.cpp
@@ -90,32 +90,32 @@ add_folder(config USES base graph plan models machine protocol
   SOURCES command_line.cpp devices.cpp filter.cpp matrix.cpp network.cpp settings.cpp site.cpp
           toolchain.cpp toolchains.cpp values.cpp yaml.cpp yaml_parser.cpp
   PRIVATE yaml-cpp::yaml-cpp)
-add_folder(audit USES base machine
+add_folder(audit WITH config USES base machine
   SOURCES auditor.cpp findings.cpp fixes.cpp gpu_use.cpp report.cpp system.cpp threads.cpp)
-add_folder(logs USES base protocol
+add_folder(logs WITH config USES base protocol
   SOURCES tf_lines.cpp tf_log.cpp)
-add_folder(launch USES base graph models machine protocol measure config audit logs
+add_folder(launch WITH config USES base graph models machine protocol measure config audit logs
   SOURCES command_judge.cpp cpu_sensors.cpp ending.cpp gpu_monitor.cpp judge.cpp launch.cpp ranks.cpp
           script.cpp shell.cpp supervisor.cpp workload_findings.cpp)
 add_folder(report USES base
   SOURCES identity.cpp lost.cpp merge.cpp results.cpp sheet.cpp tables.cpp
   PRIVATE fccp)
-add_folder(compare USES base measure report
+add_folder(compare WITH report USES base measure report
   SOURCES differences.cpp output.cpp pairs.cpp)
-add_folder(import USES base models logs report
+add_folder(import WITH report USES base models logs report
   SOURCES grid.cpp headings.cpp import.cpp layout.cpp table.cpp units.cpp
   PRIVATE fccp)
-add_folder(site USES base config report compare import
+add_folder(site WITH report USES base config report compare import
   SOURCES anonymize.cpp charts.cpp html.cpp page.cpp site.cpp summary.cpp svg.cpp wiki.cpp)
 add_folder(cluster USES base measure config report
   SOURCES acceptance.cpp jobs.cpp slurm.cpp submission.cpp)
-add_folder(verify USES base graph plan protocol measure
+add_folder(verify WITH cluster USES base graph plan protocol measure
   SOURCES agreement.cpp expected.cpp tensors.cpp
   PRIVATE fccp)
-add_folder(driver USES base graph models protocol measure config launch report verify
+add_folder(driver WITH cluster USES base graph models protocol measure config launch report verify
   SOURCES batch_search.cpp campaign.cpp ceilings.cpp claim.cpp preflight.cpp progress.cpp result.cpp
           result_folder.cpp resume.cpp toolchain_audit.cpp tuning.cpp verification.cpp)
-add_folder(cli USES input config launch report compare import site cluster driver
+add_folder(cli WITH cluster USES input config launch report compare import site cluster driver
   SOURCES audit.cpp command.cpp compare.cpp dataset.cpp folders.cpp models.cpp node.cpp
           profile_output.cpp rank.cpp run.cpp submit.cpp train.cpp train_output.cpp tune.cpp verify.cpp
   PRIVATE CLI11::CLI11)

@@ -8,20 +8,20 @@ namespace {
 
 constexpr int kSecondsInDay = 86'400;
 
-struct Moment {
+struct Date {
   std::time_t seconds;
   const char* format;
 };
 
-std::string to_text(const Moment& moment) {
+std::string to_text(const Date& parsed) {
   std::tm fields{};
-  gmtime_r(&moment.seconds, &fields);
+  gmtime_r(&parsed.seconds, &fields);
   std::array<char, 32> text{};
-  return {text.data(), std::strftime(text.data(), text.size(), moment.format, &fields)};
+  return {text.data(), std::strftime(text.data(), text.size(), parsed.format, &fields)};
 }
 
 /// A time without a zone is taken as UTC.
-std::optional<Moment> read_as(const std::string& text, const std::string& day_format) {
+std::optional<Date> read_as(const std::string& text, const std::string& day_format) {
   for (const std::string time : {"", " %H:%M", " %H:%M:%S", "T%H:%M", "T%H:%M:%S", " %I:%M %p",
                                  " %I:%M:%S %p", "T%H:%M:%S%z", " %H:%M:%S %z", " %H:%M:%S UTC"}) {
     std::tm fields{};
@@ -33,17 +33,17 @@ std::optional<Moment> read_as(const std::string& text, const std::string& day_fo
     const auto offset = fields.tm_gmtoff;
     const std::time_t seconds = timegm(&fields) - offset;
     if (fields.tm_mday != day) return std::nullopt;  // such as 30 February
-    return Moment{seconds, !time.empty()                                ? "%Y-%m-%dT%H:%M:%SZ"
-                           : day_format.find("%d") != std::string::npos ? "%Y-%m-%d"
-                           : day_format == "%Y"                         ? "%Y"
-                                                                        : "%Y-%m"};
+    return Date{seconds, !time.empty()                                ? "%Y-%m-%dT%H:%M:%SZ"
+                         : day_format.find("%d") != std::string::npos ? "%Y-%m-%d"
+                         : day_format == "%Y"                         ? "%Y"
+                                                                      : "%Y-%m"};
   }
   return std::nullopt;
 }
 
-std::optional<Moment> read_any(const std::string& text, std::string_view formats) {
+std::optional<Date> read_any(const std::string& text, std::string_view formats) {
   for (const std::string& format : split(formats, '|')) {
-    if (const auto moment = read_as(text, format)) return moment;
+    if (const auto parsed = read_as(text, format)) return parsed;
   }
   return std::nullopt;
 }
@@ -62,19 +62,19 @@ std::vector<std::string> read_date(const std::string& text, std::optional<DateOr
   if (const auto serial = parse_number(text); serial > 30'000 && serial < 80'000)
     return {to_text({(static_cast<std::time_t>(*serial) - 25'569) * kSecondsInDay, "%Y-%m-%d"})};
   const std::string plain = without_part_of_second(text);
-  if (const auto moment = read_any(
+  if (const auto parsed = read_any(
           plain,
           "%Y-%m-%d|%Y/%m/%d|%Y.%m.%d|%Y|%Y-%m|%m/%Y|%Y%m%d|%d.%m.%Y|%d.%m.%y|%b %Y|%d %b %Y|%d %b "
           "%y|"
           "%d-%b-%Y|%d-%b-%y|%b %d, %Y|%b %d %Y|%a, %d %b %Y|%a, %b %d, %Y|%a %b %d %H:%M:%S %Y"))
-    return {to_text(*moment)};
+    return {to_text(*parsed)};
   std::set<std::string> readings;
   const std::string slashed = replace_all(plain.substr(0, 8), "-", "/") +
                               plain.substr(std::min<std::size_t>(8, plain.size()));
   for (const auto& [own, formats] : {std::pair{DateOrder::kDayFirst, "%d/%m/%Y|%d/%m/%y"},
                                      {DateOrder::kMonthFirst, "%m/%d/%Y|%m/%d/%y"}}) {
-    const auto moment = read_any(slashed, formats);
-    if (moment && order.value_or(own) == own) readings.insert(to_text(*moment));
+    const auto parsed = read_any(slashed, formats);
+    if (parsed && order.value_or(own) == own) readings.insert(to_text(*parsed));
   }
   return {readings.begin(), readings.end()};
 }
@@ -90,9 +90,9 @@ std::optional<DateOrder> order_of_dates(const std::vector<std::string>& dates) {
 }
 
 std::optional<double> days_since_1970(const std::string& date) {
-  const auto moment = read_as(date, "%Y-%m-%d");
-  if (!moment) return std::nullopt;
-  return static_cast<double>(moment->seconds) / kSecondsInDay;
+  const auto parsed = read_as(date, "%Y-%m-%d");
+  if (!parsed) return std::nullopt;
+  return static_cast<double>(parsed->seconds) / kSecondsInDay;
 }
 
 }  // namespace cnnbench
