@@ -165,7 +165,9 @@ Cell Verifier::check_ranks(const Cell& cell, Verification& result) const {
 // The third step meets an optimizer's state, and any copy of the weights that has gone stale.
 void Verifier::check_optimizers(Cell cell, Verification& result) {
   choose_model(cell, "lenet");
-  cell.image_size = cell.num_classes = cell.recipe.seed = 0;
+  cell.image_size = 12;
+  cell.num_classes = 10;
+  cell.recipe.seed = 0;
   cell.num_batches = 3;
   cell.recipe.batch_size = kTableBatchSize;
   cell.recipe.weight_decay = 0.1;
