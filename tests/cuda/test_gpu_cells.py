@@ -21,6 +21,20 @@ def test_verify_matches_the_tables(user, gpus):
     assert [result["ok"] for result in results] == [True] * 3
 
 
+@pytest.mark.parametrize(
+    ("device", "keys"),
+    [
+        ("gpu", {"precision": "bf16", "variable_update": "parameter_server"}),
+        ("gpu", {"precision": "fp16"}),
+        pytest.param("hybrid", {}, marks=pytest.mark.two_cores),
+    ],
+)
+def test_verify_checks_devices_together(user, gpus, device, keys):
+    devices = {"device": device, "count": 2 if device == "gpu" else 1}
+    (result,) = user.json("verify", "--matrix", user.matrix(devices=devices, **keys), env=gpus)
+    assert (result["ok"], result["ranks"], result["warnings"]) == (True, devices["count"], [])
+
+
 @pytest.mark.parametrize(("precision", "within"), [("fp32", 1e-5), ("fp16", 1e-2)])
 def test_two_gpus_match_one(user, gpus, precision, within):
     keys = {"precision": precision, "optimizer": "momentum"}
@@ -62,12 +76,13 @@ def test_a_hybrid_cell_trains_the_same_batch(user, gpus, two_cores):
 
 def test_a_card_is_found_by_its_uuid_and_its_sensors_are_read(user, gpus):
     env = {**gpus, "CUDA_VISIBLE_DEVICES": "GPU-01,GPU-00"}
-    keys = {"num_batches": "auto", "auto_limit": "3s"}
+    keys = {"duration": "4s"}
     (run,) = simulated_runs(user, env, devices={"device": "gpu", "ids": [0]}, **keys)
     (card,) = run["gpus"]
     assert card["uuid"] == "GPU-01000000-0000-0000-0000-000000000000"
     assert set(card["throttled"]) == {"power cap", "temperature"}
-    assert card["highest_celsius"] == 91
+    assert (card["highest_celsius"], card["used_memory_mb"]) == (91, 3072)
+    assert card["watts"] == pytest.approx(250, rel=0.1)
     assert [text for text in run["warnings"] if "throttled" in text] == [
         "GPU 0 was throttled for 100% of the time: temperature"
     ]

@@ -23,6 +23,11 @@ int nvmlDeviceGetTotalEnergyConsumption(void* /*device*/, unsigned long long* mi
   return 0;
 }
 
+int nvmlDeviceGetMemoryInfo(void* /*device*/, unsigned long long* total_free_and_used) {
+  for (const unsigned long long gibibytes : {80, 77, 3}) *total_free_and_used++ = gibibytes << 30U;
+  return 0;
+}
+
 int nvmlDeviceGetTemperature(void* /*device*/, unsigned /*sensor*/, unsigned* celsius) {
   *celsius = 91;
   return 0;
