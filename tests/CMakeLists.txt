@@ -15,6 +15,7 @@ add_executable(unit-tests
   base/dates_test.cpp base/secrets_test.cpp
   cluster/acceptance_test.cpp
   config/matrix_test.cpp
+  driver/result_test.cpp
   import/readers_test.cpp
   input/pictures_test.cpp input/pipeline_test.cpp input/shards_test.cpp
   machine/machine_test.cpp
@@ -26,38 +27,44 @@ add_executable(unit-tests
 target_compile_options(unit-tests PRIVATE $<$<CONFIG:Release>:-O1>)
 target_link_libraries(unit-tests PRIVATE cnnbench_cli test_comparison GTest::gmock_main cnnbench_worker
                       JPEG::JPEG PNG::PNG)
-# Twenty steps of the deepest models, or a whole training, would take the core suite past ten minutes on two cores.
-set(deepest "*TwentySteps/resnet1?1*:*TwentySteps/resnet152*:*TwentySteps/vgg16:*TwentySteps/vgg19")
-string(APPEND deepest ":*TwentySteps/inception4:*TeachesResNet18*:*ForFiveSteps")
+# The core suite runs under the sanitizers too, so tests that compute much are in the long one.
+set(long "*TwentySteps*:*ThousandSteps:*TeachesResNet18*:*ForFiveSteps:*Layers32*:Verdicts.AreRarelyFalse*")
 set(CMAKE_GTEST_DISCOVER_TESTS_DISCOVERY_MODE PRE_TEST)
-gtest_discover_tests(unit-tests TEST_FILTER -${deepest} NO_PRETTY_VALUES
-                     PROPERTIES LABELS core RUN_SERIAL ON)
-gtest_discover_tests(unit-tests TEST_FILTER ${deepest} NO_PRETTY_VALUES
-                     PROPERTIES LABELS long RUN_SERIAL ON)
+# Tests share the cores, so a thread that waits must not spin.
+set(sharing ENVIRONMENT OMP_WAIT_POLICY=passive)
+gtest_discover_tests(unit-tests TEST_FILTER -${long} NO_PRETTY_VALUES PROPERTIES LABELS core ${sharing})
+gtest_discover_tests(unit-tests TEST_FILTER ${long} NO_PRETTY_VALUES PROPERTIES LABELS long ${sharing})
 
 add_test(NAME layering COMMAND ${CMAKE_COMMAND} -DFOLDERS=${CNNBENCH_FOLDER_LIST}
          -DSOURCES=${PROJECT_SOURCE_DIR}/src -P ${CMAKE_CURRENT_SOURCE_DIR}/layering.cmake)
 set_tests_properties(layering PROPERTIES LABELS core)
 
-set(suites core long frameworks cluster)
+set(suites core long cluster frameworks)
 if(CNNBENCH_HAS_CUDA)
   add_subdirectory(cuda)
   list(APPEND suites cuda)
 endif()
 add_subdirectory(faults)
 
+function(add_pytest name suite file marks)
+  add_test(NAME ${name} COMMAND ${Python3_EXECUTABLE} -B -m pytest -q -p no:cacheprovider
+                                --durations=5 -m ${marks} ${file})
+  set_tests_properties(${name} PROPERTIES
+    LABELS ${suite} ENVIRONMENT CNNBENCH_BUILD=${PROJECT_BINARY_DIR} ${ARGN})
+endfunction()
+
 # Each of these folders drives the built programs as a user would, and is the label of its tests.
+# A test has one core, unless it asks for two (see conftest.py). CTest starts the dearest first.
+set(cost 10)
 foreach(suite IN LISTS suites)
+  math(EXPR cost "${cost} + 10")
   file(GLOB files CONFIGURE_DEPENDS ${suite}/test_*.py)
   foreach(file IN LISTS files)
     cmake_path(GET file STEM name)
-    add_test(NAME ${suite}.${name}
-             COMMAND ${Python3_EXECUTABLE} -B -m pytest -q -p no:cacheprovider ${file})
-    set_tests_properties(${suite}.${name} PROPERTIES
-      LABELS ${suite} ENVIRONMENT CNNBENCH_BUILD=${PROJECT_BINARY_DIR})
-    # The stand-in keeps to one core. All other tests want the machine to themselves.
-    if(NOT suite STREQUAL "cuda")
-      set_tests_properties(${suite}.${name} PROPERTIES RUN_SERIAL ON)
-    endif()
+    # Slurm counts all the machine's cores, and pins its jobs itself.
+    string(COMPARE NOTEQUAL ${suite} cluster pinned)
+    add_pytest(${suite}.${name} ${suite} ${file} "not two_cores"
+               PROCESSORS 1 PROCESSOR_AFFINITY ${pinned} COST ${cost})
   endforeach()
+  add_pytest(${suite}.two_cores ${suite} ${CMAKE_CURRENT_SOURCE_DIR}/${suite} two_cores RUN_SERIAL ON COST 1000)
 endforeach()

@@ -12,6 +12,20 @@ ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("CNNBENCH_BUILD", ROOT / "build"))
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """CTest gives these the machine to themselves, and any other test one core."""
+    for item in items:
+        if "two_cores" in item.fixturenames:
+            item.add_marker("two_cores")
+
+
+def pytest_sessionfinish(session, exitstatus):
+    # All of a file's tests may be of the other kind.
+    if exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED and session.config.option.markexpr:
+        session.exitstatus = pytest.ExitCode.OK
+
+
 class User:
     """Runs cnnbench in a folder of its own, and reads what it writes."""
 
@@ -107,6 +121,22 @@ def two_ranks(user, two_cores):
     if not (BUILD / "bin/cnnbench-worker-mpi").exists():
         pytest.skip("this build has no MPI")
     return {"device": "cpu", "cores": 2, "ranks_per_node": 2}
+
+
+@pytest.fixture
+def cpu_for_fault(request, fault):
+    return request.getfixturevalue("two_ranks") if fault == "rank" else "cpu"
+
+
+@pytest.fixture
+def old_worker(user):
+    """Refuses to trace, as the first release's does, so `verify` checks only the sizes."""
+    refusal = json.dumps({"event": "error", "status": "failed", "reason": 'unknown task "trace"'})
+    script = f"""#!/bin/bash
+grep -q '"task":"trace"' "$1" && echo '{refusal}' >> "$2" && exit 1
+exec {user.worker} "$@"
+"""
+    return {"worker": str(user.write("old-worker", script))}
 
 
 @pytest.fixture

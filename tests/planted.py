@@ -17,13 +17,14 @@ FAULTS = {
 
 
 def every_fault(test):
-    for name, values in (("fault", FAULTS), ("model", ["lenet", "resnet50"])):
+    faults = [pytest.param(f, marks=[pytest.mark.two_cores] * (f == "rank")) for f in FAULTS]
+    for name, values in (("fault", faults), ("model", ["lenet", "resnet50"])):
         test = pytest.mark.parametrize(name, values)(test)
     return test
 
 
 def check_fault_is_found(user, fault, model, toolchain, devices, env=None, **keys):
-    """`devices` has two ranks. The fault goes in the middle one of the 3x3 or 5x5 convolutions."""
+    """The fault goes in the middle one of the 3x3 or 5x5 convolutions."""
     nodes = json.loads(user("models", model, "--graph").stdout)["nodes"]
     square = [n for n, node in enumerate(nodes) if node["op"] == "conv" and node["kernel"][0] > 1]
     node = square[len(square) // 2]

@@ -98,9 +98,6 @@ Compared cpu_beside_reference(const Graph& graph, const Recipe& recipe, cpu::Opt
     const auto terms = both.term_sizes.find(name);
     const double size = std::max(norm_of(want), terms != both.term_sizes.end() ? terms->second : 0);
     const double error = distance(both.got.at(name), want);
-    if (getenv("MARGIN"))
-      fprintf(stderr, "MARGIN %g %s %s\n", error / size / limit, name_of(precision).c_str(),
-              name.c_str());
     if (!(error <= limit * size))
       return ::testing::AssertionFailure() << name << " is off by " << error / size;
   }

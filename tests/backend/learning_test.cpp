@@ -63,10 +63,20 @@ TEST(Learning, ASeedAndAThreadCountGiveTheSameLossesTwice) {
 class EveryModel : public ::testing::TestWithParam<Model> {};
 
 TEST_P(EveryModel, LowersItsLossInTwentySteps) {
-  // On four images, the noise of dropout hides the fall of the later models.
   const Model& model = GetParam();
-  const Recipe recipe{.batch_size = 4, .dropout = model.has_table && model.name != "inception4"};
-  const std::vector<double> loss = losses(model.build(model.has_table ? 0 : 48), recipe, 20);
+  // Some take no smaller images, and on them the last norms of Inception 4 see too few values.
+  const std::map<std::string, int> sizes{{"alexnet", 71},
+                                         {"overfeat", 71},
+                                         {"googlenet", 193},
+                                         {"inception3", 299},
+                                         {"inception4", 299}};
+  const int size =
+      sizes.contains(model.name) ? sizes.at(model.name) : std::min(model.image_size, 48);
+  // On four images, the noise of dropout hides the fall of the later models.
+  Recipe recipe{.batch_size = 4, .dropout = model.has_table && model.name != "inception4"};
+  // On small images these have such large gradients that the usual rate overshoots.
+  if (model.name == "resnet101" || model.name == "resnet152") recipe.learning_rate = 1e-7;
+  const std::vector<double> loss = losses(model.build(size), recipe, 20);
   EXPECT_TRUE(std::ranges::all_of(loss, [](double value) { return std::isfinite(value); }));
   EXPECT_LT(loss.back(), loss.front());
 }

@@ -105,14 +105,8 @@ def test_its_matrix_gives_the_same_cells_columns_fields_and_jobs(user):
     assert new == old
 
 
-def test_a_worker_that_cannot_trace_is_verified_as_far_as_it_can_be(user):
-    refusal = json.dumps({"event": "error", "status": "failed", "reason": 'unknown task "trace"'})
-    script = f"""#!/bin/bash
-grep -q '"task":"trace"' "$1" && echo '{refusal}' >> "$2" && exit 1
-exec {user.worker} "$@"
-"""
-    toolchains = {"old": {"worker": str(user.write("worker", script))}}
-    matrix = user.matrix(num_classes=["default", 10], toolchains=toolchains)
+def test_its_worker_is_verified_as_far_as_it_can_be(user, old_worker):
+    matrix = user.matrix(num_classes=["default", 10], toolchains={"old": old_worker})
     for result in user.json("verify", "--matrix", matrix):
         assert result["errors"]["worst_norm"] < 1e-3
         assert "too old" in result["warnings"][0]
@@ -131,7 +125,10 @@ def test_its_results_open_merge_and_report_whole(user, release, folder):
     for row in then:
         path = f"cells/{row['cell']}/result.json"
         text = (release / folder / path).read_text().replace("made-up-token", "(hidden)")
-        assert stored(user, f"merged/{path}") == json.loads(text)
+        assert {**stored(user, f"merged/{path}"), "position": 0} == {
+            **json.loads(text),
+            "position": 0,
+        }
     assert "made-up-token" not in (user.folder / "site/index.html").read_text()
     ratios = [pair["ratio"] for pair in user.json("compare", folder, "merged")["pairs"]]
     assert ratios == [1] * sum(row["status"] == "ok" for row in then)

@@ -47,10 +47,8 @@ def test_a_cells_script_repeats_it(user):
     assert losses == user.result(row)["runs"][0]["losses"]
 
 
-def test_every_thread_sits_on_a_core_of_its_own(user):
+def test_every_thread_sits_on_a_core_of_its_own(user, two_cores):
     (pool,) = user.json("node")["pools"]
-    if len(pool) < 2:
-        pytest.skip("needs two cores")
     (row,) = user.run(devices=[{"device": "cpu", "cores": 2, "inter_threads": 2}])
     last = (user.folder / "out/cells" / row["cell"] / "events.jsonl").read_text().splitlines()[-1]
     assert json.loads(last)["affinity"] == [[pool[0]], [pool[1]]] * 2

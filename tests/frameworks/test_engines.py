@@ -30,7 +30,7 @@ def test_every_engine_passes_verify(user, toolchains):
     assert [result["ok"] for result in results] == [True] * 3
 
 
-def test_engines_keep_to_their_cores_and_stop_by_themselves(user, toolchains):
+def test_engines_keep_to_their_cores_and_stop_by_themselves(user, toolchains, two_cores):
     one_core = [{"device": "cpu", "cores": 1}]
     for row in user.run(
         toolchains=toolchains, devices=one_core, num_batches="auto", auto_limit="1s", mode="forward"

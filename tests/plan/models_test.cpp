@@ -70,10 +70,15 @@ TEST(ReferenceStep, UsesThePublishedRandomNumbers) {
   EXPECT_FLOAT_EQ(uniform(5, 1), -0.11696720F);
 }
 
-TEST(ReferenceStep, DenseNetsFirstScaleMayBeRoundingInBf16) {
-  const Errors measured{1.3e-3, 1.4e-2, 3.1};
-  EXPECT_TRUE(measured.within(tolerance(find_model("densenet121").build(), Precision::kBf16)));
-  EXPECT_FALSE(measured.within(tolerance(find_model("resnet152").build(), Precision::kBf16)));
+TEST(ReferenceStep, NoLimitDependsOnAModelsName) {
+  for (const Model& model : all_models()) {
+    Graph renamed = model.build();
+    renamed.name = "another";
+    for (const Precision precision : {Precision::kFp32, Precision::kBf16})
+      EXPECT_EQ(tolerance(renamed, precision).worst_norm,
+                tolerance(model.build(), precision).worst_norm)
+          << model.name;
+  }
 }
 
 TEST(ReferenceStep, OneWrongNormOrLossFailsIt) {

@@ -59,6 +59,12 @@ TEST(Plan, PoolsShareInceptionsBranches) {
   EXPECT_GT(side_by_side, plan.operations.size() / 2);
 }
 
+TEST(Plan, RefusesAnOperationThatItHasNoRuleFor) {
+  Graph graph = find_model("lenet").build();
+  graph.nodes[2].op = static_cast<Op>(EnumNames<Op>::kNames.size());
+  EXPECT_THROW(make_plan(graph, {}, {}), Error);
+}
+
 TEST(Plan, ReusesMemory) {
   const Graph graph = find_model("resnet50").build();
   const Plan training = make_plan(graph, {}, {});

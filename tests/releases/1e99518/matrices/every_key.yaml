@@ -10,7 +10,7 @@ weight_decay: 0
 momentum: 0.8
 seed: 3
 variable_update: distributed_replicated
-num_batches: auto
+num_batches: [3, auto]
 num_warmup_batches: 1
 repeats: 2
 image_size: default
@@ -34,8 +34,10 @@ toolchains:
   boxed: {engine: pytorch, container: torch.sif, container_runtime: apptainer, compile: true}
   packaged: {engine: tensorflow, conda: tf, xla: true, threads: inherit, gpu: {env: {A: b}}}
   pip: {engine: jax, venv: ~/jax}
-  script: {engine: command, command: "run {model} {batch_size} {precision}", pattern: 'rate (\d+)'}
+  script: {engine: command, command: "run {model} {batch_size} {precision} {num_classes} {deterministic} {optimizer} {mode} {num_batches}", pattern: 'rate (\d+)'}
 exclude:
   - {precision: [tf32, fp16], mode: forward}
   - {optimizer: [momentum, rmsprop], batch_size: 4}
-  - {toolchain: script, mode: forward}
+  - {toolchain: script, batch_size: max}
+  - {toolchain: script, num_batches: auto}
+  - {toolchain: script, device: gpu}
