@@ -12,7 +12,7 @@ endif()
 option(CNNBENCH_TESTS "Build the tests" ON)
 option(CNNBENCH_MPI "Build the worker for several ranks, if MPI is found" ON)
 set(CNNBENCH_CUDA AUTO CACHE STRING "Build the GPU worker: ON, OFF, or AUTO if its libraries are found")
-option(CNNBENCH_WERROR "Treat warnings as errors" OFF)
+option(CNNBENCH_WERROR "Treat warnings as errors" $ENV{CNNBENCH_WERROR})
 option(CNNBENCH_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
 # Most of the compiler's time goes to other people's templates, so it meets them once for each folder.
 option(CMAKE_UNITY_BUILD "Compile each folder's files together" ON)

@@ -81,7 +81,7 @@ find_worker() {
   if [[ $workers && $workers != "${workers_before-}" ]]; then type -p cnnbench-worker; else echo "$1"; fi
 }
 
-require_gpu_worker() { have "$1" || fail "this build has no GPU worker, $1: it was made without CUDA"; }
+require_gpu_worker() { have "$1" || fail "this build has no GPU worker, $1: it was made without CUDA (CNNBENCH_CUDA=ON builds one)"; }
 
 # Some environments have only one of the two names, so the first folder with either wins.
 find_python() {
