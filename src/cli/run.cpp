@@ -99,6 +99,7 @@ int run(const Arguments& arguments) {
   const std::string comparison = comparison_text(compare_by(results, "toolchain"));
   std::cout << to_text(report_sheet(results)) << (comparison.empty() ? "" : "\n") << comparison
             << std::flush;
+  std::cerr << warnings_text(results);
   const auto ok = std::ranges::count_if(results, is_ok);
   std::cerr << fmt::format("{} of {} cells are ok. Results are in {}\n", ok, results.size(),
                            folder.string());

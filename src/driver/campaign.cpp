@@ -146,8 +146,6 @@ class Campaign {
     if (monotonic_seconds() > next_tables_) write_all_tables();
     if (record.is_open(cell)) return;
     progress_.say(fmt::format("{}: {}", title, describe_result(result)));
-    for (const Json& warning : result.at("warnings"))
-      progress_.say("  warning: " + warning.get<std::string>());
   }
 
   Run measure(Cell cell, Record& record, int repeat, const Watch& counting) {
