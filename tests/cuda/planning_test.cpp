@@ -40,8 +40,9 @@ TEST_P(Planning, FindsEnginesForEveryConvolution) {
   }
 }
 
-// Each takes a second to compile, so each card gets one precision. For an A100 cuDNN has no
-// backward pooling in fp32, where our own kernels serve.
+// Each takes a second to compile, so each card gets one precision, and of layers that differ only
+// in size, each model's first and last. For an A100 cuDNN has no backward pooling in fp32, where
+// our own kernels serve.
 TEST_P(Planning, FindsEnginesForNormsAndPools) {
   const bool hopper = GetParam() == std::string("H100");
   const Precision precision = hopper ? Precision::kBf16 : Precision::kFp16;
@@ -49,13 +50,24 @@ TEST_P(Planning, FindsEnginesForNormsAndPools) {
   cuda::EngineFinder engines(queue, precision, kBudget);
   for (const char* name : {"resnet50", "inception3"}) {
     const Plan plan = plan_of(find_model(name), precision);
+    std::map<std::tuple<Kind, Op, bool, std::size_t, int, int>, std::vector<Operation>> alike;
     for (const Operation& op : plan.operations) {
-      std::vector<cuda::Fusion> fusions;
-      if (op.kind == Kind::kNorm) fusions = {cuda::norm(plan, op), cuda::norm_gradient(plan, op)};
-      if (op.kind == Kind::kMaxPool || op.kind == Kind::kAvgPool)
-        fusions = {cuda::pooling(plan, op), cuda::pooling_gradient(plan, op)};
-      for (const cuda::Fusion& fusion : fusions)
-        EXPECT_FALSE(engines.find(fusion, 1).empty()) << fusion.key();
+      if (op.kind != Kind::kNorm && op.kind != Kind::kMaxPool && op.kind != Kind::kAvgPool)
+        continue;
+      const Node& node = plan.graph.nodes[op.node];
+      alike[{op.kind, node.op, op.relu, op.inputs.size(), node.window.taps(),
+             node.window.rows.stride}]
+          .push_back(op);
+    }
+    EXPECT_GE(alike.size(), 4U);
+    for (const auto& [form, layers] : alike) {
+      for (const Operation& op : {layers.front(), layers.back()}) {
+        for (const cuda::Fusion& fusion :
+             op.kind == Kind::kNorm
+                 ? std::array{cuda::norm(plan, op), cuda::norm_gradient(plan, op)}
+                 : std::array{cuda::pooling(plan, op), cuda::pooling_gradient(plan, op)})
+          EXPECT_FALSE(engines.find(fusion, 1).empty()) << fusion.key();
+      }
     }
   }
 }
