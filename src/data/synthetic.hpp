@@ -7,7 +7,7 @@
 #include "graph/graph.hpp"
 #include "graph/parameters.hpp"
 
-// Made-up images and initial weights. Seed 0 gives those of the reference step (docs/method.md).
+// Made-up images and initial weights. Seed 0 gives those of the reference step (docs/verify.md).
 namespace cnnbench {
 
 struct Batch {

@@ -20,7 +20,7 @@ struct Verification {
   bool ok() const { return reason.empty(); }
 };
 
-/// Checks cells as docs/method.md describes: the model on one rank, then on all of the cell's, and
+/// Checks cells as docs/verify.md describes: the model on one rank, then on all of the cell's, and
 /// then every optimizer.
 class Verifier {
  public:

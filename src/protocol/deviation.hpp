@@ -7,7 +7,7 @@
 
 namespace cnnbench {
 
-/// How far one tensor of a traced step is from the reference backend's (docs/method.md).
+/// How far one tensor of a traced step is from the reference backend's (docs/verify.md).
 struct Deviation {
   enum class What { kOutput, kLoss, kGradient, kUpdate, kRanks };
 

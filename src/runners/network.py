@@ -1,4 +1,4 @@
-"""The exported graph, and the initial values of docs/method.md, without any framework."""
+"""The exported graph, and the initial values of docs/verify.md, without any framework."""
 
 from __future__ import annotations
 

@@ -6,7 +6,7 @@
 #include "plan/recipe.hpp"
 #include "protocol/deviation.hpp"
 
-// The limits on whole tensors. They depend on the precision alone (docs/method.md).
+// The limits on whole tensors. They depend on the precision alone (docs/verify.md).
 namespace cnnbench {
 
 double limit_of(Deviation::What what, Precision precision);
