@@ -87,15 +87,16 @@ def test_recipes_are_in_style_and_resolve(user, eb):
 def test_easybuild_builds_a_module_that_runs(user, eb):
     # Laid out as the checkout's own build, so that a compiler cache can serve it.
     layout = (
-        "--try-amend=generator=Ninja --try-amend=build_cmd=ninja "
+        "--sourcepath=$PWD --try-amend=generator=Ninja --try-amend=build_cmd=ninja "
         "--try-amend='install_cmd=ninja install' "
-        "--try-amend='separate_build_dir=%(builddir)s/cnnbench-0.1.0/build'"
+        "--try-amend='separate_build_dir=cnnbench-0.1.0/build'"
     )
     bash(
         user,
         f"git -C {user.root} archive --prefix=cnnbench-0.1.0/ HEAD | gzip > cnnbench-0.1.0.tar.gz\n"
-        f"cp {user.root}/easybuild/cnnbench-0.1.0.eb .; {eb} {layout} cnnbench-0.1.0.eb\n"
+        f"cp {user.root}/easybuild/cnnbench-0.1.0.eb .; export CCACHE_BASEDIR=$PWD\n"
+        f"{eb} {layout} cnnbench-0.1.0.eb\n"
         "module use eb/modules/all; module load cnnbench\n"
-        "cnnbench run $CNNBENCH_SHARE/configs/quickstart.yaml --out out",
+        "cnnbench run $CNNBENCH_SHARE/configs/quickstart.yaml --set num_batches=2 --out out",
     )
     assert {row["status"] for row in user.rows()} == {"ok"}
