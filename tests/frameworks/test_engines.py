@@ -25,11 +25,6 @@ def test_every_engine_trains_as_the_native_one_does(user, toolchains):
     assert "across engines" in user.last.stdout
 
 
-def test_every_engine_passes_verify(user, toolchains):
-    results = user.json("verify", "--matrix", user.matrix(models="resnet50", toolchains=toolchains))
-    assert [result["ok"] for result in results] == [True] * 3
-
-
 def test_engines_keep_to_their_cores_and_stop_by_themselves(user, toolchains, two_cores):
     one_core = [{"device": "cpu", "cores": 1}]
     for row in user.run(
@@ -86,10 +81,12 @@ def test_a_container_runs_the_worker(user, envs):
 def test_compiling_to_scalar_code_is_recorded_and_warned_of(user, envs):
     compiled = {"engine": "pytorch", "conda": str(envs / "torch"), "compile": True}
     scalar, vector = user.run(
+        models="trivial",
+        mode="forward",
         toolchains={
             "scalar": {**compiled, "env": {"ATEN_CPU_CAPABILITY": "default"}},
             "vector": {**compiled, "env": {"LD_PRELOAD": str(envs / "torch/lib/libsleef.so")}},
-        }
+        },
     )
     for row, is_scalar in ((scalar, True), (vector, False)):
         target = run_of(user, row)["provenance"]["engine"]["compiled_for"]

@@ -19,7 +19,7 @@ import pytest
             "jax",
             "count = job.network, job.batch_size *",
             "count = job.network, 2 * job.batch_size *",
-            "batch_size 8, not 4",
+            "batch_size 4, not 2",  # the trial before the first cell finds it
         ),
         ("tensorflow", '"bf16": tf.bfloat16', '"bf16": tf.float32', 'precision "fp32", not "bf16"'),
     ],

@@ -15,7 +15,8 @@ def python(envs, name, *words, cwd=None):
 def test_the_new_models_have_torchvisions_parameter_counts(user, envs):
     names = FAMILIES + [f"efficientnet_b{n}" for n in range(8)]
     script = (
-        "import torchvision\n"
+        "import torch, torchvision\n"
+        "torch.set_default_device('meta')\n"
         f"for name in {names}:\n"
         "    print(sum(p.numel() for p in torchvision.models.get_model(name).parameters()))"
     )
@@ -25,23 +26,26 @@ def test_the_new_models_have_torchvisions_parameter_counts(user, envs):
     )
 
 
-@pytest.mark.parametrize("model", [*FAMILIES, "efficientnet_b0", "efficientnet_b5"])
-def test_the_new_models_give_torchvisions_loss_and_gradients(user, envs, model):
-    graph = json.loads(user("models", model, "--graph").stdout)
-    graph["nodes"][0]["output"] = [64, 64, 3]
+def test_the_new_models_give_torchvisions_loss_and_gradients(user, envs):
+    names = [*FAMILIES, "efficientnet_b0", "efficientnet_b5"]
+    files = []
+    for name in names:
+        graph = json.loads(user("models", name, "--graph").stdout)
+        graph["nodes"][0]["output"] = [64, 64, 3]
+        files.append(user.write(f"{name}.json", json.dumps(graph)))
     script = Path(__file__).with_name("torchvision_step.py")
-    small = user.write("graph.json", json.dumps(graph))
-    theirs = json.loads(python(envs, "torch", script, user.root / "src/runners", small))
-    (ours,) = user.json("verify", model, "--image_size=64")
-    assert ours["loss"] == pytest.approx(theirs["loss"], abs=1e-4)
-    floor = 0.01 * statistics.median(theirs["norms"])  # some are zero but for rounding
-    pairs = zip(ours["gradient_norms"], theirs["norms"], strict=True)
-    errors = [abs(got - want) / max(want, floor) for got, want in pairs]
-    assert statistics.median(errors) < 3e-3
-    assert max(errors) < 0.06  # as for verify: rounding can flip a ReLU
+    steps = python(envs, "torch", script, user.root / "src/runners", *files).splitlines()
+    results = user.json("verify", *names, "--image_size=64")
+    for name, ours, theirs in zip(names, results, map(json.loads, steps), strict=True):
+        assert ours["loss"] == pytest.approx(theirs["loss"], abs=1e-4), name
+        floor = 0.01 * statistics.median(theirs["norms"])  # some are zero but for rounding
+        pairs = zip(ours["gradient_norms"], theirs["norms"], strict=True)
+        errors = [abs(got - want) / max(want, floor) for got, want in pairs]
+        assert statistics.median(errors) < 3e-3, name
+        assert max(errors) < 0.06, name  # as for verify: rounding can flip a ReLU
 
 
-def test_every_engine_has_every_operation(user, toolchains):
+def test_every_engine_passes_verify_and_has_every_operation(user, toolchains):
     def window(op, kernel, stride, pad, **more):
         return {"op": op, "kernel": [kernel] * 2, "stride": [stride] * 2, "pad": pad, **more}
 
@@ -67,10 +71,11 @@ def test_every_engine_has_every_operation(user, toolchains):
     nodes = [{"op": "input", "inputs": [], "output": [19, 19, 3]}]
     nodes += [{"inputs": [n], **layer} for n, layer in enumerate(layers)]
     user.write("net.json", json.dumps({"nodes": nodes}))
-    keys = {"models": "net.json", "toolchains": {"native": {}, **toolchains}, "deterministic": True}
-    results = user.json("verify", "--matrix", user.matrix(**keys))
-    assert [result["errors"]["worst_norm"] < 1e-3 for result in results] == [True] * 4
-    for row in user.run(duration="1s", **keys):
+    keys = {"toolchains": {"native": {}, **toolchains}, "deterministic": True}
+    results = user.json("verify", "--matrix", user.matrix(models=["net.json", "resnet50"], **keys))
+    assert [result["ok"] for result in results] == [True] * 8
+    assert [result["errors"]["worst_norm"] < 1e-3 for result in results[:4]] == [True] * 4
+    for row in user.run(models="net.json", duration="1s", **keys):
         assert float(row["sustained_images_per_second"]) > 0
         assert ("no step was replayed" in row["warnings"]) == (row["engine"] != "native")
 
