@@ -7,8 +7,8 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jax import lax
 from in_effect import Output, read_off
+from jax import lax
 from job import Events, Job, Share, Step, Trainer, Unavailable
 from network import RUNNING_AVERAGE_DECAY, groups_of
 

@@ -15,7 +15,8 @@ class Faulty final : public Kernel {
     const std::span weights(storage_.parameter(planted_.node(), Role::kWeights),
                             storage_.map().formats[id].get_size() / sizeof(float));
     std::vector<float> before;
-    if (planted_.skips(op_) || planted_.spoils_gradient(op_)) before.assign(weights.begin(), weights.end());
+    if (planted_.skips(op_) || planted_.spoils_gradient(op_))
+      before.assign(weights.begin(), weights.end());
     kernel_->run(workspace);
     if (planted_.spoils_gradient(op_)) {
       // Only the weights can be written from the graph's order, so it goes by way of them.
@@ -26,7 +27,8 @@ class Faulty final : public Kernel {
     std::ranges::copy(before, weights.begin());
     if (!planted_.halves_output(op_)) return;
     const Elements output = storage_.elements(op_.output);
-    for (std::int64_t i = 0; i < storage_.plan().elements(op_.output); ++i) output.set(i, output.get(i) / 2);
+    for (std::int64_t i = 0; i < storage_.plan().elements(op_.output); ++i)
+      output.set(i, output.get(i) / 2);
   }
 
   std::int64_t workspace_bytes() const override { return kernel_->workspace_bytes(); }
@@ -40,8 +42,10 @@ class Faulty final : public Kernel {
 
 }  // namespace
 
-KernelPointer sound_kernel(const Selection* self, Storage& storage, const Operation& op) asm("__real_" WRAPPED);
-KernelPointer faulty_kernel(const Selection* self, Storage& storage, const Operation& op) asm("__wrap_" WRAPPED);
+KernelPointer sound_kernel(const Selection* self, Storage& storage,
+                           const Operation& op) asm("__real_" WRAPPED);
+KernelPointer faulty_kernel(const Selection* self, Storage& storage,
+                            const Operation& op) asm("__wrap_" WRAPPED);
 
 KernelPointer faulty_kernel(const Selection* self, Storage& storage, const Operation& op) {
   return std::make_unique<Faulty>(sound_kernel(self, storage, op), storage, op);
