@@ -4,9 +4,13 @@ target_compile_options(cnnbench_options INTERFACE -Wall -Wextra
   # GCC 12 says this wrongly of nested aggregates with default members.
   $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized> $<$<BOOL:${CNNBENCH_WERROR}>:-Werror>)
 if(CNNBENCH_SANITIZE)
-  target_compile_options(cnnbench_options INTERFACE -fsanitize=address,undefined -fno-sanitize-recover=all)
+  target_compile_options(cnnbench_options INTERFACE -fsanitize=address,undefined -fno-sanitize-recover=all
+    # AddressSanitizer finds most of what these do, and they keep every vector out of the registers.
+    -fno-sanitize=null,alignment,vptr,object-size)
   target_link_options(cnnbench_options INTERFACE -fsanitize=address,undefined)
 endif()
+# Code outside the timed steps is not worth the compiler's time, which the sanitizers double.
+set(CNNBENCH_COLD $<$<CONFIG:Release>:$<IF:$<BOOL:${CNNBENCH_SANITIZE}>,-O0,-O1>>)
 # RUNPATH, unlike RPATH, lets a module's LD_LIBRARY_PATH swap oneDNN.
 target_link_options(cnnbench_options INTERFACE LINKER:--enable-new-dtags LINKER:--as-needed)
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
@@ -26,9 +30,10 @@ function(add_folder folder)
     set(target cnnbench_${arg_WITH})
   else()
     add_library(${target} STATIC)
-    # Code outside the timed steps is not worth the compiler's time.
     if(NOT arg_HOT)
-      target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
+      target_compile_options(${target} PRIVATE ${CNNBENCH_COLD})
+    elseif(CNNBENCH_SANITIZE)
+      target_compile_options(${target} PRIVATE -O1 -fno-sanitize-address-use-after-scope)
     endif()
   endif()
   target_sources(${target} PRIVATE ${arg_SOURCES})

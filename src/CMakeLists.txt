@@ -68,7 +68,7 @@ if(CNNBENCH_HAS_CUDA)
     PUBLIC CUDNN NCCL CUDA::cublas CUDA::cudart
     PRIVATE cnnbench_kernels)
   target_compile_options(cnnbench_backend_cuda PUBLIC -Wno-unknown-pragmas
-                         PRIVATE $<$<CONFIG:Release>:-O1>)
+                         PRIVATE ${CNNBENCH_COLD})
 endif()
 
 add_folder(machine WITH base USES base
@@ -132,6 +132,6 @@ if(MPI_C_FOUND)
 endif()
 if(CNNBENCH_HAS_CUDA)
   add_executable(cnnbench-worker-cuda comm/alone.cpp worker/gpu/gpu_trainer.cpp)
-  target_compile_options(cnnbench-worker-cuda PRIVATE $<$<CONFIG:Release>:-O1>)
+  target_compile_options(cnnbench-worker-cuda PRIVATE ${CNNBENCH_COLD})
   target_link_libraries(cnnbench-worker-cuda PRIVATE cnnbench_worker_gpu)
 endif()

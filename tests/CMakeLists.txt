@@ -24,7 +24,7 @@ add_executable(unit-tests
   report/sheet_test.cpp
   worker/burn_in_test.cpp
   ../src/comm/alone.cpp ../src/worker/no_gpu.cpp)
-target_compile_options(unit-tests PRIVATE $<$<CONFIG:Release>:-O1>)
+target_compile_options(unit-tests PRIVATE ${CNNBENCH_COLD})
 target_link_libraries(unit-tests PRIVATE cnnbench_cli test_comparison GTest::gmock_main cnnbench_worker
                       JPEG::JPEG PNG::PNG)
 # The core suite runs under the sanitizers too, so tests that compute much are in the long one.
