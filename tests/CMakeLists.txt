@@ -22,6 +22,7 @@ add_executable(unit-tests
   measure/statistics_test.cpp measure/verdict_test.cpp
   plan/models_test.cpp plan/plan_test.cpp
   report/sheet_test.cpp
+  verify/tensors_test.cpp
   worker/burn_in_test.cpp
   ../src/comm/alone.cpp ../src/worker/no_gpu.cpp)
 target_compile_options(unit-tests PRIVATE ${CNNBENCH_COLD})

@@ -60,5 +60,20 @@ TEST(Acceptance, GpusMustShowOnTheNodeOrHaveTrained) {
   EXPECT_THAT(missed_expectations({28, 2, 1}, {trained}, two), ElementsAre(HasSubstr("1 gpus")));
 }
 
+TEST(Acceptance, DrawsItsLineAtEightPercentBelowThePeers) {
+  const auto verdicts = judge_nodes(
+      {node("a", {91.9}), node("b", {92.1}), node("c", {100}), node("d", {100}), node("e", {120})},
+      {});
+  EXPECT_EQ(verdicts[0].verdict, "fail");
+  EXPECT_EQ(verdicts[1].verdict, "pass");
+}
+
+TEST(Acceptance, CountsOnlyANodesShareOfACellsGpus) {
+  Json trained = node("a", {1}).results[0];
+  trained.update({{"device", "gpu"}, {"device_count", 2}, {"nodes", 2}, {"engine", "native"}});
+  EXPECT_THAT(missed_expectations({28, 1, 1}, {trained}, {.gpus = 2}),
+              ElementsAre(HasSubstr("1 gpus")));
+}
+
 }  // namespace
 }  // namespace cnnbench

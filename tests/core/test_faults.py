@@ -48,6 +48,30 @@ def test_a_worker_that_does_other_work_gives_no_rate(user, edit, status, reason)
     assert reason in row["reason"]
 
 
+def with_events_edited(user, edit):
+    """The real worker's events reach the driver through sed."""
+    return in_a_benchmark(user, f'{user.worker} "$1" true.jsonl; sed -E \'{edit}\' true.jsonl >> "$2"')
+
+
+@pytest.mark.parametrize(
+    ("edit", "status", "reason"),
+    [
+        ('s/"parameters_finite":true/"parameters_finite":false/', "diverged", "some parameters"),
+        ('/"step"/s/"seconds":[^,}]*/"seconds":0/', "failed", "a step of no time"),
+    ],
+)
+def test_impossible_events_give_no_rate(user, edit, status, reason):
+    row = run_beside_a_good_cell(user, with_events_edited(user, edit))
+    assert (row["status"], reason in row["reason"]) == (status, True), row["reason"]
+
+
+def test_threads_that_left_their_cores_are_named(user):
+    script = with_events_edited(user, r's/"affinity":\[\[[0-9]+/"affinity":[[4000/')
+    (row,) = user.run(toolchains={"a": {"worker": str(user.write("w", f"#!/bin/bash\n{script}\n"))}})
+    assert "4000, not" in row["warnings"]
+    assert user.last.stderr.count("threads ended on CPUs") == 1
+
+
 def test_the_watchdog_ends_a_hang(user):
     row = run_beside_a_good_cell(user, in_a_benchmark(user, "sleep 1000"), watchdog="3s")
     assert row["status"] == "timeout"

@@ -250,3 +250,13 @@ def test_every_column_of_our_own_table_keeps_its_type(user):
     result = json.loads(path.read_text())
     keys = [key for key in row if row[key] and key in stored]
     assert {key: type(result[key]) for key in keys} == {key: type(stored[key]) for key in keys}
+
+
+def test_a_row_that_is_not_ok_keeps_no_interval(user):
+    table = "model,status,images_per_second,ci_low,ci_high\nvgg16,ok,9,8,10\nlenet,failed,,8,10\n"
+    assert [bool(row["ci_low"]) for row in imported(user, table, name="t.csv")] == [True, False]
+
+
+def test_a_vision_model_may_have_a_language_models_name(user):
+    rows = imported(user, "model,throughput\nImage GPT,9\nGPT-2,8\n", name="t.csv")
+    assert [row["model"] for row in rows] == ["Image GPT"]

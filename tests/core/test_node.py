@@ -73,3 +73,7 @@ def test_damaged_xml_is_read_or_refused_by_name(user, xml):
 def test_the_affinity_mask_bounds_the_placement(user):
     cpu = max(os.sched_getaffinity(0))
     assert user.json("node", prefix=["taskset", "-c", str(cpu)])["pools"] == [[cpu]]
+
+
+def test_a_job_that_slurm_does_not_bind_keeps_to_its_grant(user, two_cores):
+    assert user.json("node", env={"SLURM_CPUS_ON_NODE": "1"})["usable_cores"] == 1

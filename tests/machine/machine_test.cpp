@@ -86,5 +86,15 @@ TEST(Readers, GetCoresNearTheirGpuAndLeaveItOne) {
   EXPECT_EQ(place_readers({7}, 2, 1, 0), (std::vector{7, 7}));
 }
 
+TEST(Placement, GivesEachPartItsOwnCores) {
+  std::vector<int> cpus;
+  for (int part = 0; part < 3; ++part) {
+    const Placement own = place({}, part_of(two_sockets(), part, 3));
+    EXPECT_NEAR(own.pools[0].size(), 128.0 / 3, 1);
+    cpus.insert(cpus.end(), own.pools[0].begin(), own.pools[0].end());
+  }
+  EXPECT_EQ(cpus, place({}, two_sockets()).pools[0]);
+}
+
 }  // namespace
 }  // namespace cnnbench

@@ -33,5 +33,15 @@ TEST(Statistics, IntervalsCoverTheTruthWhenStepsAreCorrelated) {
   }
 }
 
+TEST(Statistics, GiveTheValuesWorkedByHand) {
+  EXPECT_DOUBLE_EQ(median({4, 1, 10, 2}), 3);
+  EXPECT_DOUBLE_EQ(median({4, 1, 10}), 4);
+  EXPECT_DOUBLE_EQ(variance(std::vector{1.0, 2.0, 6.0}), 7);
+  // With as many terms as degrees of freedom, this is the plain standard error.
+  const Estimate rate = rate_from_steps(std::vector{1.0, 2.0, 6.0}, 1);
+  EXPECT_NEAR(rate.relative_error, std::sqrt(7.0 / 3) / 3, 1e-12);
+  EXPECT_EQ(rate.degrees, 2);
+}
+
 }  // namespace
 }  // namespace cnnbench::testing

@@ -99,5 +99,27 @@ TEST(BatchSearch, EndsWithinATwentiethOfTheLimit) {
   }
 }
 
+TEST(Verdicts, CallNothingTheSameThatMayBeATwentiethOff) {
+  EXPECT_EQ(verdict_of({1.045, 0.001, 30}), Verdict::kSame);
+  EXPECT_EQ(verdict_of({1.05, 0.001, 30}), Verdict::kFaster);
+  EXPECT_EQ(verdict_of({0.955, 0.001, 30}), Verdict::kSame);
+  EXPECT_EQ(verdict_of({0.95, 0.001, 30}), Verdict::kSlower);
+}
+
+TEST(Verdicts, FourRatiosHalveTheErrorOfTheirMean) {
+  const Estimate mean = geometric_mean(std::vector(4, Estimate{2, 0.1, 5}));
+  EXPECT_NEAR(mean.value, 2, 1e-12);
+  EXPECT_NEAR(mean.relative_error, 0.05, 1e-12);
+  EXPECT_NEAR(mean.degrees, 20, 1e-9);
+}
+
+TEST(Verdicts, AnIntervalMustHaveBeenNarrowSinceTheFirstQuarter) {
+  std::vector<double> steps(40, 1.0);
+  EXPECT_TRUE(has_enough_steps(steps, 300));
+  steps[0] = 1.04;
+  EXPECT_LT(rate_from_steps(std::span(steps).first(20), 1).high(), 1.01 * 20 / 20.04);
+  EXPECT_FALSE(has_enough_steps(steps, 300));
+}
+
 }  // namespace
 }  // namespace cnnbench::testing

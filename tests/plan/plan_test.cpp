@@ -4,7 +4,9 @@
 
 #include <set>
 
+#include "graph/builder.hpp"
 #include "models/catalogue.hpp"
+#include "plan/cost.hpp"
 
 namespace cnnbench {
 namespace {
@@ -83,6 +85,63 @@ TEST(Plan, FusesEveryReluAndAddOfAResNet) {
   const Plan plan = make_plan(find_model("resnet50").build(), {.mode = Mode::kForward}, {});
   EXPECT_EQ(std::ranges::count(plan.operations, Kind::kSum, &Operation::kind), 0);
   EXPECT_EQ(std::ranges::count(plan.operations, Kind::kNorm, &Operation::kind), 53);
+}
+
+TEST(Plan, KeepsWhatALaggingWeightGradientReads) {
+  constexpr int kLag = 3;
+  const Plan plan = make_plan(find_model("resnet18").build(), {}, {.weight_gradient_lag = kLag});
+  for (std::size_t id = 0; id + kLag < plan.operations.size(); ++id) {
+    if (plan.operations[id].kind != Kind::kLinearWeightGradient) continue;
+    for (const Operation& later : std::span(plan.operations).subspan(id + 1, kLag)) {
+      for (const int read : plan.operations[id].reads()) {
+        for (const int written : later.writes()) ASSERT_FALSE(overlap(plan, read, written)) << id;
+      }
+    }
+  }
+}
+
+TEST(Plan, ReplaysNoNormBeforeItsStatisticsExist) {
+  for (const int pools : {2, 4}) {
+    Builder net("two norms", {8, 8, 16});
+    Tensor x = net.input();
+    for (int layer = 0; layer < 2; ++layer) x = net.relu(net.batch_norm(net.conv(x, 16, 1), {}));
+    net.dense(net.flatten(x), 5);
+    const Plan plan = make_plan(net.graph(), {}, {.pools = pools});
+    std::set<int> earlier;
+    int replays = 0;
+    for (const Stage& stage : plan.stages) {
+      const std::set<int> before_stage = earlier;
+      for (const Lane& lane : stage.lanes) {
+        std::set<int> known = before_stage;
+        for (const int id : lane) {
+          const Operation& op = plan.operations[id];
+          if (op.kind == Kind::kNorm) known.insert(op.node);
+          if (op.kind != Kind::kNormReplay) continue;
+          ++replays;
+          EXPECT_TRUE(known.contains(op.node)) << "node " << op.node;
+        }
+        earlier.merge(known);
+      }
+    }
+    EXPECT_EQ(replays, 2);
+  }
+}
+
+TEST(Plan, FusesNoReluIntoAnOutputThatAnotherNodeReads) {
+  Builder net("fork", {8, 8, 16});
+  const Tensor plain = net.conv(net.input(), 16, 1);
+  net.dense(net.flatten(net.add(net.relu(plain), plain)), 5);
+  const Plan plan = make_plan(net.graph(), {.mode = Mode::kForward}, {});
+  EXPECT_FALSE(plan.operations.at(0).relu);
+  EXPECT_TRUE(plan.operations.at(1).relu);
+}
+
+TEST(Plan, CountsAReadAndAWriteOfEachOptimizerState) {
+  const Graph graph = find_model("lenet").build();
+  for (const auto& [optimizer, passes] : {std::pair{Optimizer::kSgd, 3}, {Optimizer::kAdam, 7}}) {
+    const Plan plan = make_plan(graph, {.optimizer = optimizer}, {});
+    EXPECT_EQ(bytes_moved(plan, plan.operations.back()), 4.0 * passes * count_trainable(graph));
+  }
 }
 
 }  // namespace
