@@ -42,13 +42,16 @@ add_folder(backend/cpu HOT USES base graph plan comm backend
 target_compile_definitions(cnnbench_backend_cpu PRIVATE
   "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
 
+set(vector_code direct/strips.cpp simd/channels.cpp simd/depthwise.cpp simd/peaks.cpp simd/pooling.cpp
+                simd/product.cpp simd/update.cpp tiled/packing.cpp tiled/transforms.cpp)
+list(TRANSFORM vector_code PREPEND backend/cpu/)
+if(CNNBENCH_SANITIZE)
+  # Otherwise their sums leave the registers, and they run 20 times as long.
+  set_source_files_properties(${vector_code} PROPERTIES COMPILE_OPTIONS "-O3;-fno-sanitize=undefined")
+endif()
 # These are compiled alone. Highway's include themselves, the tests intercept the calls into the
 # last two, and the rest share names.
-set_source_files_properties(
-  backend/cpu/direct/strips.cpp
-  backend/cpu/simd/channels.cpp backend/cpu/simd/depthwise.cpp backend/cpu/simd/peaks.cpp
-  backend/cpu/simd/pooling.cpp backend/cpu/simd/product.cpp backend/cpu/simd/update.cpp
-  backend/cpu/tiled/packing.cpp backend/cpu/tiled/transforms.cpp backend/cuda/runtime.cpp
+set_source_files_properties(${vector_code} backend/cuda/runtime.cpp
   models/densenet.cpp models/googlenet.cpp models/resnet.cpp worker/main.cpp
   backend/cpu/selection.cpp backend/cuda/actions/actions.cpp
   PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
