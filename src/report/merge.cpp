@@ -5,6 +5,7 @@
 #include <map>
 #include <nlohmann/json.hpp>
 #include <set>
+#include <span>
 
 #include "base/text.hpp"
 #include "report/identity.hpp"
@@ -63,9 +64,9 @@ std::vector<Stored> choose_cells(std::vector<Stored> all, std::vector<std::strin
   std::vector<Stored> cells;
   std::map<std::string, std::vector<std::size_t>> by_cell;
   std::set<std::string> places;
-  const auto lost = std::ranges::stable_partition(
-      all, [](const Stored& own) { return !own.result.contains("lost"); });
-  for (Stored& own : std::ranges::subrange(all.begin(), lost.begin())) {
+  const auto lost = std::stable_partition(
+      all.begin(), all.end(), [](const Stored& own) { return !own.result.contains("lost"); });
+  for (Stored& own : std::span(all.begin(), lost)) {
     places.insert(place_of(own.result));
     std::vector<std::size_t>& like = by_cell[cell_of(own.result)];
     if (std::ranges::any_of(like, [&](auto i) { return is_same_run(cells[i].result, own.result); }))
@@ -84,7 +85,7 @@ std::vector<Stored> choose_cells(std::vector<Stored> all, std::vector<std::strin
                                      own.source.string(), field_text(own.result, "status")));
   }
   // Of a lost cell only its place in the table is known.
-  for (Stored& own : lost) {
+  for (Stored& own : std::span(lost, all.end())) {
     if (places.insert(place_of(own.result)).second) {
       cells.push_back(std::move(own));
     } else {
