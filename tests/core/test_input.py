@@ -49,7 +49,7 @@ def test_data_that_storage_must_fetch_is_not_called_cached(user):
     assert float(row["page_cache_share"]) < 0.9
 
 
-def test_a_slow_reader_makes_a_run_input_bound(user):
+def test_a_slow_reader_makes_a_run_input_bound(user, two_cores):
     # One reader decodes whole photographs for a network that does almost nothing.
     generate(user)
     (row,) = user.run(
