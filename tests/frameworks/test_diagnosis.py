@@ -12,7 +12,9 @@ net = torch.nn.Conv2d(64, 64, 3)
 class Images(torch.utils.data.IterableDataset):
     def __iter__(self):
         while True:
-            sum(range(int(sys.argv[1])))
+            ready = time.monotonic() + float(sys.argv[1])
+            while time.monotonic() < ready:
+                pass
             yield images
 images = torch.ones(8, 64, 64, 64)
 data, DataLoader = Images(), torch.utils.data.DataLoader
@@ -29,9 +31,9 @@ for batch in eval(sys.argv[2]):
 def diagnose(user, envs):
     user.write("train.py", TRAIN)
 
-    def run(before="", launcher="", generator_work=0, loader="data"):
+    def run(before="", launcher="", generator_seconds=0, loader="data"):
         """Audits the training alone, since importing PyTorch is serial."""
-        script = f"{launcher} {envs}/torch/bin/python train.py {generator_work} '{loader}' &"
+        script = f"{launcher} {envs}/torch/bin/python train.py {generator_seconds} '{loader}' &"
         wait = "until [ -e started ]; do sleep 0.1; kill -0 $!; done; rm started"
         audit = f"{user.program} audit --json audit.json --pid $! --seconds 3; wait $!"
         lines = "\n".join([before, script, wait, audit])
@@ -43,10 +45,11 @@ def diagnose(user, envs):
 
 
 def test_the_fix_cures_a_slow_generator(diagnose):
-    finding = diagnose(generator_work=20_000_000)[0]
+    # Well above the 0.2 s for which OpenMP's idle threads spin, and so look busy.
+    finding = diagnose(generator_seconds=1)[0]
     assert finding["code"] == "serial"
     loader = finding["fix"][finding["fix"].index("DataLoader(") :]
-    after = diagnose(generator_work=20_000_000, loader=loader)
+    after = diagnose(generator_seconds=1, loader=loader)
     assert "serial" not in [finding["code"] for finding in after]
 
 
