@@ -35,7 +35,8 @@ TEST(Secrets, StayHiddenAmongAnyText) {
   for (int trial = 0; trial < 5000; ++trial) {
     std::string text;
     for (auto count = random() % 10; count > 0; --count) text += pieces[random() % pieces.size()];
-    ASSERT_EQ(Secrets().hide(fmt::format("{0} \nB_TOKEN=qqq\n{0}", text)).find("qqq"), std::string::npos)
+    ASSERT_EQ(Secrets().hide(fmt::format("{0} \nB_TOKEN=qqq\n{0}", text)).find("qqq"),
+              std::string::npos)
         << text;
   }
 }

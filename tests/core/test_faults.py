@@ -50,7 +50,9 @@ def test_a_worker_that_does_other_work_gives_no_rate(user, edit, status, reason)
 
 def with_events_edited(user, edit):
     """The real worker's events reach the driver through sed."""
-    return in_a_benchmark(user, f'{user.worker} "$1" true.jsonl; sed -E \'{edit}\' true.jsonl >> "$2"')
+    return in_a_benchmark(
+        user, f'{user.worker} "$1" true.jsonl; sed -E \'{edit}\' true.jsonl >> "$2"'
+    )
 
 
 @pytest.mark.parametrize(
@@ -67,7 +69,9 @@ def test_impossible_events_give_no_rate(user, edit, status, reason):
 
 def test_threads_that_left_their_cores_are_named(user):
     script = with_events_edited(user, r's/"affinity":\[\[[0-9]+/"affinity":[[4000/')
-    (row,) = user.run(toolchains={"a": {"worker": str(user.write("w", f"#!/bin/bash\n{script}\n"))}})
+    (row,) = user.run(
+        toolchains={"a": {"worker": str(user.write("w", f"#!/bin/bash\n{script}\n"))}}
+    )
     assert "4000, not" in row["warnings"]
     assert user.last.stderr.count("threads ended on CPUs") == 1
 
