@@ -7,8 +7,6 @@ export CNNBENCH_ENVS=${CNNBENCH_ENVS:-$HOME/.cache/cnnbench}
 
 build_packages=(g++ cmake ninja-build libdnnl-dev libhwloc-dev libyaml-cpp-dev libfccp-dev
   libcli11-dev libfmt-dev nlohmann-json3-dev libhwy-dev libjpeg-dev libpng-dev)
-# shellcheck disable=SC2034  # For the scripts that source this one.
-test_packages=(libgtest-dev libgmock-dev python3-pytest hwloc-nox)
 command -v mpicc > /dev/null || build_packages+=(libopenmpi-dev openmpi-bin)
 
 # Installs those of the named Debian packages that are missing. Where it cannot, it says what to
