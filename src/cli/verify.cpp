@@ -117,6 +117,7 @@ std::vector<std::string> to_row(const Cell& cell, const Verification& result) {
                                cell.toolchain.name,
                                cell.device.label,
                                name_of(cell.recipe.precision),
+                               name_of(cell.recipe.kernels),
                                result.values ? fmt::format("{:.6f}", result.values->loss) : "-",
                                error(&Errors::loss),
                                error(&Errors::median_norm),
@@ -136,7 +137,7 @@ int verify(const Arguments& arguments) {
   const bool as_json = arguments.on("json");
   catch_stop_signals();
   Json list = Json::array();
-  Sheet sheet{{"model", "toolchain", "device", "precision", "loss", "loss error",
+  Sheet sheet{{"model", "toolchain", "device", "precision", "kernels", "loss", "loss error",
                "median norm error", "worst norm error", "output", "gradient", "update", "verdict"}};
   bool all_ok = true;
   {
