@@ -52,10 +52,14 @@ def test_data_that_storage_must_fetch_is_not_called_cached(user):
 def test_a_slow_reader_makes_a_run_input_bound(user, two_cores):
     # One reader decodes whole photographs for a network that does almost nothing.
     generate(user)
+    nodes = [
+        {"op": "input", "inputs": [], "output": [8, 8, 3]},
+        {"op": "flatten", "inputs": [0]},
+        {"op": "dense", "inputs": [1], "bias": True, "output": [1, 1, 3]},
+    ]
+    user.write("tiny.json", json.dumps({"nodes": nodes}))
     (row,) = user.run(
-        models="trivial",
-        image_size=8,
-        num_classes=3,
+        models="tiny.json",
         data="data",
         readers=1,
         batch_size=16,
