@@ -43,6 +43,7 @@ Sheet layer_sheet(const Graph& graph) {
       return node.has_window() ? fmt::format("{}x{}", window.rows.*size, window.columns.*size) : "";
     };
     std::vector<std::string> inputs;
+    inputs.reserve(node.inputs.size());
     for (const int input : node.inputs) inputs.push_back(std::to_string(input));
     sheet.push_back(
         {std::to_string(sheet.size() - 1), name_of(node.op), join(inputs, ","), pair(&Axis::kernel),

@@ -56,6 +56,7 @@ void TrainOutput::print_step(double loss) {
   constexpr double kDeviationPerMad = 1.4826;
   const double batch = global_batch();
   std::vector<double> rates;
+  rates.reserve(step_seconds_.size());
   for (const double seconds : step_seconds_) rates.push_back(batch / seconds);
   const auto n = static_cast<double>(rates.size());
   const double uncertainty = std::sqrt(variance(rates) * (n - 1)) / n;

@@ -49,6 +49,7 @@ bool asks_for_gpus(const SlurmOptions& options) {
 
 std::vector<std::string> arguments_of(const Overrides& overrides) {
   std::vector<std::string> arguments;
+  arguments.reserve(overrides.set.size() + overrides.only.size());
   for (const std::string& value : overrides.set) arguments.push_back("--set=" + value);
   for (const std::string& value : overrides.only) arguments.push_back("--only=" + value);
   return arguments;

@@ -22,7 +22,7 @@ std::vector<int> numbers(const Yaml& entry, const char* key, int least, int most
   std::vector<int> values;
   for (const Yaml& item : listed->list(key)) {
     const int value =
-        item.convert(key, [&](auto text) { return read_integer(key, text, least, most); });
+        item.convert(key, [&](const auto& text) { return read_integer(key, text, least, most); });
     if (std::ranges::count(values, value) > 0)
       item.fail(fmt::format("{} lists {} twice", key, value));
     values.push_back(value);
@@ -72,8 +72,9 @@ std::vector<DeviceChoice> read_cpus(const Yaml& entry, const Machine& machine) {
 std::vector<DeviceChoice> read_gpus(const Yaml& entry, const Machine& machine) {
   entry.allow_only({"device", "label", "count", "ids", "each", "nodes", "slurm"}, "key of a GPU");
   const Yaml* each = entry.find("each");
-  const bool alone = each != nullptr &&
-                     each->convert("each", [](auto text) { return read_boolean("each", text); });
+  const bool alone = each != nullptr && each->convert("each", [](const auto& text) {
+    return read_boolean("each", text);
+  });
   const bool has_ids = entry.find("ids") != nullptr;
   if (entry.find("count") != nullptr && (alone || has_ids)) {
     entry.fail("count cannot be given together with ids or each");
@@ -99,7 +100,7 @@ std::vector<DeviceChoice> read_entry(const Yaml& entry, const Machine& machine,
                                      const DeviceChoice& common) {
   const Yaml* kind = entry.type == Yaml::Type::kMap ? entry.find("device") : &entry;
   if (kind == nullptr) entry.fail("this entry needs `device: cpu` or `device: gpu`");
-  const std::size_t named = kind->convert("device", [](auto text) {
+  const std::size_t named = kind->convert("device", [](const auto& text) {
     return find_name("device", text, {"cpu", "gpu", "hybrid"});
   });
   const bool cpu = named == 0;
@@ -123,7 +124,7 @@ std::vector<DeviceChoice> read_entry(const Yaml& entry, const Machine& machine,
   }
   if (const Yaml* label = entry.find("label")) {
     const std::string text =
-        label->convert("label", [](auto name) { return read_name("label", name); });
+        label->convert("label", [](const auto& name) { return read_name("label", name); });
     if (choices.size() > 1)
       label->fail(fmt::format("the label {} would name several devices", quote(text)));
     choices[0].label = text;

@@ -61,11 +61,12 @@ void check_keys(const Yaml& matrix) {
 Cell read_common(const Yaml& matrix) {
   Cell cell{.system = default_system_name()};
   if (const Yaml* system = matrix.find("system")) {
-    cell.system = system->convert("system", [](auto text) { return read_name("system", text); });
+    cell.system =
+        system->convert("system", [](const auto& text) { return read_name("system", text); });
   }
   const auto read_limit = [&](const char* key, double& seconds) {
     if (const Yaml* limit = matrix.find(key)) {
-      seconds = limit->convert(key, [&](auto text) { return read_seconds(key, text); });
+      seconds = limit->convert(key, [&](const auto& text) { return read_seconds(key, text); });
     }
   };
   read_limit("timeout", cell.timeout_seconds);
@@ -83,7 +84,7 @@ std::vector<Sweep> read_sweeps(const Yaml& matrix) {
     std::set<std::string> seen;
     for (const Yaml& item : listed->list(setting.key)) {
       sweep.values.push_back(
-          item.convert(setting.key, [&](auto text) { return setting.standardise(text); }));
+          item.convert(setting.key, [&](const auto& text) { return setting.standardise(text); }));
       if (!seen.insert(sweep.values.back()).second) {
         item.fail(fmt::format("{} lists {} twice", setting.key, quote(item.text)));
       }

@@ -33,7 +33,8 @@ ServiceRates read_rates(const Yaml& listed) {
   const auto rate = [&](const char* key) {
     const Yaml* value = listed.find(key);
     return value != nullptr
-               ? value->convert(key, [&](auto text) { return read_number(key, text, 0, 1e9); })
+               ? value->convert(key,
+                                [&](const auto& text) { return read_number(key, text, 0, 1e9); })
                : 0;
   };
   return {rate("cpu"), rate("gpu")};
@@ -60,21 +61,22 @@ Expectations read_expectations(const Yaml& expect) {
   const auto count = [&](const char* key) {
     const Yaml* value = expect.find(key);
     return value != nullptr
-               ? value->convert(key, [&](auto text) { return read_integer(key, text, 0, 100'000); })
+               ? value->convert(
+                     key, [&](const auto& text) { return read_integer(key, text, 0, 100'000); })
                : 0;
   };
   Expectations expectations{count("cores"), count("gpus")};
   const Yaml* rates = expect.find("min_images_per_second");
   for (std::size_t i = 0; rates != nullptr && i < rates->map("min_images_per_second").keys.size();
        ++i) {
-    const std::string model = rates->keys[i].convert("a model", [](auto name) {
+    const std::string model = rates->keys[i].convert("a model", [](const auto& name) {
       Cell cell;
       choose_model(cell, name);
       return cell.model;
     });
     expectations.places[model] = rates->keys[i].where;
     expectations.min_images_per_second[model] = rates->items[i].convert(
-        model, [&](auto text) { return read_number(model, text, 0, 1e12); });
+        model, [&](const auto& text) { return read_number(model, text, 0, 1e12); });
   }
   return expectations;
 }

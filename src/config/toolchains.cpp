@@ -102,7 +102,7 @@ Toolchain read_toolchain(const Keys& keys, Toolchain toolchain) {
   keys.read("engine", toolchain.engine, parse_name<Engine>);
   keys.read_list("modules", toolchain.modules, module_name);
   keys.read("container", toolchain.container, some_text);
-  keys.read("container_runtime", toolchain.docker, [](auto text) {
+  keys.read("container_runtime", toolchain.docker, [](const auto& text) {
     return find_name("container runtime", text, {"apptainer", "docker"}) == 1;
   });
   keys.read("conda", toolchain.conda, some_text);
@@ -111,13 +111,13 @@ Toolchain read_toolchain(const Keys& keys, Toolchain toolchain) {
   keys.read_list("setup", toolchain.setup, some_text);
   keys.read("worker", toolchain.worker, some_text);
   keys.read("command", toolchain.command,
-            [](auto text) { return check_placeholders(some_text(text)); });
+            [](const auto& text) { return check_placeholders(some_text(text)); });
   keys.read("pattern", toolchain.pattern, rate_pattern);
   for (const char* key : {"compile", "xla"}) {
-    keys.read(key, toolchain.compile, [&](auto text) { return read_boolean(key, text); });
+    keys.read(key, toolchain.compile, [&](const auto& text) { return read_boolean(key, text); });
   }
   toolchain.inherits_threads = toolchain.engine == kCommand;
-  keys.read("threads", toolchain.inherits_threads, [](auto text) {
+  keys.read("threads", toolchain.inherits_threads, [](const auto& text) {
     return find_name("threads", text, {"managed", "inherit"}) == 1;
   });
   keys.read("kernels", toolchain.kernels, parse_name<Kernels>);
@@ -147,7 +147,7 @@ std::vector<ToolchainChoice> read_toolchains(const Yaml* listed) {
     const Yaml& entry = listed->items[i];
     if (entry.type != Yaml::Type::kEmpty)
       entry.map("a toolchain").allow_only(keys, "key of a toolchain");
-    const auto name = [](auto text) { return read_name("a toolchain's name", text); };
+    const auto name = [](const auto& text) { return read_name("a toolchain's name", text); };
     const Toolchain named{.name = listed->keys[i].convert("toolchains", name),
                           .position = i,
                           .where = listed->keys[i].where};

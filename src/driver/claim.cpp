@@ -35,16 +35,16 @@ void require_gone(const fs::path& file, const fs::path& folder) {
       std::chrono::duration<double>(fs::file_time_type::clock::now() - fs::last_write_time(file))
           .count();
   const bool requeued = environment_variable("SLURM_JOB_ID") &&
-                        owner.value("job", "") == self["job"] &&
-                        owner.value("restarts", "") != self["restarts"];
+                        self["job"] == owner.value("job", "") &&
+                        self["restarts"] != owner.value("restarts", "");
   const auto process = read_stat(pid);
-  const bool lives = host == self["host"]
+  const bool lives = self["host"] == host
                          ? process && process->state != 'Z' &&
                                process->birth == owner.value("birth", std::int64_t{0})
                          : age < kStaleSeconds && !requeued;
   if (lives) {
     throw InputError("{} is in use by process {} on {}{}", folder.string(), pid, host,
-                     host == self["host"] ? ""
+                     self["host"] == host ? ""
                                           : fmt::format("; if that is gone, its claim lapses in {}",
                                                         format_duration(kStaleSeconds - age)));
   }

@@ -99,6 +99,7 @@ class TableReader {
   /// From the titles, the corner of the table and the file's name, in that order.
   void find_unit() {
     std::vector<std::string> texts;
+    texts.reserve(header_ + 2);
     for (std::size_t i = 0; i < header_; ++i) texts.push_back(join(grid_.rows[i].fields, " "));
     const std::string corner = grid_.rows[header_].at(0);
     if (layout_.rates[0].column > 0 && column_meaning(corner).empty()) texts.push_back(corner);
@@ -107,8 +108,8 @@ class TableReader {
       const UnitClue clue = unit_in(text);
       // A title that names images/second outweighs one that only mentions a time.
       const bool is_name = &text == &texts.back();
-      if (clue.is_silent() || !(unit_.is_silent() || (clue.images_per_second && !is_name)))
-        continue;
+      const bool outweighs = unit_.is_silent() || (clue.images_per_second && !is_name);
+      if (clue.is_silent() || !outweighs) continue;
       unit_ = clue;
       unit_source_ =
           fmt::format("{} {}", is_name ? "the file's name" : "the title", quote(trim(text)));

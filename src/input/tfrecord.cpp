@@ -1,8 +1,8 @@
 #include "input/tfrecord.hpp"
 
+#include <algorithm>
 #include <array>
 #include <bit>
-#include <cstring>
 #include <utility>
 #include <vector>
 
@@ -38,7 +38,7 @@ std::uint32_t masked_crc(std::string_view bytes) {
 template <class T>
 T load(std::string_view bytes) {
   T value{};
-  std::memcpy(&value, bytes.data(), sizeof(T));
+  std::copy_n(bytes.begin(), sizeof(T), reinterpret_cast<char*>(&value));
   return value;
 }
 

@@ -32,6 +32,7 @@ std::vector<Json> listed_cells(const fs::path& folder) {
     }
   } catch (const io::error::base&) {
     // The table is only derived from the cells. Without it, a lost one goes by its folder's name.
+    return cells;
   }
   return cells;
 }

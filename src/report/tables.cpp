@@ -136,6 +136,7 @@ ReportTable::ReportTable(const std::vector<Json>& results) : row_keys{"model"} {
   std::map<std::vector<std::string>, std::size_t> row_of;
   for (const Json& result : results) {
     std::vector<std::string> heading;
+    heading.reserve(row_keys.size());
     for (const std::string& key : row_keys)
       heading.push_back(field_text(result["swept"].contains(key) ? result["swept"] : result, key));
     const auto [entry, is_new] = row_of.emplace(heading, rows.size());

@@ -61,7 +61,7 @@ double* ChannelWork::totals(std::byte* workspace, std::int64_t item) const {
 }
 
 template <class Visit>
-void ChannelWork::for_each_run(std::int64_t item, Visit visit) const {
+void ChannelWork::for_each_run(std::int64_t item, const Visit& visit) const {
   const std::int64_t group = item / slices_;
   const std::int64_t pixels = layout_.shape.pixels();
   const std::int64_t longest = kMostPeriodsPerRun * period_ / layout_.block;

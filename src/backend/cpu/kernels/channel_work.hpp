@@ -42,7 +42,7 @@ class ChannelWork {
   double* totals(std::byte* workspace, std::int64_t item) const;
 
   template <class Visit>
-  void for_each_run(std::int64_t item, Visit visit) const;
+  void for_each_run(std::int64_t item, const Visit& visit) const;
   void reduce(std::byte* workspace, const Passes& passes, std::int64_t item) const;
   void finish(std::byte* workspace, const Passes& passes, std::int64_t channel) const;
   void apply(const Passes& passes, std::int64_t item) const;
