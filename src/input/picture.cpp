@@ -25,6 +25,7 @@ void check_size(double width, double height) {
 /// libjpeg reports a failure by not returning, and no exception may pass through C.
 class JpegErrors : public jpeg_error_mgr {
  public:
+  // NOLINTNEXTLINE(custom-redundant-constructor-init): this zeroes the C struct.
   JpegErrors() : jpeg_error_mgr() {
     jpeg_std_error(this);
     error_exit = leave;
