@@ -7,6 +7,8 @@ set_source_files_properties(base/version.cpp PROPERTIES COMPILE_DEFINITIONS
   "CNNBENCH_VERSION=\"${PROJECT_VERSION}\";CNNBENCH_BUILD=\"${build}\"" SKIP_UNITY_BUILD_INCLUSION ON)
 add_folder(graph WITH base USES base
   SOURCES builder.cpp graph.cpp graph_json.cpp parameters.cpp)
+add_folder(schema WITH base USES base graph
+  SOURCES deviation.cpp events.cpp job.cpp run.cpp trace.cpp)
 add_folder(models WITH base USES base graph
   SOURCES catalogue.cpp densenet.cpp efficient.cpp googlenet.cpp inception.cpp resnet.cpp sequential.cpp)
 add_folder(data HOT USES base graph
@@ -16,7 +18,7 @@ add_folder(input HOT USES base data
           webdataset.cpp
   PUBLIC Threads::Threads
   PRIVATE JPEG::JPEG PNG::PNG)
-add_folder(plan WITH base USES base graph
+add_folder(plan WITH base USES base graph schema
   SOURCES backward.cpp cost.cpp forward.cpp memory.cpp plan.cpp replay.cpp schedule.cpp)
 add_folder(comm WITH base USES base
   SOURCES exchange.cpp)
@@ -77,11 +79,9 @@ endif()
 add_folder(machine WITH base USES base
   SOURCES limits.cpp nvml.cpp placement.cpp provenance.cpp topology.cpp topology_xml.cpp
   PRIVATE HWLOC ${CMAKE_DL_LIBS})
-add_folder(protocol WITH base USES base graph plan
-  SOURCES deviation.cpp events.cpp job.cpp run.cpp trace.cpp)
 add_folder(measure WITH base USES base
   SOURCES endurance.cpp ratio.cpp statistics.cpp stopping.cpp)
-add_folder(worker USES base graph input plan backend/reference backend/cpu machine protocol
+add_folder(worker USES base graph input plan backend/reference backend/cpu machine schema
   SOURCES barrier_meter.cpp benchmark.cpp cpu_trainer.cpp description.cpp feed.cpp input_trainer.cpp
           main.cpp replay.cpp tasks.cpp trace_check.cpp tracing.cpp)
 if(CNNBENCH_HAS_CUDA)
@@ -89,15 +89,15 @@ if(CNNBENCH_HAS_CUDA)
     SOURCES cpu_share.cpp replicas.cpp shared_files.cpp)
 endif()
 
-add_folder(config USES base graph plan models machine protocol
+add_folder(config USES base graph plan models machine schema
   SOURCES command_line.cpp devices.cpp filter.cpp matrix.cpp network.cpp settings.cpp site.cpp
           toolchain.cpp toolchains.cpp values.cpp yaml.cpp yaml_parser.cpp
   PRIVATE yaml-cpp::yaml-cpp)
 add_folder(audit WITH config USES base machine
   SOURCES auditor.cpp findings.cpp fixes.cpp gpu_use.cpp report.cpp system.cpp threads.cpp)
-add_folder(logs WITH config USES base protocol
+add_folder(logs WITH config USES base schema
   SOURCES tf_lines.cpp tf_log.cpp)
-add_folder(launch WITH config USES base graph models machine protocol measure config audit logs
+add_folder(launch WITH config USES base graph models machine schema measure config audit logs
   SOURCES command_judge.cpp cpu_sensors.cpp ending.cpp gpu_monitor.cpp judge.cpp launch.cpp ranks.cpp
           script.cpp shell.cpp supervisor.cpp workload_findings.cpp)
 add_folder(report USES base
@@ -112,10 +112,10 @@ add_folder(site WITH report USES base config report compare import
   SOURCES anonymize.cpp charts.cpp html.cpp page.cpp site.cpp summary.cpp svg.cpp wiki.cpp)
 add_folder(cluster USES base measure config report
   SOURCES acceptance.cpp jobs.cpp slurm.cpp submission.cpp)
-add_folder(verify WITH cluster USES base graph plan protocol measure
+add_folder(verify WITH cluster USES base graph plan schema measure
   SOURCES agreement.cpp expected.cpp tensors.cpp
   PRIVATE fccp)
-add_folder(driver WITH cluster USES base graph models protocol measure config launch report verify
+add_folder(driver WITH cluster USES base graph models schema measure config launch report verify
   SOURCES batch_search.cpp campaign.cpp ceilings.cpp claim.cpp preflight.cpp progress.cpp result.cpp
           result_folder.cpp resume.cpp toolchain_audit.cpp tuning.cpp verification.cpp)
 add_folder(cli WITH cluster USES input config launch report compare import site cluster driver

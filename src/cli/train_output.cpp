@@ -5,7 +5,7 @@
 
 #include "base/version.hpp"
 #include "measure/statistics.hpp"
-#include "protocol/events.hpp"
+#include "schema/events.hpp"
 
 namespace cnnbench {
 

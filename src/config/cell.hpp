@@ -7,7 +7,7 @@
 
 #include "config/toolchain.hpp"
 #include "machine/placement.hpp"
-#include "protocol/job.hpp"
+#include "schema/job.hpp"
 
 namespace cnnbench {
 

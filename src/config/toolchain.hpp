@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "base/json.hpp"
-#include "plan/recipe.hpp"
+#include "schema/recipe.hpp"
 
 namespace cnnbench {
 

@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "protocol/run.hpp"
+#include "schema/run.hpp"
 
 namespace cnnbench {
 

@@ -3,7 +3,7 @@
 #include <map>
 
 #include "config/cell.hpp"
-#include "protocol/deviation.hpp"
+#include "schema/deviation.hpp"
 #include "verify/agreement.hpp"
 
 namespace cnnbench {

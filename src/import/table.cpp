@@ -7,9 +7,9 @@
 #include "import/grid.hpp"
 #include "import/headings.hpp"
 #include "import/layout.hpp"
-#include "protocol/status.hpp"
 #include "report/results.hpp"
 #include "report/tables.hpp"
+#include "schema/status.hpp"
 
 namespace cnnbench {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "config/cell.hpp"
 #include "launch/supervisor.hpp"
-#include "protocol/run.hpp"
+#include "schema/run.hpp"
 
 namespace cnnbench {
 

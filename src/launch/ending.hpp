@@ -1,7 +1,7 @@
 #pragma once
 
 #include "launch/supervisor.hpp"
-#include "protocol/run.hpp"
+#include "schema/run.hpp"
 
 namespace cnnbench {
 

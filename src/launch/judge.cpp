@@ -10,7 +10,7 @@
 #include "launch/ending.hpp"
 #include "launch/workload_findings.hpp"
 #include "machine/placement.hpp"
-#include "protocol/events.hpp"
+#include "schema/events.hpp"
 
 namespace cnnbench {
 namespace {

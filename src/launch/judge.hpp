@@ -1,8 +1,8 @@
 #pragma once
 
 #include "launch/supervisor.hpp"
-#include "protocol/job.hpp"
-#include "protocol/run.hpp"
+#include "schema/job.hpp"
+#include "schema/run.hpp"
 
 namespace cnnbench {
 

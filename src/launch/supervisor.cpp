@@ -14,7 +14,7 @@
 #include "launch/watchdog.hpp"
 #include "machine/limits.hpp"
 #include "measure/stopping.hpp"
-#include "protocol/events.hpp"
+#include "schema/events.hpp"
 
 namespace cnnbench {
 namespace {

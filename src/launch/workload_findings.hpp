@@ -1,6 +1,6 @@
 #pragma once
 
-#include "protocol/run.hpp"
+#include "schema/run.hpp"
 
 // What a finished run shows about its input and its endurance. Each adds to the run's warnings.
 namespace cnnbench {

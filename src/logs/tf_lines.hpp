@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "protocol/status.hpp"
+#include "schema/status.hpp"
 
 // What single lines of a tf_cnn_benchmarks log say. Any of them may follow a launcher's prefix.
 namespace cnnbench::tf_lines {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "base/files.hpp"
-#include "protocol/status.hpp"
+#include "schema/status.hpp"
 
 // The output of tf_cnn_benchmarks, of any vintage, among whatever else a job printed.
 namespace cnnbench {

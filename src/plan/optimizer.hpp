@@ -1,8 +1,8 @@
 #pragma once
 
-namespace cnnbench {
+#include "schema/optimizer.hpp"
 
-enum class Optimizer { kSgd, kMomentum, kRmsProp, kAdam };
+namespace cnnbench {
 
 // The formulas that use these are in docs/method.md.
 constexpr double kRmsPropDecay = 0.9;

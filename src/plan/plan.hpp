@@ -7,7 +7,8 @@
 #include "graph/graph.hpp"
 #include "graph/parameters.hpp"
 #include "plan/curve.hpp"
-#include "plan/recipe.hpp"
+#include "plan/optimizer.hpp"
+#include "schema/recipe.hpp"
 
 namespace cnnbench {
 

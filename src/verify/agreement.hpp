@@ -1,7 +1,7 @@
 #pragma once
 
 #include "graph/graph.hpp"
-#include "plan/recipe.hpp"
+#include "schema/recipe.hpp"
 #include "verify/expected.hpp"
 
 namespace cnnbench {

@@ -3,8 +3,8 @@
 #include <optional>
 
 #include "graph/graph.hpp"
-#include "plan/recipe.hpp"
-#include "protocol/deviation.hpp"
+#include "schema/deviation.hpp"
+#include "schema/recipe.hpp"
 
 // The limits on whole tensors. They depend on the precision alone (docs/verify.md).
 namespace cnnbench {

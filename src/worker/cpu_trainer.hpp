@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "comm/communicator.hpp"
-#include "protocol/job.hpp"
+#include "schema/job.hpp"
 #include "worker/trainer.hpp"
 
 namespace cnnbench {

@@ -2,7 +2,7 @@
 
 #include "base/json.hpp"
 #include "input/pipeline.hpp"
-#include "protocol/job.hpp"
+#include "schema/job.hpp"
 
 namespace cnnbench {
 

@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "base/files.hpp"
-#include "protocol/job.hpp"
+#include "schema/job.hpp"
 #include "worker/trainer.hpp"
 
 // Each worker program links one definition of these. All but the GPU worker's refuse.

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "protocol/job.hpp"
+#include "schema/job.hpp"
 #include "worker/trainer.hpp"
 
 namespace cnnbench {

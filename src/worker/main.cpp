@@ -2,7 +2,7 @@
 #include <iostream>
 #include <nlohmann/json.hpp>
 
-#include "protocol/status.hpp"
+#include "schema/status.hpp"
 #include "worker/tasks.hpp"
 
 namespace cnnbench {

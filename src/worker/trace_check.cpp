@@ -8,8 +8,8 @@
 
 #include "backend/reference/reference.hpp"
 #include "machine/limits.hpp"
-#include "protocol/deviation.hpp"
-#include "protocol/trace.hpp"
+#include "schema/deviation.hpp"
+#include "schema/trace.hpp"
 
 namespace cnnbench {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "protocol/events.hpp"
-#include "protocol/job.hpp"
+#include "schema/events.hpp"
+#include "schema/job.hpp"
 
 namespace cnnbench {
 

@@ -5,7 +5,7 @@
 
 #include "backend/reference/reference.hpp"
 #include "base/random.hpp"
-#include "protocol/trace.hpp"
+#include "schema/trace.hpp"
 
 namespace cnnbench {
 namespace {

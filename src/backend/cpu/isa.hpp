@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "plan/recipe.hpp"
+#include "schema/recipe.hpp"
 
 namespace cnnbench::cpu {
 

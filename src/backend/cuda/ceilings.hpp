@@ -1,6 +1,6 @@
 #pragma once
 
-#include "plan/recipe.hpp"
+#include "schema/recipe.hpp"
 
 // What the calling thread's GPU can do. Each is the best of a few runs on random values.
 namespace cnnbench::cuda {

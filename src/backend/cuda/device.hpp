@@ -4,7 +4,7 @@
 #include <string>
 
 #include "backend/cuda/kernels/pack.hpp"
-#include "plan/recipe.hpp"
+#include "schema/recipe.hpp"
 
 // GPUs go by their position among the visible ones, so CUDA alone reads CUDA_VISIBLE_DEVICES.
 namespace cnnbench::cuda {

@@ -4,7 +4,7 @@
 
 #include "backend/cpu/cpu_session.hpp"
 #include "backend/cuda/guest.hpp"
-#include "protocol/job.hpp"
+#include "schema/job.hpp"
 
 namespace cnnbench {
 

@@ -3,7 +3,7 @@
 #include "backend/cpu/team.hpp"
 #include "backend/cuda/gpu_session.hpp"
 #include "base/files.hpp"
-#include "protocol/job.hpp"
+#include "schema/job.hpp"
 
 namespace cnnbench {
 

@@ -7,6 +7,7 @@
 #include <hwy/foreach_target.h>
 
 #include "backend/cpu/simd/lanes-inl.hpp"
+#include "plan/optimizer.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace cnnbench::cpu::simd::HWY_NAMESPACE {

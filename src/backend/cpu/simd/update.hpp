@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "plan/recipe.hpp"
+#include "schema/recipe.hpp"
 
 namespace cnnbench::cpu::simd {
 

@@ -1,11 +1,11 @@
-#include "protocol/trace.hpp"
+#include "schema/trace.hpp"
 
 #include <fcntl.h>
 
 #include <fstream>
 #include <nlohmann/json.hpp>
 
-#include "protocol/events.hpp"
+#include "schema/events.hpp"
 
 namespace cnnbench {
 

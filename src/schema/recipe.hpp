@@ -3,7 +3,7 @@
 #include <array>
 
 #include "base/names.hpp"
-#include "plan/optimizer.hpp"
+#include "schema/optimizer.hpp"
 
 namespace cnnbench {
 

@@ -1,4 +1,4 @@
-#include "protocol/job.hpp"
+#include "schema/job.hpp"
 
 #include <nlohmann/json.hpp>
 

@@ -1,8 +1,8 @@
-#include "protocol/deviation.hpp"
+#include "schema/deviation.hpp"
 
 #include <nlohmann/json.hpp>
 
-#include "protocol/events.hpp"
+#include "schema/events.hpp"
 
 namespace cnnbench {
 

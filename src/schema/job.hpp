@@ -4,7 +4,7 @@
 
 #include "base/json.hpp"
 #include "graph/graph.hpp"
-#include "plan/recipe.hpp"
+#include "schema/recipe.hpp"
 
 namespace cnnbench {
 

@@ -1,4 +1,4 @@
-#include "protocol/events.hpp"
+#include "schema/events.hpp"
 
 #include <fcntl.h>
 

@@ -1,7 +1,7 @@
-#include "protocol/run.hpp"
+#include "schema/run.hpp"
 
 #include "base/units.hpp"
-#include "protocol/events.hpp"
+#include "schema/events.hpp"
 
 namespace cnnbench {
 

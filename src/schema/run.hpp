@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "base/json.hpp"
-#include "protocol/status.hpp"
+#include "schema/status.hpp"
 
 namespace cnnbench {
 
