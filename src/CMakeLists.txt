@@ -8,7 +8,7 @@ set_source_files_properties(base/version.cpp PROPERTIES COMPILE_DEFINITIONS
 add_folder(graph WITH base USES base
   SOURCES builder.cpp graph.cpp graph_json.cpp parameters.cpp)
 add_folder(schema WITH base USES base graph
-  SOURCES deviation.cpp events.cpp job.cpp run.cpp trace.cpp)
+  SOURCES deviation.cpp events.cpp job.cpp run.cpp toolchain.cpp trace.cpp values.cpp)
 add_folder(models WITH base USES base graph
   SOURCES catalogue.cpp densenet.cpp efficient.cpp googlenet.cpp inception.cpp resnet.cpp sequential.cpp)
 add_folder(data HOT USES base graph
@@ -76,7 +76,7 @@ if(CNNBENCH_HAS_CUDA)
                          PRIVATE ${CNNBENCH_COLD})
 endif()
 
-add_folder(machine WITH base USES base
+add_folder(machine WITH base USES base schema
   SOURCES limits.cpp nvml.cpp placement.cpp provenance.cpp topology.cpp topology_xml.cpp
   PRIVATE HWLOC ${CMAKE_DL_LIBS})
 add_folder(measure WITH base USES base
@@ -90,8 +90,8 @@ if(CNNBENCH_HAS_CUDA)
 endif()
 
 add_folder(config USES base graph plan models machine schema
-  SOURCES command_line.cpp devices.cpp filter.cpp matrix.cpp network.cpp settings.cpp site.cpp
-          toolchain.cpp toolchains.cpp values.cpp yaml.cpp yaml_parser.cpp
+  SOURCES command_line.cpp devices.cpp filter.cpp keys.cpp matrix.cpp network.cpp site.cpp
+          toolchains.cpp yaml.cpp yaml_parser.cpp
   PRIVATE yaml-cpp::yaml-cpp)
 add_folder(audit WITH config USES base machine
   SOURCES auditor.cpp findings.cpp fixes.cpp gpu_use.cpp report.cpp system.cpp threads.cpp)

@@ -10,9 +10,9 @@
 #include "base/process.hpp"
 #include "cli/command.hpp"
 #include "config/matrix.hpp"
-#include "config/values.hpp"
 #include "driver/toolchain_audit.hpp"
 #include "machine/provenance.hpp"
+#include "schema/values.hpp"
 
 namespace cnnbench {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "base/names.hpp"
 #include "base/version.hpp"
-#include "config/values.hpp"
+#include "schema/values.hpp"
 
 namespace cnnbench {
 namespace {

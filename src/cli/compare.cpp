@@ -2,9 +2,9 @@
 
 #include "cli/command.hpp"
 #include "compare/output.hpp"
-#include "config/settings.hpp"
-#include "config/values.hpp"
+#include "config/keys.hpp"
 #include "report/results.hpp"
+#include "schema/values.hpp"
 
 namespace cnnbench {
 namespace {

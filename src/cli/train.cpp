@@ -6,8 +6,8 @@
 #include "cli/profile_output.hpp"
 #include "cli/train_output.hpp"
 #include "config/devices.hpp"
+#include "config/keys.hpp"
 #include "config/network.hpp"
-#include "config/settings.hpp"
 #include "launch/launch.hpp"
 #include "launch/workload_findings.hpp"
 

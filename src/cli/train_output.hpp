@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "base/json.hpp"
-#include "config/cell.hpp"
+#include "schema/cell.hpp"
 
 namespace cnnbench {
 

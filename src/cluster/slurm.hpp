@@ -3,7 +3,7 @@
 #include <set>
 
 #include "base/files.hpp"
-#include "config/cell.hpp"
+#include "schema/cell.hpp"
 
 // Slurm's own commands. One that fails is an `Error` with its message.
 namespace cnnbench::slurm {

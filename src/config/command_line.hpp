@@ -1,6 +1,6 @@
 #pragma once
 
-#include "config/cell.hpp"
+#include "schema/cell.hpp"
 
 // The `command` of a toolchain, in which `{key}` stands for a setting of the cell.
 namespace cnnbench {

@@ -6,7 +6,7 @@
 
 #include "base/process.hpp"
 #include "config/site.hpp"
-#include "config/values.hpp"
+#include "schema/values.hpp"
 
 namespace cnnbench {
 namespace {

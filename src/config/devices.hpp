@@ -2,8 +2,9 @@
 
 #include <vector>
 
-#include "config/cell.hpp"
 #include "config/yaml.hpp"
+#include "machine/placement.hpp"
+#include "schema/cell.hpp"
 
 namespace cnnbench {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "config/settings.hpp"
+#include "config/keys.hpp"
 
 namespace cnnbench {
 namespace {

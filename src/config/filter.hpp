@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "config/cell.hpp"
 #include "config/yaml.hpp"
+#include "schema/cell.hpp"
 
 namespace cnnbench {
 

@@ -8,10 +8,10 @@
 #include "config/command_line.hpp"
 #include "config/devices.hpp"
 #include "config/filter.hpp"
+#include "config/keys.hpp"
 #include "config/network.hpp"
-#include "config/settings.hpp"
 #include "config/toolchains.hpp"
-#include "config/values.hpp"
+#include "schema/values.hpp"
 
 namespace cnnbench {
 namespace {

@@ -6,6 +6,7 @@
 
 #include "base/files.hpp"
 #include "config/site.hpp"
+#include "machine/placement.hpp"
 
 namespace cnnbench {
 

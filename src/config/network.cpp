@@ -5,10 +5,10 @@
 #include <regex>
 
 #include "base/process.hpp"
-#include "config/values.hpp"
 #include "graph/graph_json.hpp"
 #include "models/catalogue.hpp"
 #include "plan/plan.hpp"
+#include "schema/values.hpp"
 
 namespace cnnbench {
 namespace {

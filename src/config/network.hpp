@@ -1,6 +1,7 @@
 #pragma once
 
-#include "config/cell.hpp"
+#include "graph/graph.hpp"
+#include "schema/cell.hpp"
 
 namespace cnnbench {
 

@@ -1,7 +1,7 @@
 #include "config/site.hpp"
 
 #include "config/network.hpp"
-#include "config/values.hpp"
+#include "schema/values.hpp"
 
 namespace cnnbench {
 namespace {

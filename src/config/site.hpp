@@ -1,7 +1,7 @@
 #pragma once
 
-#include "config/cell.hpp"
 #include "config/yaml.hpp"
+#include "schema/cell.hpp"
 
 // The keys of a matrix that are about the cluster.
 namespace cnnbench {

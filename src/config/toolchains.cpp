@@ -3,7 +3,7 @@
 #include <regex>
 
 #include "config/command_line.hpp"
-#include "config/values.hpp"
+#include "schema/values.hpp"
 
 namespace cnnbench {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "config/cell.hpp"
 #include "config/yaml.hpp"
+#include "schema/cell.hpp"
 
 namespace cnnbench {
 

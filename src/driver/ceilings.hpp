@@ -2,7 +2,9 @@
 
 #include <map>
 
-#include "config/cell.hpp"
+#include "machine/placement.hpp"
+#include "schema/cell.hpp"
+#include "schema/job.hpp"
 
 namespace cnnbench {
 

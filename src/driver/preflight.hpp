@@ -2,8 +2,9 @@
 
 #include <map>
 
-#include "config/cell.hpp"
 #include "launch/supervisor.hpp"
+#include "machine/placement.hpp"
+#include "schema/cell.hpp"
 #include "schema/run.hpp"
 
 namespace cnnbench {

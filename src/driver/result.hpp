@@ -1,6 +1,7 @@
 #pragma once
 
-#include "config/cell.hpp"
+#include "machine/placement.hpp"
+#include "schema/cell.hpp"
 #include "schema/run.hpp"
 
 namespace cnnbench {

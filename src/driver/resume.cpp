@@ -1,6 +1,6 @@
 #include "driver/resume.hpp"
 
-#include "config/settings.hpp"
+#include "config/keys.hpp"
 
 namespace cnnbench {
 namespace {

@@ -1,7 +1,8 @@
 #pragma once
 
 #include "audit/report.hpp"
-#include "config/cell.hpp"
+#include "machine/placement.hpp"
+#include "schema/cell.hpp"
 
 // One command under several toolchains, to tell a fault of the script from one of the build.
 namespace cnnbench {

@@ -2,7 +2,8 @@
 
 #include <map>
 
-#include "config/cell.hpp"
+#include "machine/placement.hpp"
+#include "schema/cell.hpp"
 #include "schema/deviation.hpp"
 #include "verify/agreement.hpp"
 

@@ -1,7 +1,9 @@
 #pragma once
 
-#include "config/cell.hpp"
 #include "launch/supervisor.hpp"
+#include "machine/placement.hpp"
+#include "schema/cell.hpp"
+#include "schema/job.hpp"
 #include "schema/run.hpp"
 
 namespace cnnbench {

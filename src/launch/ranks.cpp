@@ -3,7 +3,7 @@
 #include <thread>
 
 #include "base/process.hpp"
-#include "config/settings.hpp"
+#include "config/keys.hpp"
 #include "launch/ending.hpp"
 #include "launch/script.hpp"
 #include "launch/workload_findings.hpp"

@@ -2,7 +2,8 @@
 
 #include <string>
 
-#include "config/cell.hpp"
+#include "schema/cell.hpp"
+#include "schema/job.hpp"
 
 // The bash scripts of a cell. Each takes the file of events as its argument, and exits with 127 if
 // its set-up fails.

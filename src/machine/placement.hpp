@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "machine/topology.hpp"
+#include "schema/device.hpp"
 
 namespace cnnbench {
 
@@ -25,15 +26,6 @@ int count_cards(const Topology& topology, const fs::path& root = "/");
 
 /// One of `parts` equal runs of neighbouring cores.
 Machine part_of(Machine machine, int part, int parts);
-
-/// Zero means not given.
-struct ThreadRequest {
-  int cores = 0;
-  int intra_threads = 0;
-  int inter_threads = 0;
-
-  bool operator==(const ThreadRequest&) const = default;
-};
 
 /// Fills in what was not given, whether or not the machine can serve the result.
 ThreadRequest complete(ThreadRequest request, const Machine& machine);

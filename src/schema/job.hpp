@@ -4,7 +4,7 @@
 
 #include "base/json.hpp"
 #include "graph/graph.hpp"
-#include "schema/recipe.hpp"
+#include "schema/cell.hpp"
 
 namespace cnnbench {
 
@@ -26,24 +26,6 @@ struct EnumNames<Task> {
   static constexpr std::array kNames{"benchmark", "verify",   "reference", "probe", "profile",
                                      "peak",      "ceilings", "trace",     "check"};
 };
-
-enum class Device { kCpu, kGpu };
-
-template <>
-struct EnumNames<Device> {
-  static constexpr auto kWhat = "device";
-  static constexpr std::array kNames{"cpu", "gpu"};
-};
-
-/// `horovod` is tf_cnn_benchmarks' other name for an all-reduce.
-enum class VariableUpdate { kReplicated, kHorovod, kParameterServer };
-template <>
-struct EnumNames<VariableUpdate> {
-  static constexpr auto kWhat = "variable_update";
-  static constexpr std::array kNames{"replicated", "horovod", "parameter_server"};
-};
-
-constexpr int kAutomaticSteps = 0;  ///< `num_batches: auto`: until the supervisor says to stop
 
 /// All that a worker is told.
 struct Job {

@@ -1,10 +1,10 @@
-#include "config/settings.hpp"
+#include "config/keys.hpp"
 
 #include <limits>
 
 #include "base/units.hpp"
 #include "config/network.hpp"
-#include "config/values.hpp"
+#include "schema/values.hpp"
 
 namespace cnnbench {
 namespace {

@@ -1,4 +1,4 @@
-#include "config/toolchain.hpp"
+#include "schema/toolchain.hpp"
 
 #include <nlohmann/json.hpp>
 

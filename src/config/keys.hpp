@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "config/cell.hpp"
+#include "schema/cell.hpp"
 
 namespace cnnbench {
 

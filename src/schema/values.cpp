@@ -1,4 +1,4 @@
-#include "config/values.hpp"
+#include "schema/values.hpp"
 
 #include <algorithm>
 

@@ -1,47 +1,24 @@
 #pragma once
 
-#include <map>
-#include <optional>
 #include <string>
 #include <vector>
 
-#include "config/toolchain.hpp"
-#include "machine/placement.hpp"
-#include "schema/job.hpp"
+#include "base/files.hpp"
+#include "schema/device.hpp"
+#include "schema/recipe.hpp"
+#include "schema/toolchain.hpp"
 
 namespace cnnbench {
 
-constexpr int kLargestBatch = 0;  ///< `batch_size: max`, until the search has settled it
+constexpr int kLargestBatch = 0;    ///< `batch_size: max`, until the search has settled it
+constexpr int kAutomaticSteps = 0;  ///< `num_batches: auto`: until the supervisor says to stop
 
-/// Options of `sbatch`, without their dashes. An empty value is a switch, and `false` drops one.
-using SlurmOptions = std::map<std::string, std::string>;
-
-/// Service units for an hour of one core or one GPU.
-struct ServiceRates {
-  double core = 0;
-  double gpu = 0;
-};
-
-struct DeviceChoice {
-  Device device = Device::kCpu;
-  ThreadRequest threads{};  ///< of one rank
-  int gpus = 0;             ///< on one node
-  std::vector<int> gpu_ids{};
-  bool hybrid = false;  ///< the cores that GPUs leave spare train too
-  int nodes = 1;
-  int ranks_per_node = 1;  ///< of a CPU; each GPU is a rank
-  std::string label{};
-  int position = 0;       ///< among the matrix's devices
-  int entry = 0;          ///< the item of `devices` that it comes from, from 1
-  ThreadRequest asked{};  ///< for a node, as the matrix gave it
-  SlurmOptions slurm{};
-  std::optional<ServiceRates> rates{};
-
-  int ranks() const { return nodes * (device == Device::kGpu ? gpus : ranks_per_node); }
-  /// The cores that get a thread, or the GPUs, on all nodes.
-  int count() const {
-    return ranks() * (device == Device::kGpu ? 1 : threads.intra_threads * threads.inter_threads);
-  }
+/// `horovod` is tf_cnn_benchmarks' other name for an all-reduce.
+enum class VariableUpdate { kReplicated, kHorovod, kParameterServer };
+template <>
+struct EnumNames<VariableUpdate> {
+  static constexpr auto kWhat = "variable_update";
+  static constexpr std::array kNames{"replicated", "horovod", "parameter_server"};
 };
 
 /// One combination of a matrix's values.

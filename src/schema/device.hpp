@@ -1,0 +1,60 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/names.hpp"
+
+namespace cnnbench {
+
+enum class Device { kCpu, kGpu };
+
+template <>
+struct EnumNames<Device> {
+  static constexpr auto kWhat = "device";
+  static constexpr std::array kNames{"cpu", "gpu"};
+};
+
+/// Zero means not given.
+struct ThreadRequest {
+  int cores = 0;
+  int intra_threads = 0;
+  int inter_threads = 0;
+
+  bool operator==(const ThreadRequest&) const = default;
+};
+
+/// Options of `sbatch`, without their dashes. An empty value is a switch, and `false` drops one.
+using SlurmOptions = std::map<std::string, std::string>;
+
+/// Service units for an hour of one core or one GPU.
+struct ServiceRates {
+  double core = 0;
+  double gpu = 0;
+};
+
+struct DeviceChoice {
+  Device device = Device::kCpu;
+  ThreadRequest threads{};  ///< of one rank
+  int gpus = 0;             ///< on one node
+  std::vector<int> gpu_ids{};
+  bool hybrid = false;  ///< the cores that GPUs leave spare train too
+  int nodes = 1;
+  int ranks_per_node = 1;  ///< of a CPU; each GPU is a rank
+  std::string label{};
+  int position = 0;       ///< among the matrix's devices
+  int entry = 0;          ///< the item of `devices` that it comes from, from 1
+  ThreadRequest asked{};  ///< for a node, as the matrix gave it
+  SlurmOptions slurm{};
+  std::optional<ServiceRates> rates{};
+
+  int ranks() const { return nodes * (device == Device::kGpu ? gpus : ranks_per_node); }
+  /// The cores that get a thread, or the GPUs, on all nodes.
+  int count() const {
+    return ranks() * (device == Device::kGpu ? 1 : threads.intra_threads * threads.inter_threads);
+  }
+};
+
+}  // namespace cnnbench
