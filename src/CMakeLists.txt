@@ -8,7 +8,7 @@ set_source_files_properties(base/version.cpp PROPERTIES COMPILE_DEFINITIONS
 add_folder(graph WITH base USES base
   SOURCES builder.cpp graph.cpp graph_json.cpp parameters.cpp)
 add_folder(schema WITH base USES base graph
-  SOURCES deviation.cpp events.cpp job.cpp run.cpp toolchain.cpp trace.cpp values.cpp)
+  SOURCES deviation.cpp events.cpp job.cpp run.cpp settings.cpp toolchain.cpp trace.cpp values.cpp)
 add_folder(models WITH base USES base graph
   SOURCES catalogue.cpp densenet.cpp efficient.cpp googlenet.cpp inception.cpp resnet.cpp sequential.cpp)
 add_folder(data HOT USES base graph

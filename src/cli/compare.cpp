@@ -11,7 +11,7 @@ namespace {
 
 std::string key_to_compare(const Arguments& arguments) {
   std::vector<std::string> keys{"toolchain", "device", "label", "system"};
-  for (const Setting& setting : all_settings()) {
+  for (const Setting& setting : swept_keys()) {
     if (setting.key != "models") keys.push_back(setting.key);
   }
   const std::string key = keys[find_name("key", arguments.value("by").value_or("toolchain"), keys)];

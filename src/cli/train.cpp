@@ -1,4 +1,5 @@
 #include <iostream>
+#include <ranges>
 
 #include "base/process.hpp"
 #include "base/units.hpp"
@@ -16,25 +17,17 @@ namespace {
 
 using enum Option::Form;
 
-/// Flags that set a key of the matrix.
-const std::vector<std::pair<Option, std::string>> kSettingFlags{
-    {{"model", kValue, "Default: trivial"}, "models"},
-    {{"num_batches", kValue, "Timed steps (default: 100)"}, "num_batches"},
-    {{"num_warmup_batches", kValue, "Steps before those (default: 5)"}, "num_warmup_batches"},
-    {{"precision", kValue, "fp32 (default), tf32, bf16 or fp16"}, "precision"},
-    {{"kernels", kValue, "tuned (default) or library"}, "kernels"},
-    {{"optimizer", kValue, "sgd (default), momentum, rmsprop or adam"}, "optimizer"},
-    {{"init_learning_rate", kValue, "Constant (default: 1e-4)"}, "learning_rate"},
-    {{"weight_decay", kValue, "Default: 4e-5"}, "weight_decay"},
-    {{"momentum", kValue, "Default: 0.9"}, "momentum"},
-    {{"tf_random_seed", kValue, "Default: 0"}, "seed"},
-    {{"image_size", kValue, "Default: the model's own"}, "image_size"},
-    {{"num_classes", kValue, "Default: the model's own"}, "num_classes"},
-    {{"data_dir", kValue, "JPEG folders, TFRecords or tar files (default: synthetic images)"},
-     "data"},
-    {{"datasets_num_private_threads", kValue,
-      "Readers for each device (default: one on each free core)"},
-     "readers"}};
+/// Settings whose flags follow rules of their own here.
+const std::vector<Option> kOwnFlags{
+    {"model", kValue, "Default: trivial"},
+    {"batch_size", kValue, "Default, or 0: the model's usual size"},
+    {"variable_update", kValue, "For several GPUs: replicated (default) or parameter_server"}};
+
+bool has_plain_flag(const Setting& setting) {
+  return !setting.flag.empty() && std::ranges::count(kOwnFlags, setting.flag, &Option::name) == 0;
+}
+
+bool is_switch(const Setting& setting) { return setting.show({}) == "false"; }
 
 /// Flags of tf_cnn_benchmarks that change nothing here, with the reason as their help.
 const std::vector<Option> kIdleFlags{
@@ -52,7 +45,6 @@ const std::vector<Option> kIdleFlags{
 
 void apply_switches(const Arguments& arguments, Recipe& recipe) {
   if (arguments.on("forward_only")) recipe.mode = Mode::kForward;
-  recipe.deterministic = arguments.on("deterministic");
   if (arguments.on("use_fp16")) {
     if (arguments.value("precision") && recipe.precision != Precision::kFp16) {
       throw InputError("--use_fp16 contradicts --precision={}", name_of(recipe.precision));
@@ -90,12 +82,14 @@ DeviceChoice choose_device(const Arguments& arguments, const Machine& machine) {
 }
 
 Cell read_cell(const Arguments& arguments, const Machine& machine) {
-  Cell cell{.model = "trivial"};
-  for (const auto& [option, key] : kSettingFlags) {
-    if (const auto text = arguments.value(option.name)) find_setting(key).set(cell, *text);
+  Cell cell;
+  choose_model(cell, arguments.value("model").value_or("trivial"));
+  for (const Setting& setting : swept_keys() | std::views::filter(has_plain_flag)) {
+    if (const auto text = arguments.value(setting.flag))
+      setting.set(cell, is_switch(setting) ? fmt::format("{}", arguments.on(setting.flag)) : *text);
   }
   const std::string batch = arguments.value("batch_size").value_or("0");
-  find_setting("batch_size")
+  find_swept_key("batch_size")
       .set(cell, parse_integer(batch) == 0 ? std::to_string(default_batch(cell)) : batch);
   find_name("data set", arguments.value("data_name").value_or("imagenet"), {"imagenet"});
   apply_switches(arguments, cell.recipe);
@@ -105,7 +99,7 @@ Cell read_cell(const Arguments& arguments, const Machine& machine) {
     throw InputError("--data_dir: {} does not exist", quote(cell.data));
   cell.device = choose_device(arguments, machine);
   if (const auto text = arguments.value("variable_update"); text && cell.device.ranks() > 1) {
-    find_setting("variable_update").set(cell, *text);
+    find_swept_key("variable_update").set(cell, *text);
   } else if (text) {
     std::cerr << "--variable_update has no effect: one device holds all parameters\n";
   }
@@ -147,20 +141,22 @@ int train(const Arguments& arguments) {
 
 Command train_command() {
   std::vector<Option> options{
-      {"batch_size", kValue, "Default, or 0: the model's usual size"},
       {"device", kValue, "cpu or gpu (default: a GPU if there is one)"},
       {"num_gpus", kValue, "Default: 1"},
-      {"variable_update", kValue, "For several GPUs: replicated (default) or parameter_server"},
       {"num_intra_threads", kValue, "Threads in each pool (default: all cores)"},
       {"num_inter_threads", kValue, "Pools (default: 1)"},
       {"use_fp16", kSwitch, "The same as --precision=fp16"},
       {"forward_only", kSwitch, "Inference: no gradients and no update"},
-      {"deterministic", kSwitch, "Use only algorithms that give the same bits in every run"},
       {"display_every", kValue, "Steps between lines (default: 10)"},
       {"profile", kSwitch, "Print each operation's time and speed, and write a trace"},
       {"trace_file", kValue, "Profile, and write the trace to this file"},
       {"data_name", kValue, "Only imagenet"}};
-  for (const auto& entry : kSettingFlags) options.push_back(entry.first);
+  options.insert(options.begin(), kOwnFlags.begin(), kOwnFlags.end());
+  for (const Setting& setting : swept_keys() | std::views::filter(has_plain_flag)) {
+    options.push_back({setting.flag, is_switch(setting) ? kSwitch : kValue,
+                       fmt::format("{} Values: {} (default: {})", setting.meaning, setting.values,
+                                   setting.show({}))});
+  }
   for (Option option : kIdleFlags) {
     option.help = "No effect: " + option.help;
     options.push_back(option);

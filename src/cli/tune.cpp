@@ -59,7 +59,7 @@ int tune(const Arguments& arguments) {
     if (!done.insert(cell.toolchain.name).second) continue;
     cell.num_batches = arguments.integer("num_batches", 5, 1, 1'000'000);
     cell.num_warmup_batches = 2;
-    cell.duration_seconds = 0;
+    cell.duration = 0;
     cell.recipe.batch_size = arguments.integer(
         "batch_size", cell.recipe.batch_size == kLargestBatch ? 32 : cell.recipe.batch_size, 1,
         1'000'000);

@@ -54,9 +54,7 @@ std::vector<Cell> cells_from_flags(const Arguments& arguments, const Machine& ma
 std::vector<Cell> cells_to_verify(const Arguments& arguments, const Machine& machine) {
   const auto matrix = arguments.value("matrix");
   std::vector<Cell> cells;
-  std::set<std::tuple<std::string, std::string, std::string, Precision, Kernels, int, int, bool,
-                      VariableUpdate>>
-      seen;
+  std::set<std::vector<std::string>> seen;
   for (Cell& cell : matrix ? cells_from_matrix(arguments, *matrix, machine)
                            : cells_from_flags(arguments, machine)) {
     cell.recipe.batch_size = kTableBatchSize;
@@ -64,14 +62,15 @@ std::vector<Cell> cells_to_verify(const Arguments& arguments, const Machine& mac
     if (cell.device.ranks() == 1) cell.variable_update = {};
     for (const char* key :
          {"batch_size", "precision", "kernels", "image_size", "num_classes", "seed"}) {
-      if (const auto text = arguments.value(key)) find_setting(key).set(cell, *text);
+      if (const auto text = arguments.value(key)) find_swept_key(key).set(cell, *text);
     }
     if (cell.recipe.batch_size == kLargestBatch)
       throw InputError("--batch_size needs a number here");
-    if (seen.emplace(cell.model, cell.device.label, cell.toolchain.name, cell.recipe.precision,
-                     cell.recipe.kernels, cell.image_size, cell.num_classes,
-                     cell.recipe.deterministic, cell.variable_update)
-            .second) {
+    std::vector<std::string> step{cell.device.label, cell.toolchain.name};
+    for (const Setting& setting : swept_keys()) {
+      if (setting.has(kVerified)) step.push_back(setting.show(cell));
+    }
+    if (seen.insert(step).second) {
       graph_of(cell);  // refuses a size that does not fit
       cells.push_back(cell);
     }

@@ -20,7 +20,7 @@ std::map<std::string, std::string> placeholder_values(const Cell& cell) {
       {"ranks", std::to_string(device.ranks())},
       {"use_fp16", cell.recipe.precision == Precision::kFp16 ? "true" : "false"},
       {"forward_only", cell.recipe.training() ? "false" : "true"}};
-  for (const Setting& setting : all_settings())
+  for (const Setting& setting : swept_keys())
     values[setting.key == "models" ? "model" : setting.key] = setting.show(cell);
   return values;
 }
@@ -89,13 +89,13 @@ void check_commands(const std::vector<Cell>& cells) {
     if (cell.recipe.batch_size == kLargestBatch || cell.num_batches == kAutomaticSteps) {
       fail("runs a command, which cannot take `batch_size: max` or `num_batches: auto`");
     }
-    if (cell.duration_seconds > 0 || cell.recipe.mode == Mode::kInput)
+    if (cell.duration > 0 || cell.recipe.mode == Mode::kInput)
       fail("runs a command, which cannot take `duration` or `mode: input`");
-    for (const char* key : {"image_size", "num_classes", "deterministic", "data"}) {
-      if (find_setting(key).show(cell) != find_setting(key).show({}) &&
-          !has_placeholder(toolchain.command, key))
+    for (const Setting& setting : swept_keys()) {
+      if (setting.has(kNeedsPlaceholder) && !setting.is_default(cell) &&
+          !has_placeholder(toolchain.command, setting.key))
         fail(fmt::format("would ignore {0}; put {{{0}}} in its command, or exclude those cells",
-                         key));
+                         setting.key));
     }
     // Managed threads reach the command through its mask, and GPU ids through its environment.
     const int cores =

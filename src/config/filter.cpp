@@ -10,8 +10,8 @@ namespace {
 /// The settings, and what else tells cells apart. The latter have no `set`.
 const std::vector<Setting>& filter_keys() {
   static const std::vector<Setting> kKeys = [] {
-    std::vector<Setting> keys = all_settings();
-    const auto add = [&](const char* key, auto show) { keys.push_back({key, nullptr, show}); };
+    std::vector<Setting> keys = swept_keys();
+    const auto add = [&](const char* key, auto show) { keys.push_back({key, show}); };
     add("toolchain", [](const Cell& cell) { return cell.toolchain.name; });
     add("device", [](const Cell& cell) { return name_of(cell.device.device); });
     add("label", [](const Cell& cell) { return cell.device.label; });

@@ -48,9 +48,8 @@ void apply_settings(Yaml& matrix, const std::vector<std::string>& assignments) {
 }
 
 void check_keys(const Yaml& matrix) {
-  std::vector<std::string> keys{"system",  "timeout",    "watchdog", "devices", "toolchains",
-                                "exclude", "auto_limit", "slurm",    "expect"};
-  for (const Setting& setting : all_settings()) keys.push_back(setting.key);
+  std::vector<std::string> keys{"models", "devices", "toolchains", "exclude", "slurm", "expect"};
+  for (const Setting& setting : declared_settings()) keys.push_back(setting.key);
   matrix.allow_only(keys, "key");
   if (matrix.find("models") == nullptr) {
     matrix.fail("the matrix needs `models`, such as `models: [resnet50]`");
@@ -60,24 +59,17 @@ void check_keys(const Yaml& matrix) {
 /// A cell with the values that the whole matrix shares.
 Cell read_common(const Yaml& matrix) {
   Cell cell{.system = default_system_name()};
-  if (const Yaml* system = matrix.find("system")) {
-    cell.system =
-        system->convert("system", [](const auto& text) { return read_name("system", text); });
+  for (const Setting& setting : declared_settings()) {
+    const Yaml* value = matrix.find(setting.key);
+    if (value != nullptr && setting.has(kNotSwept))
+      value->convert(setting.key, [&](const auto& text) { setting.set(cell, text); });
   }
-  const auto read_limit = [&](const char* key, double& seconds) {
-    if (const Yaml* limit = matrix.find(key)) {
-      seconds = limit->convert(key, [&](const auto& text) { return read_seconds(key, text); });
-    }
-  };
-  read_limit("timeout", cell.timeout_seconds);
-  read_limit("watchdog", cell.watchdog_seconds);
-  read_limit("auto_limit", cell.auto_limit_seconds);
   return cell;
 }
 
 std::vector<Sweep> read_sweeps(const Yaml& matrix) {
   std::vector<Sweep> sweeps;
-  for (const Setting& setting : all_settings()) {
+  for (const Setting& setting : swept_keys()) {
     const Yaml* listed = matrix.find(setting.key);
     if (listed == nullptr) continue;
     Sweep& sweep = sweeps.emplace_back(Sweep{&setting, {}});

@@ -31,7 +31,7 @@ double step_work(const Cell& cell) {
 constexpr double kWorkInASecond = 2e10;
 
 double run_work(const Cell& cell) {
-  if (cell.duration_seconds > 0) return kWorkInASecond * cell.duration_seconds;
+  if (cell.duration > 0) return kWorkInASecond * cell.duration;
   return step_work(cell) *
          ((cell.num_batches == kAutomaticSteps ? 100 : cell.num_batches) + cell.num_warmup_batches);
 }
@@ -129,9 +129,9 @@ class Campaign {
     Watch counting = watch();
     counting.on_event = [&](const Json& event) {
       if (!event.contains("seconds")) return;
-      const double work = cell.duration_seconds > 0 ? kWorkInASecond * event.value("count", 0.0) *
-                                                          event.value("seconds", 0.0)
-                                                    : step_work(cell);
+      const double work = cell.duration > 0 ? kWorkInASecond * event.value("count", 0.0) *
+                                                  event.value("seconds", 0.0)
+                                            : step_work(cell);
       progress_.advance(work);
       work_left -= work;
     };
@@ -160,7 +160,7 @@ class Campaign {
     }
     if (record.batch_size > 0) cell.recipe.batch_size = record.batch_size;
     Run run = run_cell(cell, machine_, Task::kBenchmark, own, repeat, counting);
-    if (run.status == Status::kOk && cell.device.ranks() > 1 && cell.duration_seconds == 0 &&
+    if (run.status == Status::kOk && cell.device.ranks() > 1 && cell.duration == 0 &&
         cell.toolchain.engine != Engine::kCommand && !record.single_rank_rate) {
       const Cell alone = single_rank(cell);
       const Run baseline =
@@ -180,7 +180,7 @@ class Campaign {
   Run try_batch(Cell cell, int batch, const fs::path& folder) {
     cell.recipe.batch_size = batch;
     cell.num_batches = cell.num_warmup_batches = 1;
-    cell.duration_seconds = 0;
+    cell.duration = 0;
     Watch limited = watch();
     limited.memory_limit = 0.9 * available_memory() / cell.device.ranks_per_node;
     Run run = run_cell(cell, machine_, Task::kBenchmark, folder, 1, limited);

@@ -13,7 +13,7 @@ const Run& Preflight::probe(const Cell& cell, const Watch& watch) {
   if (runs_.contains(name)) return runs_.at(name);
   Cell small{.model = "lenet",
              .recipe = {.batch_size = 2},
-             .watchdog_seconds = cell.watchdog_seconds,
+             .watchdog = cell.watchdog,
              .device = {cell.device.device, complete({}, machine_), 1},
              .toolchain = cell.toolchain};
   small.toolchain.compile = false;

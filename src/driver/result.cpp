@@ -76,15 +76,15 @@ Json describe_cell(const Cell& cell, const Machine& machine) {
           {"weight_decay", recipe.weight_decay},
           {"momentum", recipe.momentum},
           {"seed", recipe.seed},
-          {"num_batches", known(cell.duration_seconds > 0 ? 0 : cell.num_batches)},
+          {"num_batches", known(cell.duration > 0 ? 0 : cell.num_batches)},
           {"num_warmup_batches", cell.num_warmup_batches},
           {"repeats", cell.repeats},
           {"variable_update", device.ranks() > 1 ? Json(name_of(cell.variable_update)) : Json()},
           {"data", cell.toolchain.engine == Engine::kCommand && cell.data.empty()
                        ? Json()
-                       : Json(find_setting("data").show(cell))},
+                       : Json(find_swept_key("data").show(cell))},
           {"deterministic", recipe.deterministic},
-          {"duration_seconds", cell.duration_seconds > 0 ? Json(cell.duration_seconds) : Json()},
+          {"duration_seconds", cell.duration > 0 ? Json(cell.duration) : Json()},
           {"toolchain_settings", toolchain_to_json(cell.toolchain)}};
 }
 
@@ -209,7 +209,7 @@ Json make_result(const Cell& planned, const Machine& machine, const Record& reco
   if (record.batch_size > 0) cell.recipe.batch_size = record.batch_size;
   Json result = describe_cell(cell, machine);
   if (cell.toolchain.engine != Engine::kCommand) result.update(describe_network(cell));
-  for (const Setting& setting : all_settings())
+  for (const Setting& setting : swept_keys())
     result["settings"][setting.key] = setting.show(planned);
   const auto [status, reason] = overall_status(cell, runs);
   result["status"] = name_of(status);

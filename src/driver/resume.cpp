@@ -30,7 +30,7 @@ Record resume_record(const Json& stored, const Cell& cell, const Machine& machin
   if (record.runs.empty()) return {};
   const Json now = make_result(cell, machine, {});
   Json settings = stored.at("settings");
-  for (const Setting& setting : all_settings()) {
+  for (const Setting& setting : swept_keys()) {
     // A key that an earlier release lacked had its default.
     if (!settings.contains(setting.key)) settings[setting.key] = setting.show({});
     require_same(settings, now.at("settings"), setting.key, cell, folder);

@@ -51,11 +51,11 @@ Cell as_reference_step(Cell cell) {
                  .learning_rate = 1,
                  .weight_decay = 0,
                  .seed = cell.recipe.seed,
-                 .dropout = false,
-                 .deterministic = cell.recipe.deterministic};
+                 .deterministic = cell.recipe.deterministic,
+                 .dropout = false};
   cell.num_batches = 1;
   cell.data.clear();
-  cell.duration_seconds = 0;
+  cell.duration = 0;
   // The reference backend would need many minutes for the largest EfficientNets.
   if (cell.graph_file.empty() && !find_model(cell.model).has_table && cell.image_size == 0)
     cell.image_size = 224;

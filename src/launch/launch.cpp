@@ -15,11 +15,11 @@ namespace {
 Run run_launch(const Cell& cell, const Launch& launch, const RunFiles& files, Watch watch) {
   const Job& job = launch.job;
   const bool command = cell.toolchain.engine == Engine::kCommand;
-  watch.timeout_seconds = cell.timeout_seconds;
-  watch.watchdog_seconds = cell.watchdog_seconds;
+  watch.timeout_seconds = cell.timeout;
+  watch.watchdog_seconds = cell.watchdog;
   watch.memory_limit = std::min(watch.memory_limit, available_memory());
   if (job.num_batches == kAutomaticSteps && job.recipe.rank == 0 && job.duration_seconds == 0)
-    watch.auto_limit_seconds = cell.auto_limit_seconds;
+    watch.auto_limit_seconds = cell.auto_limit;
   watch.timed_throughout = command && job.task == Task::kBenchmark;
   watch.cpus = job.cpus();
   for (const int cpu : job.reader_cpus) {
@@ -96,16 +96,16 @@ Launch prepare(const Cell& cell, const Machine& machine, Task task, int rank) {
   Job job{.task = task,
           .device = device.device,
           .recipe = cell.recipe,
-          .num_batches = cell.duration_seconds > 0 ? kAutomaticSteps : cell.num_batches,
+          .num_batches = cell.duration > 0 ? kAutomaticSteps : cell.num_batches,
           .num_warmup_batches = cell.num_warmup_batches,
           .pools = placement.pools,
           .pinned = !toolchain.inherits_threads,
           .gpus = device.gpu_ids,
           .hybrid = device.hybrid,
-          .patience_seconds = cell.watchdog_seconds / 2,
+          .patience_seconds = cell.watchdog / 2,
           .compile = toolchain.compile,
           .variable_update = cell.variable_update,
-          .duration_seconds = cell.duration_seconds,
+          .duration_seconds = cell.duration,
           .graph = graph_of(cell)};
   for (int id = 0; std::ssize(job.gpus) < device.gpus && device.device == Device::kGpu; ++id)
     job.gpus.push_back(id);

@@ -17,7 +17,7 @@ fs::path rank_folder(const fs::path& cell_folder, int rank) {
 
 Json orders_to_json(const Cell& cell, Task task, int repeat) {
   Json settings;
-  for (const Setting& setting : all_settings()) settings[setting.key] = setting.show(cell);
+  for (const Setting& setting : swept_keys()) settings[setting.key] = setting.show(cell);
   const DeviceChoice& device = cell.device;
   return {{"task", name_of(task)},
           {"settings", settings},
@@ -29,16 +29,16 @@ Json orders_to_json(const Cell& cell, Task task, int repeat) {
           {"ranks_per_node", device.ranks() / device.nodes},
           {"threads",
            {device.threads.cores, device.threads.intra_threads, device.threads.inter_threads}},
-          {"limits", {cell.timeout_seconds, cell.watchdog_seconds, cell.auto_limit_seconds}},
+          {"limits", {cell.timeout, cell.watchdog, cell.auto_limit}},
           {"repeat", repeat}};
 }
 
 Cell cell_from_orders(const Json& orders) {
   const Json& threads = orders.at("threads");
   const Json& limits = orders.at("limits");
-  Cell cell{.timeout_seconds = limits.at(0),
-            .watchdog_seconds = limits.at(1),
-            .auto_limit_seconds = limits.at(2),
+  Cell cell{.timeout = limits.at(0),
+            .watchdog = limits.at(1),
+            .auto_limit = limits.at(2),
             .device = {.device = parse_name<Device>(orders.at("device").get<std::string>()),
                        .threads = {threads.at(0), threads.at(1), threads.at(2)},
                        .gpu_ids = orders.at("gpu_ids"),
@@ -46,7 +46,7 @@ Cell cell_from_orders(const Json& orders) {
                        .ranks_per_node = orders.at("ranks_per_node")},
             .toolchain = toolchain_from_json(orders.at("toolchain"))};
   if (cell.device.device == Device::kGpu) cell.device.gpus = cell.device.ranks_per_node;
-  for (const Setting& setting : all_settings())
+  for (const Setting& setting : swept_keys())
     setting.set(cell, orders.at("settings").at(setting.key).get<std::string>());
   cell.recipe.dropout = orders.at("dropout");
   return cell;
@@ -163,7 +163,7 @@ Run run_ranks(const Cell& cell, const Machine& machine, Task task, const RunFile
   write_file(folder / "ranks.json", json_document(orders_to_json(cell, task, repeat)));
   write_file(folder / "ranks.sh", ranks_script(cell));
   // The ranks keep their own limits. This one is for a launcher that never starts them.
-  watch.timeout_seconds = cell.timeout_seconds > 0 ? cell.timeout_seconds + 30 : 0;
+  watch.timeout_seconds = cell.timeout > 0 ? cell.timeout + 30 : 0;
   const Observation seen = supervise(
       folder / "ranks.sh", RunFiles(rank_folder(folder, 0), repeat).events, files.log, watch);
   std::vector<Run> runs;

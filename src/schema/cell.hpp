@@ -21,24 +21,16 @@ struct EnumNames<VariableUpdate> {
   static constexpr std::array kNames{"replicated", "horovod", "parameter_server"};
 };
 
-/// One combination of a matrix's values.
+using Seconds = double;
+
+/// One combination of a matrix's values. Its settings are declared in settings.def.
 struct Cell {
-  std::string system{};
   std::string model{};
   fs::path graph_file{};  ///< of a model that is not in the catalogue
-  int image_size = 0;     ///< 0 for the model's own
-  int num_classes = 0;
-  std::string data{};           ///< as the user wrote it, since its variables may differ by node
-  int readers = 0;              ///< for each rank; 0 for one on each core that is free
-  double duration_seconds = 0;  ///< of a burn-in
   Recipe recipe{};
-  int num_batches = 100;
-  int num_warmup_batches = 5;
-  int repeats = 1;
-  VariableUpdate variable_update = VariableUpdate::kReplicated;
-  double timeout_seconds = 0;  ///< 0 for none
-  double watchdog_seconds = 600;
-  double auto_limit_seconds = 300;
+#define RECIPE(...)
+#define CELL(key, Type, initial, ...) Type key = initial;
+#include "schema/settings.def"
   DeviceChoice device{};
   Toolchain toolchain{};
   /// The keys, other than the model, to which the matrix gives several values; with this cell's.

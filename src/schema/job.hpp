@@ -5,6 +5,7 @@
 #include "base/json.hpp"
 #include "graph/graph.hpp"
 #include "schema/cell.hpp"
+#include "schema/record.hpp"
 
 namespace cnnbench {
 
@@ -46,6 +47,9 @@ struct Job {
   std::vector<int>
       reader_cpus{};  ///< one for each reader; each device of the process gets a run of them
   Graph graph{};
+
+  CNNBENCH_RECORD(task, device, num_batches, num_warmup_batches, pools, pinned, gpus, hybrid,
+                  patience_seconds, compile, variable_update, duration_seconds, data, reader_cpus)
 
   std::vector<int> cpus() const;
   /// The ranks or GPUs that each train a batch, on all nodes.

@@ -37,17 +37,10 @@ struct EnumNames<Optimizer> {
 
 /// What one step computes, whatever the network and the device.
 struct Recipe {
-  int batch_size = 32;
-  Precision precision = Precision::kFp32;
-  Mode mode = Mode::kTraining;
-  Kernels kernels = Kernels::kTuned;
-  Optimizer optimizer = Optimizer::kSgd;
-  double learning_rate = 1e-4;
-  double weight_decay = 4e-5;
-  double momentum = 0.9;
-  int seed = 0;
+#define RECIPE(key, Type, initial, ...) Type key = initial;
+#define CELL(...)
+#include "schema/settings.def"
   bool dropout = true;
-  bool deterministic = false;
   int rank = 0;  ///< this process has that share of a batch which is `ranks` times as large
   int ranks = 1;
 
