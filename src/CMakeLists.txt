@@ -8,7 +8,7 @@ set_source_files_properties(base/version.cpp PROPERTIES COMPILE_DEFINITIONS
 add_folder(graph WITH base USES base
   SOURCES builder.cpp graph.cpp graph_json.cpp parameters.cpp)
 add_folder(schema WITH base USES base graph
-  SOURCES deviation.cpp events.cpp job.cpp run.cpp settings.cpp toolchain.cpp trace.cpp values.cpp)
+  SOURCES deviation.cpp events.cpp facts.cpp job.cpp settings.cpp toolchain.cpp trace.cpp values.cpp)
 add_folder(models WITH base USES base graph
   SOURCES catalogue.cpp densenet.cpp efficient.cpp googlenet.cpp inception.cpp resnet.cpp sequential.cpp)
 add_folder(data HOT USES base graph
@@ -93,7 +93,7 @@ add_folder(config USES base graph plan models machine schema
   SOURCES command_line.cpp devices.cpp filter.cpp keys.cpp matrix.cpp network.cpp site.cpp
           toolchains.cpp yaml.cpp yaml_parser.cpp
   PRIVATE yaml-cpp::yaml-cpp)
-add_folder(audit WITH config USES base machine
+add_folder(audit WITH config USES base schema machine
   SOURCES auditor.cpp findings.cpp fixes.cpp gpu_use.cpp report.cpp system.cpp threads.cpp)
 add_folder(logs WITH config USES base schema
   SOURCES tf_lines.cpp tf_log.cpp)

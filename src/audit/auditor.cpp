@@ -100,7 +100,7 @@ void Auditor::add_moment(const ThreadTable::Change& change, double seconds) {
   Moment moment{last_ + seconds - start_};
   for (const auto& [cpu, used] : change.seconds_by_cpu) {
     moment.load[cpu] = static_cast<float>(std::min(1.0, used / seconds));
-    sums_.load[cpu] += std::min(used, seconds);
+    sums_.load_by_cpu[cpu] += std::min(used, seconds);
   }
   if (sums_.timeline.size() == kMostMoments) {
     std::erase_if(sums_.timeline, [odd = false](const Moment&) mutable { return odd = !odd; });
@@ -193,7 +193,7 @@ Report Auditor::report() const {
   const double per_second = report.seconds > 0 ? 1 / report.seconds : 0;
   for (double* total : {&report.cores_busy, &report.cores_queued, &report.disk_share})
     *total *= per_second;
-  for (auto& entry : report.load) entry.second *= per_second;
+  for (auto& entry : report.load_by_cpu) entry.second *= per_second;
   report.threads = threads_.threads();
   find_allowed(report);
   for (const int cpu : report.allowed) {

@@ -20,7 +20,7 @@ class Diagnosis {
         granted_(report.cores_granted),
         busy_(report.cores_busy),
         runnable_(busy_ + report.cores_queued),
-        variables_(report.software.value("variables", Json::object())) {}
+        variables_(report.software.group("variables")) {}
 
   std::vector<Finding> run() const {
     std::vector<Finding> findings;
@@ -80,7 +80,7 @@ class Diagnosis {
     std::string fix = "export";
     for (const char* name : kThreadLimits) {
       if (!fixes_.reads(name)) continue;
-      const auto limit = parse_integer(split(variables_.value(name, ""), ',')[0]);
+      const auto limit = parse_integer(split(variables_.text(name), ',')[0]);
       const double most = static_cast<double>(limit.value_or(0)) * processes;
       // A job that stays far from the limit, or passes it, is not held by it.
       if (most <= 0 || most >= granted_ || runnable_ < 0.5 * most || busy_ > most + 0.5) continue;
@@ -121,7 +121,7 @@ class Diagnosis {
     const auto cpus = static_cast<double>(report_.allowed.size());
     if (cpus == 0 || runnable_ < 1.4 * cpus) return {};
     int runtimes = 0;
-    for (const std::string path : report_.software.value("libraries", Json::array())) {
+    for (const std::string& path : report_.software.list("libraries")) {
       runtimes += fs::path(path).filename().string().find("omp") != std::string::npos ? 1 : 0;
     }
     const int processes = std::max(1, report_.busy_processes);
@@ -151,7 +151,8 @@ class Diagnosis {
   Maybe smt_shared() const {
     std::map<int, double> by_core;
     for (const int cpu : report_.granted)
-      by_core[cpus_.core_of(cpu)] += report_.load.contains(cpu) ? report_.load.at(cpu) : 0;
+      by_core[cpus_.core_of(cpu)] +=
+          report_.load_by_cpu.contains(cpu) ? report_.load_by_cpu.at(cpu) : 0;
     const auto shared =
         std::ranges::count_if(by_core, [](auto& core) { return core.second > 1.5; });
     const auto used = std::ranges::count_if(by_core, [](auto& core) { return core.second > 0.25; });
@@ -165,7 +166,7 @@ class Diagnosis {
 
   Maybe numa_remote() const {
     std::map<int, double> work;
-    for (const auto& [cpu, load] : report_.load)
+    for (const auto& [cpu, load] : report_.load_by_cpu)
       work[cpus_.numa_of.contains(cpu) ? cpus_.numa_of.at(cpu) : 0] += load;
     double total = 0;
     for (const auto& entry : report_.memory_by_node) total += entry.second;
@@ -207,7 +208,7 @@ class Diagnosis {
   double granted_;
   double busy_;
   double runnable_;
-  Json variables_;
+  Facts variables_;
 };
 
 }  // namespace

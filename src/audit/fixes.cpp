@@ -48,7 +48,7 @@ std::string Fixes::for_affinity(bool pinned_within) const {
   std::vector<std::string> steps;
   std::string binders;
   for (const char* name : {"OMP_PROC_BIND", "OMP_PLACES", "KMP_AFFINITY", "GOMP_CPU_AFFINITY"}) {
-    if (has_openmp() && report_.software["variables"].contains(name))
+    if (has_openmp() && report_.software.group("variables").find(name) != nullptr)
       binders += fmt::format(" {}", name);
   }
   if (!binders.empty()) steps.push_back("unset" + binders);

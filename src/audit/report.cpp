@@ -28,39 +28,19 @@ std::string timeline_text(const Report& report) {
       bar += kShades[std::lround(std::min(load, 1.0) * (kShades.size() - 1))];
     }
     text += fmt::format("{:>5} |{}| {:3.0f}%\n", cpu, bar,
-                        report.load.contains(cpu) ? 100 * report.load.at(cpu) : 0);
+                        report.load_by_cpu.contains(cpu) ? 100 * report.load_by_cpu.at(cpu) : 0);
   }
   return text;
 }
 
 }  // namespace
 
-Json summary_to_json(const Report& report) {
-  Json findings = Json::array();
-  for (const Finding& finding : report.findings) {
-    findings.push_back({{"code", finding.code},
-                        {"evidence", finding.evidence},
-                        {"fix", finding.fix},
-                        {"cores_lost", finding.cores_lost}});
-  }
-  return {{"seconds", report.seconds},
-          {"cores_granted", report.cores_granted},
-          {"cores_allowed", report.cores_allowed},
-          {"cores_busy", report.cores_busy},
-          {"cores_queued", report.cores_queued},
-          {"cores_foreign", report.cores_foreign},
-          {"cores_stolen", report.cores_stolen},
-          {"gpu_utilisation", report.gpu_utilisation ? Json(*report.gpu_utilisation) : Json()},
-          {"load_by_cpu", report.load},
-          {"findings", findings}};
-}
-
 Json report_to_json(const Report& report) {
-  Json json = summary_to_json(report);
+  Json json = encode<AuditSummary>(report);
   json["verdict"] = verdict_line(report);
   json["cores_unexplained"] = report.cores_unexplained;
   json["notes"] = report.notes;
-  json["software"] = report.software;
+  json["software"] = encode(report.software);
   for (const char* list : {"memory", "threads", "timeline"}) json[list] = Json::array();
   for (const auto& [node, bytes] : report.memory_by_node)
     json["memory"].push_back({{"numa", node}, {"mb", bytes / kMebibyte}});

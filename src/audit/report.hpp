@@ -5,7 +5,8 @@
 #include <set>
 
 #include "audit/system.hpp"
-#include "base/json.hpp"
+#include "schema/accounts.hpp"
+#include "schema/facts.hpp"
 
 namespace cnnbench::audit {
 
@@ -20,29 +21,15 @@ struct ThreadUse {
   double migrations = 0;
 };
 
-struct Finding {
-  std::string code;
-  std::string evidence;
-  std::string fix;
-  double cores_lost = 0;
-};
-
 /// Each CPU's share of time spent on the job, between two samples.
 struct Moment {
   double end_seconds = 0;
   std::map<int, float> load{};
 };
 
-/// What an audit measured. Figures in cores are means over its time.
-struct Report {
-  double seconds = 0;
+/// All that an audit measured.
+struct Report : AuditSummary {
   std::vector<int> granted{};  ///< the CPUs that the job's cores are among
-  int cores_granted = 0;
-  int cores_allowed = 0;  ///< by the masks of the processes that did the work
-  double cores_busy = 0;
-  double cores_queued = 0;   ///< runnable threads that were not running
-  double cores_foreign = 0;  ///< used by others on the allowed CPUs
-  double cores_stolen = 0;   ///< by the hypervisor
   std::set<int> allowed{};
   int busy_processes = 0;
   double disk_share = 0;  ///< of samples with a thread in uninterruptible sleep
@@ -50,23 +37,18 @@ struct Report {
   double throttled_periods = 0;
   double thermal_events = 0;
   std::optional<ClockFault> clock_fault{};
-  std::optional<double> gpu_utilisation{};
   std::map<int, double> memory_by_node{};
-  std::map<int, double> load{};  ///< by CPU
   std::vector<Moment> timeline{};
   std::vector<ThreadUse> threads{};   ///< busiest first
-  Json software = Json::object();     ///< the busiest process's libraries and variables
+  Facts software{};                   ///< the busiest process's libraries and variables
   std::set<std::string> launchers{};  ///< such as `mpirun`, as that process's environment shows
   std::set<std::string> mapped{};     ///< the names of its files; none if they cannot be read
   std::vector<int> starting_mask{};   ///< of its first ancestor in the job, below any launcher
   std::string command{};              ///< if the audit started the job
   std::vector<std::string> notes{};   ///< of what could not be read
-  std::vector<Finding> findings{};    ///< by cores lost
   double cores_unexplained = 0;       ///< idle, where the job's software cannot be read
 };
 
-/// The headline figures and the findings.
-Json summary_to_json(const Report& report);
 Json report_to_json(const Report& report);
 
 /// A timeline for each CPU, the busiest threads, the findings and the verdict.

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 #include <chrono>
 #include <cmath>
@@ -32,6 +33,11 @@ std::string format_bytes(double bytes) {
   std::size_t unit = 0;
   for (; bytes >= 1024 && unit + 1 < kUnits.size(); ++unit) bytes /= 1024;
   return fmt::format("{:.{}f} {}", bytes, unit == 0 ? 0 : 1, kUnits.at(unit));
+}
+
+std::string format_figure(double value) {
+  const double magnitude = value == 0 ? 1 : std::floor(std::log10(std::abs(value)));
+  return fmt::format("{:.{}f}", value, static_cast<int>(std::clamp(3 - magnitude, 2.0, 9.0)));
 }
 
 std::string format_duration(double seconds) {

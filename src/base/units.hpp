@@ -22,6 +22,9 @@ constexpr T round_up(T value, T multiple) {
 /// Such as `1.5 GiB`.
 std::string format_bytes(double bytes);
 
+/// At least four significant digits and two decimals, with no exponent.
+std::string format_figure(double value);
+
 /// Such as `45s`, `3m20s` or `2h05m`.
 std::string format_duration(double seconds);
 

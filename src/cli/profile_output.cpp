@@ -12,21 +12,22 @@ struct Work {
   double flops = 0;
   double bytes = 0;
 
-  void add(const Json& operation) {
-    seconds += operation.at("seconds").get<double>();
-    flops += operation.at("flops").get<double>();
-    bytes += operation.at("bytes").get<double>();
+  void add(const ProfiledOperation& operation) {
+    seconds += operation.seconds;
+    flops += operation.flops;
+    bytes += operation.bytes;
   }
 };
 
 }  // namespace
 
-std::string profile_text(const Json& operations, const Ceilings& ceilings) {
+std::string profile_text(const std::vector<ProfiledOperation>& operations,
+                         const Ceilings& ceilings) {
   Work total;
   std::map<std::pair<std::string, std::string>, Work> groups;
-  for (const Json& operation : operations) {
+  for (const ProfiledOperation& operation : operations) {
     total.add(operation);
-    groups[{operation.at("kind"), operation.at("kernel")}].add(operation);
+    groups[{operation.kind, operation.kernel}].add(operation);
   }
   const auto row = [&](std::vector<std::string> names, const Work& work) {
     const auto speed = [&](double amount, double ceiling) {
@@ -41,11 +42,10 @@ std::string profile_text(const Json& operations, const Ceilings& ceilings) {
     return names;
   };
   Sheet each{split("node,kind,shape,kernel,ms,% step,GFLOP/s,% peak,GB/s,% memory", ',')};
-  for (const Json& op : operations) {
+  for (const ProfiledOperation& op : operations) {
     Work work;
     work.add(op);
-    each.push_back(
-        row({op.at("node").dump(), op.at("kind"), op.at("shape"), op.at("kernel")}, work));
+    each.push_back(row({std::to_string(op.node), op.kind, op.shape, op.kernel}, work));
   }
   Sheet totals{split("kind,kernel,ms,% step,GFLOP/s,% peak,GB/s,% memory", ',')};
   for (const auto& [names, work] : groups) totals.push_back(row({names.first, names.second}, work));
@@ -55,16 +55,16 @@ std::string profile_text(const Json& operations, const Ceilings& ceilings) {
                      name_of(ceilings.precision), ceilings.bytes_per_second / 1e9);
 }
 
-Json profile_trace(const Json& operations) {
+Json profile_trace(const std::vector<ProfiledOperation>& operations) {
   Json events = Json::array();
-  for (const Json& operation : operations) {
-    events.push_back({{"name", operation.at("kind")},
+  for (const ProfiledOperation& operation : operations) {
+    events.push_back({{"name", operation.kind},
                       {"ph", "X"},
                       {"pid", 1},
-                      {"tid", 1 + operation.at("team").get<int>()},
-                      {"ts", 1e6 * operation.at("last_start").get<double>()},
-                      {"dur", 1e6 * operation.at("last_seconds").get<double>()},
-                      {"args", operation}});
+                      {"tid", 1 + operation.team},
+                      {"ts", 1e6 * operation.last_start},
+                      {"dur", 1e6 * operation.last_seconds},
+                      {"args", encode(operation)}});
   }
   return {{"traceEvents", events}};
 }

@@ -4,14 +4,16 @@
 
 #include "base/json.hpp"
 #include "driver/ceilings.hpp"
+#include "schema/event.hpp"
 
 // Both take the operations of a worker's `measured` event.
 namespace cnnbench {
 
 /// Each operation's speed beside the ceilings, then the totals by kind and kernel.
-std::string profile_text(const Json& operations, const Ceilings& ceilings);
+std::string profile_text(const std::vector<ProfiledOperation>& operations,
+                         const Ceilings& ceilings);
 
 /// The last step in the Trace Event format, which Perfetto opens.
-Json profile_trace(const Json& operations);
+Json profile_trace(const std::vector<ProfiledOperation>& operations);
 
 }  // namespace cnnbench

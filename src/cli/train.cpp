@@ -119,13 +119,13 @@ int train(const Arguments& arguments) {
   const bool profiled = arguments.on("profile") || arguments.value("trace_file");
   const Task task = profiled ? Task::kProfile : Task::kBenchmark;
   const Run run = run_cell(cell, machine, task, folder.path(), 1,
-                           {.on_event = [&](const Json& event) { output.on_event(event); }});
+                           {.on_event = [&](const Event& event) { output.on_event(event); }});
   for (const std::string& warning : run.warnings) std::cerr << "warning: " << warning << '\n';
   if (run.status != Status::kOk) throw Error("{}: {}", name_of(run.status), run.reason);
   output.print_total();
-  if (!run.input.is_null()) std::cerr << describe_input(run.input) << '\n';
+  if (run.input) std::cerr << describe_input(*run.input) << '\n';
   if (task == Task::kProfile) {
-    const Json& operations = run.measured.at("operations");
+    const auto& operations = run.measured.value().operations;
     std::cout << profile_text(
         operations, measure_ceilings(cell.device, cell.recipe.precision, machine, Task::kCeilings));
     const fs::path trace =

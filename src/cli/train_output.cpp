@@ -5,26 +5,25 @@
 
 #include "base/version.hpp"
 #include "measure/statistics.hpp"
-#include "schema/events.hpp"
 
 namespace cnnbench {
 
 TrainOutput::TrainOutput(const Cell& cell, int display_every, std::ostream& out)
     : cell_(cell), display_every_(display_every), out_(out) {}
 
-void TrainOutput::on_event(const Json& event) {
-  if (event["event"] == "ready") print_header(event.at("engine"));
-  if (event["event"] == "timed_begin") out_ << "Done warm up\nStep\tImg/sec\ttotal_loss\n";
-  if (event["event"] == "step") {
-    step_seconds_.push_back(event.at("seconds"));
-    const double loss = number_or_nan(event.at("loss"));
+void TrainOutput::on_event(const Event& event) {
+  if (event.event == Event::kReady) print_header(event.engine);
+  if (event.event == Event::kTimedBegin) out_ << "Done warm up\nStep\tImg/sec\ttotal_loss\n";
+  if (event.event == Event::kStep) {
+    step_seconds_.push_back(event.seconds.value_or(0));
+    const double loss = event.loss.value_or(NAN);
     const bool shown = step_seconds_.size() == 1 || step_seconds_.size() % display_every_ == 0;
     if (shown && std::isfinite(loss)) print_step(loss);
   }
   out_.flush();
 }
 
-void TrainOutput::print_header(const Json& engine) {
+void TrainOutput::print_header(const Facts& engine) {
   constexpr double kImageNetSize = 1'281'167;
   const Recipe& recipe = cell_.recipe;
   const auto line = [&](std::string_view name, const std::string& value) {
@@ -44,7 +43,7 @@ void TrainOutput::print_header(const Json& engine) {
   for (std::size_t id = 0; id < devices.size(); ++id)
     devices[id] = fmt::format("'/{}:{}'", name_of(cell_.device.device), id);
   line("Devices:", "[" + join(devices, ", ") + "]");
-  line("Data format:", engine.value("layout", ""));
+  line("Data format:", engine.text("layout"));
   line("Precision:", name_of(recipe.precision));
   line("Optimizer:", name_of(recipe.optimizer));
   line("Variables:", devices.size() > 1 ? name_of(cell_.variable_update) : "independent");

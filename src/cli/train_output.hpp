@@ -3,8 +3,8 @@
 #include <ostream>
 #include <vector>
 
-#include "base/json.hpp"
 #include "schema/cell.hpp"
+#include "schema/event.hpp"
 
 namespace cnnbench {
 
@@ -13,14 +13,14 @@ class TrainOutput {
  public:
   TrainOutput(const Cell& cell, int display_every, std::ostream& out);
 
-  void on_event(const Json& event);
+  void on_event(const Event& event);
 
   /// Only for a run that is `ok`.
   void print_total();
 
  private:
   int global_batch() const { return cell_.recipe.batch_size * cell_.device.ranks(); }
-  void print_header(const Json& engine);
+  void print_header(const Facts& engine);
   void print_step(double loss);
 
   const Cell& cell_;

@@ -2,6 +2,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/process.hpp"
+#include "base/units.hpp"
 #include "cli/command.hpp"
 #include "config/matrix.hpp"
 #include "config/network.hpp"

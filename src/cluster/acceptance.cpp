@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "base/units.hpp"
 #include "measure/statistics.hpp"
 #include "report/results.hpp"
 

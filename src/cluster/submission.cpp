@@ -2,6 +2,7 @@
 
 #include <sstream>
 
+#include "base/units.hpp"
 #include "cluster/slurm.hpp"
 #include "report/merge.hpp"
 #include "report/results.hpp"

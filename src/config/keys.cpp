@@ -6,7 +6,7 @@
 
 namespace cnnbench {
 
-const std::vector<Setting>& swept_keys() {
+const std::vector<Setting>& all_keys() {
   static const std::vector<Setting> kKeys = [] {
     std::vector<Setting> keys{{.key = "models",
                                .show =
@@ -19,8 +19,16 @@ const std::vector<Setting>& swept_keys() {
                                .values = "a name from `cnnbench models`, or a graph file",
                                .flag = "model",
                                .meaning = "The networks to train."}};
-    std::ranges::copy_if(declared_settings(), std::back_inserter(keys),
-                         [](const Setting& setting) { return !setting.has(kNotSwept); });
+    std::ranges::copy(declared_settings(), std::back_inserter(keys));
+    return keys;
+  }();
+  return kKeys;
+}
+
+const std::vector<Setting>& swept_keys() {
+  static const std::vector<Setting> kKeys = [] {
+    std::vector<Setting> keys = all_keys();
+    std::erase_if(keys, [](const Setting& setting) { return setting.has(kNotSwept); });
     return keys;
   }();
   return kKeys;

@@ -4,7 +4,9 @@
 
 namespace cnnbench {
 
-/// The keys that a list sweeps: `models`, which needs the catalogue, and then the declared ones.
+/// `models`, which needs the catalogue, and then the declared settings.
+const std::vector<Setting>& all_keys();
+/// Those that a list sweeps.
 const std::vector<Setting>& swept_keys();
 const Setting& find_swept_key(std::string_view key);
 

@@ -48,8 +48,8 @@ void apply_settings(Yaml& matrix, const std::vector<std::string>& assignments) {
 }
 
 void check_keys(const Yaml& matrix) {
-  std::vector<std::string> keys{"models", "devices", "toolchains", "exclude", "slurm", "expect"};
-  for (const Setting& setting : declared_settings()) keys.push_back(setting.key);
+  std::vector<std::string> keys{"devices", "toolchains", "exclude", "slurm", "expect"};
+  for (const Setting& setting : all_keys()) keys.push_back(setting.key);
   matrix.allow_only(keys, "key");
   if (matrix.find("models") == nullptr) {
     matrix.fail("the matrix needs `models`, such as `models: [resnet50]`");

@@ -48,9 +48,9 @@ class Campaign {
     for (std::size_t i = 0; i < cells_.size() && stop_signal() == 0; ++i) {
       const Run& probe = preflight_.probe(cells_[i], watch());
       if (probe.status == Status::kOk)
-        require_same_toolchain(records_[i], probe.engine, cells_[i], folder_);
+        require_same_toolchain(records_[i], probe.provenance.engine, cells_[i], folder_);
       if (probe.status == Status::kOk && records_[i].runs.empty())
-        records_[i].preflight = probe.engine;
+        records_[i].preflight = probe.provenance.engine;
     }
     for (std::size_t i = 0; i < cells_.size(); ++i) {
       if (records_[i].is_open(cells_[i]))
@@ -127,11 +127,11 @@ class Campaign {
         cell.repeats > 1 ? fmt::format("{}, repeat {} of {}", title, repeat, cell.repeats) : title);
     double work_left = run_work(cell);
     Watch counting = watch();
-    counting.on_event = [&](const Json& event) {
-      if (!event.contains("seconds")) return;
-      const double work = cell.duration > 0 ? kWorkInASecond * event.value("count", 0.0) *
-                                                  event.value("seconds", 0.0)
-                                            : step_work(cell);
+    counting.on_event = [&](const Event& event) {
+      if (!event.seconds) return;
+      const double work = cell.duration > 0
+                              ? kWorkInASecond * event.count.value_or(0) * *event.seconds
+                              : step_work(cell);
       progress_.advance(work);
       work_left -= work;
     };
@@ -184,7 +184,7 @@ class Campaign {
     Watch limited = watch();
     limited.memory_limit = 0.9 * available_memory() / cell.device.ranks_per_node;
     Run run = run_cell(cell, machine_, Task::kBenchmark, folder, 1, limited);
-    if (run.status == Status::kOk && run.peak_memory_bytes > limited.memory_limit) {
+    if (run.status == Status::kOk && run.peak_memory_mb * kMebibyte > limited.memory_limit) {
       return {Status::kOutOfMemory, fmt::format("batch {} takes nearly all the memory", batch)};
     }
     return run;

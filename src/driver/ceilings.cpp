@@ -12,8 +12,7 @@ Ceilings measure_ceilings(const DeviceChoice& device, Precision precision, const
   const Cell cell{.model = "trivial", .recipe = {.precision = precision}, .device = device};
   const Run run = run_cell(single_rank(cell), machine, task, folder.path());
   if (run.status != Status::kOk) throw Error("cannot measure this machine: {}", run.reason);
-  return {run.measured.at("flops_per_second"), run.measured.value("bytes_per_second", 0.0),
-          precision};
+  return {*run.measured->flops_per_second, run.measured->bytes_per_second.value_or(0), precision};
 }
 
 std::optional<double> Peaks::flops_per_second(const Cell& cell,

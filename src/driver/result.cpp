@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/fold.hpp"
 #include "base/process.hpp"
 #include "base/units.hpp"
 #include "base/version.hpp"
@@ -97,13 +98,6 @@ std::pair<Status, std::string> overall_status(const Cell& cell, const std::vecto
   return {Status::kIncomplete, fmt::format("{} of {} repeats are done", runs.size(), cell.repeats)};
 }
 
-std::vector<double> each(const std::vector<Run>& runs, double Run::*member) {
-  std::vector<double> values;
-  values.reserve(runs.size());
-  for (const Run& run : runs) values.push_back(run.*member);
-  return values;
-}
-
 void add_rate(const Cell& cell, const std::vector<Run>& runs, Json& result,
               std::vector<std::string>& warnings) {
   std::vector<double> rates;
@@ -130,22 +124,21 @@ void add_rate(const Cell& cell, const std::vector<Run>& runs, Json& result,
 }
 
 void add_gpu_figures(const Cell& cell, const std::vector<Run>& runs, Json& result) {
-  const Run& last = runs.back();
-  const Json cards = last.engine.value("gpus", Json::array());
-  for (const char* key : {"host_to_device_gb_per_second", "all_reduce_gb_per_second"}) {
-    for (const Json& card : cards) {
-      if (card.contains(key)) result[key] = std::min(card[key], result.value(key, card[key]));
-    }
+  std::optional<double> to_device, all_reduce, memory;
+  for (const GpuCard& card : gpus_of(runs.back().provenance.engine)) {
+    lower_to(to_device, card.host_to_device_gb_per_second);
+    lower_to(all_reduce, card.all_reduce_gb_per_second);
   }
   std::vector<double> watts;
   for (const Run& run : runs) {
-    for (const Json& gpu : run.gpus) {
-      if (gpu.contains("watts")) watts.push_back(gpu["watts"]);
-      if (gpu.contains("used_memory_mb"))
-        result["gpu_memory_mb"] =
-            std::max(gpu["used_memory_mb"].get<double>(), result.value("gpu_memory_mb", 0.0));
+    for (const GpuUse& gpu : run.gpus) {
+      if (gpu.watts) watts.push_back(*gpu.watts);
+      raise_to(memory, gpu.used_memory_mb);
     }
   }
+  if (to_device) result["host_to_device_gb_per_second"] = *to_device;
+  if (all_reduce) result["all_reduce_gb_per_second"] = *all_reduce;
+  if (memory) result["gpu_memory_mb"] = *memory;
   if (watts.size() != runs.size() * cell.device.count()) return;
   const double total = mean(watts) * cell.device.count();
   result["gpu_watts"] = total;
@@ -159,15 +152,14 @@ void add_figures(const Cell& cell, const Record& record, Json& result) {
   const double rate = result["images_per_second"];
   if (!last.losses.empty()) result["final_loss"] = last.losses.back();
   if (cell.num_batches == kAutomaticSteps) result["num_batches"] = last.step_seconds.size();
-  for (const Json* account : {&last.input, &last.burn_in}) {
-    for (const auto& [key, value] : account->items()) {
+  for (const Json& account : {encode(last.input), encode(last.burn_in)}) {
+    for (const auto& [key, value] : account.items()) {
       if (value.is_number() && key != "files" && key != "steps_in_group") result[key] = value;
     }
   }
-  if (!last.input.is_null()) result["skipped_images"] = last.input.at("skipped").size();
-  if (!last.burn_in.is_null())
-    result["num_batches"] =
-        last.step_seconds.size() * last.burn_in.at("steps_in_group").get<std::size_t>();
+  if (last.input) result["skipped_images"] = last.input->skipped.size();
+  if (last.burn_in)
+    result["num_batches"] = last.step_seconds.size() * last.burn_in->steps_in_group.value_or(1);
   result["cores_busy"] = median(each(record.runs, &Run::cores_busy));
   if (last.barrier_share) result["cores_at_barriers"] = *last.barrier_share * last.cores_busy;
   // The work is that of direct convolution, whatever the engine really does.
@@ -180,10 +172,10 @@ void add_figures(const Cell& cell, const Record& record, Json& result) {
     result["single_rank_images_per_second"] = *record.single_rank_rate;
     result["scaling_efficiency"] = rate / *record.single_rank_rate / cell.device.ranks();
   }
-  if (last.communication.is_object()) {
-    result["communication_seconds"] = last.communication.value("wait_seconds", Json());
-    for (const char* key : {"bytes_per_step", "slowest_host"})
-      result[key] = last.communication.value(key, Json());
+  if (last.communication) {
+    result["communication_seconds"] = encode(last.communication->wait_seconds);
+    result["bytes_per_step"] = encode(last.communication->bytes_per_step);
+    result["slowest_host"] = encode(last.communication->slowest_host);
   }
   if (const auto& rates = cell.device.rates) {
     const double per_hour =
@@ -199,7 +191,7 @@ bool Record::is_open(const Cell& cell) const {
 }
 
 double rate_of(const Run& run, const Cell& cell) {
-  if (run.step_seconds.empty()) return run.reported_rate;
+  if (run.step_seconds.empty()) return run.reported_images_per_second.value_or(0);
   return 1.0 * cell.recipe.batch_size * cell.device.ranks() / mean(run.step_seconds);
 }
 
@@ -221,7 +213,7 @@ Json make_result(const Cell& planned, const Machine& machine, const Record& reco
   std::vector<std::string> warnings;
   Json records = Json::array();
   for (const Run& run : runs) {
-    records.push_back(run_to_json(run));
+    records.push_back(encode(run));
     for (const std::string& warning : run.warnings) {
       if (std::ranges::count(warnings, warning) == 0) warnings.push_back(warning);
     }
@@ -232,16 +224,16 @@ Json make_result(const Cell& planned, const Machine& machine, const Record& reco
     if (cell.device.device == Device::kGpu) add_gpu_figures(cell, runs, result);
     if (cell.num_warmup_batches == 0) warnings.emplace_back("no warm-up: start-up costs are timed");
   }
-  if (!runs.empty() && runs[0].wall_seconds > 0) {
-    result["host"] = runs[0].host.value("name", "");
-    if (runs[0].engine.contains("device_name"))
-      result["device_name"] = runs[0].engine["device_name"];
+  if (!runs.empty() && runs[0].time_seconds > 0) {
+    result["host"] = runs[0].provenance.host.text("name");
+    if (const auto name = runs[0].provenance.engine.get<std::string>("device_name"))
+      result["device_name"] = *name;
     result["date"] = runs[0].started;
-    result["time_seconds"] = median(each(runs, &Run::wall_seconds));
-    result["peak_memory_mb"] = std::ranges::max(each(runs, &Run::peak_memory_bytes)) / kMebibyte;
+    result["time_seconds"] = median(each(runs, &Run::time_seconds));
+    result["peak_memory_mb"] = std::ranges::max(each(runs, &Run::peak_memory_mb));
   }
   result["warnings"] = warnings;
-  result["preflight"] = record.preflight;
+  result["preflight"] = encode(record.preflight);
   result["rounds"] = record.rounds;
   result["runs"] = records;
   hide_secrets(result);
@@ -255,7 +247,7 @@ std::string describe_result(const Json& result) {
   std::string text = fmt::format("ok, {} images/second", figure("images_per_second"));
   if (result.at("ci_low").is_number()) text += " (" + interval_text(result) + ")";
   const Json& last = result.at("runs").back();
-  if (last.contains("input")) text += "\n  " + describe_input(last["input"]);
+  if (last.contains("input")) text += "\n  " + describe_input(decoded<InputAccount>(last["input"]));
   if (last.contains("burn_in"))
     text += fmt::format("\n  images/second: {} at first, {} sustained",
                         figure("initial_images_per_second"), figure("sustained_images_per_second"));

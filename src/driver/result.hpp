@@ -11,7 +11,7 @@ struct Record {
   std::vector<Run> runs{};
   std::vector<std::string> rounds{};  ///< for each run, a name that those interleaved with it share
   int batch_size = 0;                 ///< that the search for the largest one found
-  Json preflight = Json::object();
+  Facts preflight{};
   std::optional<double> peak_flops{};
   std::optional<double> single_rank_rate{};
 

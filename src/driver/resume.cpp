@@ -22,7 +22,7 @@ Record resume_record(const Json& stored, const Cell& cell, const Machine& machin
                      const fs::path& folder) {
   Record record;
   for (const Json& json : stored.at("runs")) {
-    Run run = run_from_json(json);
+    Run run = decoded<Run>(json);
     if (run.status == Status::kOk || run.status == Status::kDiverged ||
         run.status == Status::kOutOfMemory)
       record.runs.push_back(std::move(run));
@@ -41,7 +41,7 @@ Record resume_record(const Json& stored, const Cell& cell, const Machine& machin
     require_same(stored, now, key, cell, folder);
   }
   record.batch_size = stored.at("batch_size").is_number() ? stored.at("batch_size").get<int>() : 0;
-  record.preflight = stored.at("preflight");
+  record.preflight = decoded<Facts>(stored.at("preflight"));
   record.rounds = stored.at("rounds").get<std::vector<std::string>>();
   record.rounds.resize(record.runs.size());
   if (stored.contains("peak_gflops")) record.peak_flops = 1e9 * stored["peak_gflops"].get<double>();
@@ -50,12 +50,12 @@ Record resume_record(const Json& stored, const Cell& cell, const Machine& machin
   return record;
 }
 
-void require_same_toolchain(const Record& record, const Json& preflight, const Cell& cell,
+void require_same_toolchain(const Record& record, const Facts& preflight, const Cell& cell,
                             const fs::path& folder) {
   if (record.runs.empty()) return;
   for (const char* key : {"name", "version", "onednn", "build", "device_name", "instruction_set",
                           "libraries", "conda_packages"}) {
-    require_same(record.preflight, preflight, key, cell, folder);
+    require_same(encode(record.preflight), encode(preflight), key, cell, folder);
   }
 }
 

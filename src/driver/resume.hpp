@@ -10,7 +10,7 @@ Record resume_record(const Json& stored, const Cell& cell, const Machine& machin
                      const fs::path& folder);
 
 /// Throws an `InputError` if the toolchain is not the one that gave the record's runs.
-void require_same_toolchain(const Record& record, const Json& preflight, const Cell& cell,
+void require_same_toolchain(const Record& record, const Facts& preflight, const Cell& cell,
                             const fs::path& folder);
 
 }  // namespace cnnbench

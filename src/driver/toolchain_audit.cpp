@@ -3,6 +3,7 @@
 #include <iostream>
 
 #include "base/process.hpp"
+#include "base/units.hpp"
 #include "launch/launch.hpp"
 #include "report/sheet.hpp"
 
@@ -86,14 +87,14 @@ std::string toolchain_audits_text(const std::vector<ToolchainAudit>& audits) {
   std::string details;
   for (const auto& [toolchain, status, seconds, report, last_words] : audits) {
     std::vector<std::string> libraries;
-    for (const std::string path : report.software.value("libraries", Json::array()))
+    for (const std::string& path : report.software.list("libraries"))
       libraries.push_back(fs::path(path).filename());
     sheet.push_back({toolchain.name, std::to_string(status), format_figure(seconds),
                      format_figure(report.cores_busy),
                      format_cpus({report.allowed.begin(), report.allowed.end()}),
                      join(libraries, " ")});
     if (status != 0) details += fmt::format("{}: {}\n", toolchain.name, last_words);
-    for (const audit::Finding& finding : report.findings) {
+    for (const Finding& finding : report.findings) {
       details += fmt::format("{}: {}: {}\n  fix: {}\n", toolchain.name, finding.code,
                              finding.evidence, finding.fix);
     }
@@ -104,9 +105,9 @@ std::string toolchain_audits_text(const std::vector<ToolchainAudit>& audits) {
 Json toolchain_audits_json(const std::vector<ToolchainAudit>& audits) {
   // The top level is the toolchain that did worst, so that readers of a single audit need no
   // change.
-  Json json = audit::summary_to_json(std::ranges::min(audits, {}, [](const auto& audit) {
-                                       return audit.report.cores_busy;
-                                     }).report);
+  Json json = encode<AuditSummary>(std::ranges::min(audits, {}, [](const auto& audit) {
+                                     return audit.report.cores_busy;
+                                   }).report);
   json["verdict"] = verdict(audits);
   for (const ToolchainAudit& audit : audits) {
     Json own{{"toolchain", audit.toolchain.name},

@@ -24,7 +24,7 @@ Trial attempt(const Cell& cell, const Machine& machine, const std::string& alloc
   const Run run = run_cell(cell, machine, Task::kBenchmark, folder.path());
   if (run.status != Status::kOk)
     return {cell, allocator, 0, name_of(run.status) + ": " + run.reason};
-  if (run.engine.value("libraries", Json()).dump().find(allocator) == std::string::npos)
+  if (run.provenance.engine.text("libraries").find(allocator) == std::string::npos)
     return {cell, allocator, 0, "it was not loaded"};
   return {cell, allocator, rate_of(run, cell), join(run.warnings, "; ")};
 }

@@ -73,9 +73,9 @@ Failure read_output(const Cell& cell, const Observation& seen, const fs::path& l
     return {
         {Status::kFailed, fmt::format("the command printed {} benchmarks, not one", found.size())}};
   }
-  run.reported_rate = logged.rate.value_or(0);
+  run.reported_images_per_second = logged.rate;
   if (logged.final_loss) run.losses = {*logged.final_loss};
-  if (!logged.framework.empty()) run.engine["version"] = logged.framework;
+  if (!logged.framework.empty()) run.provenance.engine.set("version", logged.framework);
   return check_against(cell, logged, run);
 }
 
@@ -83,8 +83,8 @@ Failure read_output(const Cell& cell, const Observation& seen, const fs::path& l
 
 Run judge_command(const Cell& cell, Task task, const Observation& seen, const fs::path& log) {
   Run run = observed_run(seen);
-  run.engine = {{"name", "command"}};
-  if (seen.audit) run.engine.update(seen.audit->software);
+  run.provenance.engine.set("name", "command");
+  if (seen.audit) run.provenance.engine.update(seen.audit->software);
   set_status(run, task == Task::kProbe ? abnormal_end(seen) : read_output(cell, seen, log, run));
   return run;
 }

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "audit/system.hpp"
+#include "base/fold.hpp"
 #include "base/text.hpp"
 #include "measure/statistics.hpp"
 
@@ -34,22 +35,21 @@ CpuSensors::CpuSensors(std::vector<int> cpus, fs::path root)
   }
 }
 
-Json CpuSensors::read(double now) {
-  Json reading = Json::object();
+Sensors CpuSensors::read(double now) {
+  Sensors reading;
   std::vector<double> clocks;
   for (const int cpu : cpus_) {
     if (const auto khz = number_in(
             root_ / fmt::format("sys/devices/system/cpu/cpu{}/cpufreq/scaling_cur_freq", cpu)))
       clocks.push_back(*khz / 1e3);
   }
-  if (!clocks.empty()) reading["mhz"] = mean(clocks);
+  if (!clocks.empty()) reading.mhz = mean(clocks);
   for (const fs::path& file : thermometers_) {
-    if (const auto value = number_in(file))
-      reading["celsius"] = std::max(*value / 1e3, reading.value("celsius", 0.0));
+    if (const auto value = number_in(file)) raise_to(reading.celsius, *value / 1e3);
   }
-  if (const auto power = watts(now - std::exchange(last_time_, now))) reading["watts"] = *power;
+  reading.watts = watts(now - std::exchange(last_time_, now));
   const double events = audit::count_thermal_events(root_, cpus_);
-  if (events > std::exchange(thermal_events_, events)) reading["throttled"] = {"temperature"};
+  if (events > std::exchange(thermal_events_, events)) reading.throttled.insert("temperature");
   return reading;
 }
 

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "base/files.hpp"
-#include "base/json.hpp"
+#include "schema/accounts.hpp"
 
 namespace cnnbench {
 
@@ -15,7 +15,7 @@ class CpuSensors {
 
   /// `mhz` is the mean of these CPUs and `celsius` the hottest sensor of any. `watts` and
   /// `throttled` cover the time since the last call.
-  Json read(double now);
+  Sensors read(double now);
 
  private:
   struct Package {

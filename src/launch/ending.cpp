@@ -52,18 +52,18 @@ Failure abnormal_end(const Observation& seen) {
 }
 
 Run observed_run(const Observation& seen) {
-  Run run{.wall_seconds = seen.exit.wall_seconds,
-          .peak_memory_bytes = seen.exit.peak_memory_bytes,
-          .idle_seconds = seen.idle_seconds,
-          .gpus = seen.gpus};
+  Run run{.time_seconds = seen.exit.wall_seconds,
+          .peak_memory_mb = seen.exit.peak_memory_bytes / kMebibyte,
+          .idle_seconds = seen.idle_seconds};
+  run.gpus = seen.gpus;
   run.warnings = throttle_warnings(seen.gpus);
-  for (const Json& event : seen.events) {
-    if (event["event"] == "warning") run.warnings.push_back(event.at("text"));
+  for (const Event& event : seen.events) {
+    if (event.event == Event::kWarning) run.warnings.push_back(event.text.value_or(""));
   }
   if (seen.audit) {
     run.cores_busy = seen.audit->cores_busy;
-    run.audit = audit::summary_to_json(*seen.audit);
-    for (const audit::Finding& finding : seen.audit->findings)
+    run.audit = *seen.audit;
+    for (const Finding& finding : seen.audit->findings)
       run.warnings.push_back(finding.code + ": " + finding.evidence);
   }
   return run;
@@ -71,6 +71,7 @@ Run observed_run(const Observation& seen) {
 
 void set_status(Run& run, const Failure& failure) {
   std::tie(run.status, run.reason) = failure.value_or(std::pair{Status::kOk, ""});
+  run.idle_seconds = failure ? std::optional(run.idle_seconds.value_or(0)) : std::nullopt;
   std::ranges::replace_if(
       run.reason, [](unsigned char c) { return c < ' '; }, ' ');
 }

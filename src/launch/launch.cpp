@@ -82,7 +82,7 @@ Run guarded(const fs::path& folder, Work work) {
   if (run.status == Status::kFailed && fs::space(folder, unknown).available == 0)
     run.reason = "the disk is full; " + run.reason;
   run.started = started;
-  run.host = describe_host();
+  run.provenance.host = describe_host();
   return run;
 }
 

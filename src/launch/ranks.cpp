@@ -15,40 +15,35 @@ fs::path rank_folder(const fs::path& cell_folder, int rank) {
   return cell_folder / fmt::format("rank-{}", rank);
 }
 
-Json orders_to_json(const Cell& cell, Task task, int repeat) {
-  Json settings;
-  for (const Setting& setting : swept_keys()) settings[setting.key] = setting.show(cell);
-  const DeviceChoice& device = cell.device;
-  return {{"task", name_of(task)},
-          {"settings", settings},
-          {"dropout", cell.recipe.dropout},
-          {"toolchain", toolchain_to_json(cell.toolchain)},
-          {"device", name_of(device.device)},
-          {"nodes", device.nodes},
-          {"gpu_ids", device.gpu_ids},
-          {"ranks_per_node", device.ranks() / device.nodes},
-          {"threads",
-           {device.threads.cores, device.threads.intra_threads, device.threads.inter_threads}},
-          {"limits", {cell.timeout, cell.watchdog, cell.auto_limit}},
-          {"repeat", repeat}};
+/// `ranks.json`: what the driver tells `cnnbench rank`.
+struct Orders {
+  Task task = Task::kBenchmark;
+  int repeat = 1;
+  ByName<std::string> settings{};  ///< those that do not have their default
+  bool dropout = true;
+  Json toolchain{};
+  DeviceChoice device{};
+
+  CNNBENCH_RECORD(task, repeat, settings, dropout, toolchain, device)
+};
+
+Orders orders_for(const Cell& cell, Task task, int repeat) {
+  Orders orders{task,       repeat, {}, cell.recipe.dropout, toolchain_to_json(cell.toolchain),
+                cell.device};
+  orders.device.ranks_per_node = cell.device.ranks() / cell.device.nodes;
+  for (const Setting& setting : all_keys()) {
+    if (!setting.is_default(cell)) orders.settings.set(setting.key, setting.show(cell));
+  }
+  return orders;
 }
 
-Cell cell_from_orders(const Json& orders) {
-  const Json& threads = orders.at("threads");
-  const Json& limits = orders.at("limits");
-  Cell cell{.timeout = limits.at(0),
-            .watchdog = limits.at(1),
-            .auto_limit = limits.at(2),
-            .device = {.device = parse_name<Device>(orders.at("device").get<std::string>()),
-                       .threads = {threads.at(0), threads.at(1), threads.at(2)},
-                       .gpu_ids = orders.at("gpu_ids"),
-                       .nodes = orders.at("nodes"),
-                       .ranks_per_node = orders.at("ranks_per_node")},
-            .toolchain = toolchain_from_json(orders.at("toolchain"))};
-  if (cell.device.device == Device::kGpu) cell.device.gpus = cell.device.ranks_per_node;
-  for (const Setting& setting : swept_keys())
-    setting.set(cell, orders.at("settings").at(setting.key).get<std::string>());
-  cell.recipe.dropout = orders.at("dropout");
+Cell cell_of_orders(const Orders& orders) {
+  Cell cell{.recipe = {.dropout = orders.dropout},
+            .device = orders.device,
+            .toolchain = toolchain_from_json(orders.toolchain)};
+  for (const Setting& setting : all_keys()) {
+    if (const std::string* text = orders.settings.find(setting.key)) setting.set(cell, *text);
+  }
   return cell;
 }
 
@@ -77,7 +72,9 @@ void check_room(const Cell& cell, const Machine& machine) {
 /// blame is the first that failed by itself.
 std::size_t find_culprit(const std::vector<Run>& runs, const fs::path& abort_file) {
   if (std::ranges::count(runs, Status::kTimeout, &Run::status) > 0) {
-    return std::ranges::max_element(runs, {}, &Run::idle_seconds) - runs.begin();
+    return std::ranges::max_element(runs, {},
+                                    [](const Run& run) { return run.idle_seconds.value_or(0); }) -
+           runs.begin();
   }
   const auto first = parse_integer(split(read_system_file(abort_file).value_or(""), '\n')[0]);
   if (first && *first >= 0 && *first < std::ssize(runs)) return *first;
@@ -89,7 +86,7 @@ std::size_t find_culprit(const std::vector<Run>& runs, const fs::path& abort_fil
 Run combine(const std::vector<Run>& runs, bool has_checksums, const fs::path& abort_file) {
   Run run = runs[0];
   const auto host = [&](std::size_t rank) {
-    return runs[rank].host.value("name", "an unknown host");
+    return runs[rank].provenance.host.get<std::string>("name").value_or("an unknown host");
   };
   if (std::ranges::any_of(runs, [](const Run& own) { return own.status != Status::kOk; })) {
     const std::size_t rank = find_culprit(runs, abort_file);
@@ -100,10 +97,10 @@ Run combine(const std::vector<Run>& runs, bool has_checksums, const fs::path& ab
     return run;
   }
   for (std::size_t rank = 1; rank < runs.size(); ++rank) {
-    if (!run.input.is_null()) add_input(run.input, runs[rank].input);
+    if (run.input) add_input(*run.input, runs[rank].input.value());
     run.cores_busy += runs[rank].cores_busy;
     run.gpus.insert(run.gpus.end(), runs[rank].gpus.begin(), runs[rank].gpus.end());
-    run.peak_memory_bytes = std::max(run.peak_memory_bytes, runs[rank].peak_memory_bytes);
+    run.peak_memory_mb = std::max(run.peak_memory_mb, runs[rank].peak_memory_mb);
     for (const std::string& warning : runs[rank].warnings) {
       run.warnings.push_back(fmt::format("rank {}: {}", rank, warning));
     }
@@ -114,23 +111,25 @@ Run combine(const std::vector<Run>& runs, bool has_checksums, const fs::path& ab
     run.warnings.push_back(fmt::format("{} more warnings are in the ranks' run.json", more));
   }
   if (!has_checksums) return run;
+  const auto waited = [&](std::size_t rank) {
+    return runs[rank].communication->wait_seconds.value_or(0);
+  };
   std::size_t slowest = 0;
   double waiting = 0;
   for (std::size_t rank = 0; rank < runs.size(); ++rank) {
-    const Json& own = runs[rank].communication;
-    if (own.at("weights_checksum") != run.communication.at("weights_checksum")) {
+    if (!runs[rank].communication) throw Error("rank {} reported no checksum of its weights", rank);
+    if (runs[rank].communication->weights_checksum != run.communication->weights_checksum) {
       set_status(
           run, {{Status::kFailed, fmt::format("rank {} on {} ended with other weights than rank 0",
                                               rank, host(rank))}});
     }
-    waiting += own.value("wait_seconds", 0.0) / static_cast<double>(runs.size());
-    if (own.value("wait_seconds", 0.0) < runs[slowest].communication.value("wait_seconds", 0.0))
-      slowest = rank;
+    waiting += waited(rank) / static_cast<double>(runs.size());
+    if (waited(rank) < waited(slowest)) slowest = rank;
   }
-  if (run.communication.contains("wait_seconds")) {
-    run.communication["wait_seconds"] = waiting;
-    run.communication["slowest_rank"] = slowest;
-    run.communication["slowest_host"] = host(slowest);
+  if (run.communication->wait_seconds) {
+    run.communication->wait_seconds = waiting;
+    run.communication->slowest_rank = slowest;
+    run.communication->slowest_host = host(slowest);
   }
   return run;
 }
@@ -160,7 +159,7 @@ Run run_ranks(const Cell& cell, const Machine& machine, Task task, const RunFile
     RunFiles(rank_folder(folder, rank), repeat).clear();
     fs::remove(rank_folder(folder, rank) / "run.json");
   }
-  write_file(folder / "ranks.json", json_document(orders_to_json(cell, task, repeat)));
+  write_file(folder / "ranks.json", json_document(encode(orders_for(cell, task, repeat))));
   write_file(folder / "ranks.sh", ranks_script(cell));
   // The ranks keep their own limits. This one is for a launcher that never starts them.
   watch.timeout_seconds = cell.timeout > 0 ? cell.timeout + 30 : 0;
@@ -170,7 +169,7 @@ Run run_ranks(const Cell& cell, const Machine& machine, Task task, const RunFile
   int reports = 0;
   for (int rank = 0; rank < cell.device.ranks(); ++rank) {
     const auto text = read_system_file(rank_folder(folder, rank) / "run.json");
-    runs.push_back(text ? run_from_json(Json::parse(*text))
+    runs.push_back(text ? decoded<Run>(Json::parse(*text))
                         : Run{Status::kFailed, "it ended without a report"});
     reports += text ? 1 : 0;
   }
@@ -179,25 +178,25 @@ Run run_ranks(const Cell& cell, const Machine& machine, Task task, const RunFile
   if (const Failure failure = abnormal_end(seen);
       failure && (reports == 0 || seen.ending != Ending::kByItself))
     set_status(run, failure);
-  run.wall_seconds = seen.exit.wall_seconds;
+  run.time_seconds = seen.exit.wall_seconds;
   return run;
 }
 
 bool supervise_rank(const fs::path& cell_folder) {
   const int rank = number_from({"OMPI_COMM_WORLD_RANK", "PMI_RANK", "SLURM_PROCID"});
   const int local = number_from({"OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID", "SLURM_LOCALID"});
-  const Json orders = Json::parse(read_file(cell_folder / "ranks.json"));
-  Cell cell = cell_from_orders(orders);
+  const auto orders = decoded<Orders>(Json::parse(read_file(cell_folder / "ranks.json")));
+  Cell cell = cell_of_orders(orders);
   Machine machine = this_machine();
   // srun has given this rank its own cores. Under mpirun all see the whole node.
   if (!environment_variable("SLURM_JOB_ID"))
     machine = part_of(machine, local, cell.device.ranks_per_node);
   if (cell.device.device == Device::kGpu) cell.device.threads = {};
-  const RunFiles files(rank_folder(cell_folder, rank), orders.at("repeat"));
+  const RunFiles files(rank_folder(cell_folder, rank), orders.repeat);
   const fs::path abort_file = cell_folder / "abort";
-  const Run run = run_worker(cell, machine, parse_name<Task>(orders.at("task").get<std::string>()),
-                             files, {.cancelled = [&] { return fs::exists(abort_file); }}, rank);
-  write_file(files.folder / "run.json", json_line(run_to_json(run)));
+  const Run run = run_worker(cell, machine, orders.task, files,
+                             {.cancelled = [&] { return fs::exists(abort_file); }}, rank);
+  write_file(files.folder / "run.json", json_line(encode(run)));
   if (run.status == Status::kOk) return true;
   if (run.status != Status::kIncomplete) append_to_file(abort_file, fmt::format("{}\n", rank));
   // Once a rank exits the launcher kills the rest, so they get a moment to report.

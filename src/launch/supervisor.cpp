@@ -102,24 +102,23 @@ class Supervisor {
   }
 
   void read_events() {
-    Json sensors;
-    for (Json& event : reader_.read_new()) {
-      watchdog_.note_event(event.value("seconds", 0.0) * event.value("count", 1.0));
-      if (event.contains("elapsed")) {
-        if (sensors.is_null()) sensors = read_sensors();
-        event["sensors"] = sensors;
+    std::optional<Sensors> sensors;
+    for (Event& event : reader_.read_new()) {
+      watchdog_.note_event(event.seconds.value_or(0) * event.count.value_or(1));
+      if (event.elapsed) {
+        if (!sensors) sensors = read_sensors();
+        event.sensors = *sensors;
       }
-      if (gpus_ && event["event"] == "ready")
-        gpus_->watch(event.at("engine").value("gpus", Json::array()));
-      if (event["event"] == "timed_begin") begin_timing();
-      if (event["event"] == "step") steps_.push_back(event.at("seconds"));
-      if (event["event"] == "timed_end") end_timing();
+      if (gpus_ && event.event == Event::kReady) gpus_->watch(gpus_of(event.engine));
+      if (event.event == Event::kTimedBegin) begin_timing();
+      if (event.event == Event::kStep) steps_.push_back(event.seconds.value_or(0));
+      if (event.event == Event::kTimedEnd) end_timing();
       watch_.on_event(event);
       seen_.events.push_back(std::move(event));
     }
   }
 
-  Json read_sensors() {
+  Sensors read_sensors() {
     if (gpus_) return gpus_->latest();
     if (!cpu_sensors_) cpu_sensors_.emplace(watch_.cpus);
     return cpu_sensors_->read(monotonic_seconds());

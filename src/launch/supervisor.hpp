@@ -7,7 +7,7 @@
 
 #include "audit/findings.hpp"
 #include "base/child_process.hpp"
-#include "base/json.hpp"
+#include "schema/event.hpp"
 
 namespace cnnbench {
 
@@ -19,7 +19,7 @@ struct Watch {
   bool timed_throughout = false;  ///< for a command, which does not say when its timing starts
   std::vector<int> cpus{};        ///< that the worker should keep busy; none for no audit
   bool reads_gpus = false;
-  std::function<void(const Json&)> on_event = [](const Json&) {};
+  std::function<void(const Event&)> on_event = [](const Event&) {};
   std::function<void()> on_tick = [] {};
   std::function<bool()> cancelled = [] { return false; };
 };
@@ -38,13 +38,13 @@ enum class Ending {
 struct Observation {
   Ending ending = Ending::kByItself;
   ProcessExit exit{};
-  std::vector<Json> events{};
+  std::vector<Event> events{};
   bool suspended = false;     ///< while it was being timed
   double silent_seconds = 0;  ///< since the last event
   double idle_seconds = 0;    ///< since it last used a CPU
   std::string last_words{};   ///< the most telling lines near the end of its log
   std::optional<audit::Report> audit{};
-  Json gpus = Json::array();
+  std::vector<GpuUse> gpus{};
 };
 
 /// Runs a script to its end, or ends it. None of its processes is left afterwards.

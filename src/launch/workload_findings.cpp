@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "base/fold.hpp"
 #include "base/units.hpp"
 #include "measure/endurance.hpp"
 
@@ -10,95 +11,88 @@ namespace {
 
 void add_input_bound(Run& run) {
   constexpr double kHeadroom = 1.1;
-  const Json& input = run.input;
-  const double storage = input.at("storage_images_per_second");
-  const double decoding = input.at("decoding_images_per_second");
-  const double training = input.at("trainer_images_per_second");
-  const int readers = input.at("readers");
-  const int cores = input.at("reader_cores");
+  InputAccount& input = *run.input;
+  const double storage = input.storage_images_per_second;
+  const double decoding = input.decoding_images_per_second;
+  const double training = input.trainer_images_per_second.value();
+  const std::int64_t cores = input.reader_cores;
   const double needed = std::max(
-      cores + 1.0, std::ceil(kHeadroom * training * (readers / storage + cores / decoding)));
-  run.input["reader_cores_needed"] = static_cast<int>(needed);
+      cores + 1.0, std::ceil(kHeadroom * training * (input.readers / storage + cores / decoding)));
+  input.reader_cores_needed = std::llround(needed);
   const std::string evidence = fmt::format(
       "training waited for images {:.0f}% of the time: it could take {:.0f} a second, storage "
       "gives {:.0f} and decoding {:.0f}",
-      100 * input.at("input_wait_share").get<double>(), training, storage, decoding);
+      100 * *input.input_wait_share, training, storage, decoding);
   const std::string fix = fmt::format(
       "{:.0f} reader cores in place of {} would keep up{}", needed, cores,
       storage < decoding
           ? ", if storage serves them as fast as these; else copy the data to a local disk"
           : "");
   run.warnings.push_back(fmt::format("input_bound: {}; {}", evidence, fix));
-  if (run.audit.is_null()) return;
-  Json& findings = run.audit["findings"];
-  findings.insert(
-      findings.begin(),
-      Json{{"code", "input_bound"}, {"evidence", evidence}, {"fix", fix}, {"cores_lost", 0}});
+  if (run.audit)
+    run.audit->findings.insert(run.audit->findings.begin(), {"input_bound", evidence, fix});
 }
 
 }  // namespace
 
 void judge_input(Run& run) {
   constexpr double kMostWaiting = 0.05;
-  if (run.input.value("input_wait_share", 0.0) > kMostWaiting) add_input_bound(run);
-  if (const double cached = run.input.value("page_cache_share", 0.0); cached > 0.1)
+  if (run.input->input_wait_share > kMostWaiting) add_input_bound(run);
+  if (const double cached = run.input->page_cache_share.value_or(0); cached > 0.1)
     run.warnings.push_back(fmt::format(
         "{:.0f}% of the data came from the page cache, not from storage", 100 * cached));
-  if (const Json& skipped = run.input.at("skipped"); !skipped.empty()) {
+  if (const auto& skipped = run.input->skipped; !skipped.empty()) {
     run.warnings.push_back(fmt::format(
         "{} corrupt, and skipped; result.json names all: {}: {}",
         skipped.size() == 1 ? "1 image was" : fmt::format("{} images were", skipped.size()),
-        skipped.begin().key(), skipped.begin()->get<std::string>()));
+        skipped[0].first, skipped[0].second));
   }
 }
 
-std::string describe_input(const Json& input) {
-  const auto figure = [&](const char* key) { return input.at(key).get<double>(); };
-  std::string text =
-      fmt::format("images/second: storage {:.0f} ({:.0f} MiB/s), decoding {:.0f}",
-                  figure("storage_images_per_second"), figure("storage_mb_per_second"),
-                  figure("decoding_images_per_second"));
-  if (!input.contains("input_wait_share")) return text;
+std::string describe_input(const InputAccount& input) {
+  std::string text = fmt::format("images/second: storage {:.0f} ({:.0f} MiB/s), decoding {:.0f}",
+                                 input.storage_images_per_second, input.storage_mb_per_second,
+                                 input.decoding_images_per_second);
+  if (!input.input_wait_share) return text;
   return text + fmt::format(", training {:.1f}, which waited {:.0f}% of the time and got {} a step",
-                            figure("trainer_images_per_second"), 100 * figure("input_wait_share"),
-                            format_bytes(figure("input_bytes_per_step")));
+                            input.trainer_images_per_second.value(), 100 * *input.input_wait_share,
+                            format_bytes(input.input_bytes_per_step.value()));
 }
 
-void add_input(Json& total, const Json& other) {
-  for (const auto& [key, value] : other.items()) {
-    if (key == "skipped") {
-      total[key].update(value);
-    } else if (key.ends_with("_share") || key == "reader_cores_needed") {
-      total[key] = std::max(total.value(key, value), value);
-    } else if (key.ends_with("_per_second")) {
-      total[key] = total.at(key).get<double>() + value.get<double>();
-    } else if (key.starts_with("reader") || key == "input_bytes_per_step") {
-      total[key] = total.at(key).get<std::int64_t>() + value.get<std::int64_t>();
-    }
-  }
+void add_input(InputAccount& total, const InputAccount& other) {
+  total.readers += other.readers;
+  total.reader_cores += other.reader_cores;
+  total.storage_images_per_second += other.storage_images_per_second;
+  total.storage_mb_per_second += other.storage_mb_per_second;
+  total.decoding_images_per_second += other.decoding_images_per_second;
+  add_to(total.trainer_images_per_second, other.trainer_images_per_second);
+  add_to(total.input_bytes_per_step, other.input_bytes_per_step);
+  raise_to(total.input_wait_share, other.input_wait_share);
+  raise_to(total.page_cache_share, other.page_cache_share);
+  raise_to(total.reader_cores_needed, other.reader_cores_needed);
+  for (const auto& [image, fault] : other.skipped) total.skipped.set(image, fault);
 }
 
 void judge_burn_in(Run& run) {
-  Json& result = run.burn_in;
+  if (!run.burn_in || run.burn_in->timeline.empty())
+    throw Error("the worker reported no group of steps");
+  BurnIn& burn_in = *run.burn_in;
   std::vector<Lap> laps;
-  const Json timeline = result.at("timeline");  // a copy, since adding a key moves it
-  for (const Json& entry : timeline) {
-    laps.push_back({entry.at("seconds"), entry.at("images_per_second")});
-    if (entry.contains("celsius"))
-      result["highest_celsius"] =
-          std::max(entry["celsius"].get<double>(), result.value("highest_celsius", 0.0));
-    for (const std::string reason : entry.value("throttled", Json::array())) {
-      if (reason == "power cap" || result.contains("throttled_at_seconds")) continue;
-      result["throttled_at_seconds"] = laps.back().end_seconds;
-      run.warnings.push_back(fmt::format("throttling began after {}: {}",
-                                         format_duration(laps.back().end_seconds), reason));
+  for (const BurnInSample& sample : burn_in.timeline) {
+    laps.push_back({sample.seconds, sample.images_per_second});
+    raise_to(burn_in.highest_celsius, sample.celsius);
+    for (const std::string& reason : sample.throttled) {
+      if (reason == "power cap" || burn_in.throttled_at_seconds) continue;
+      burn_in.throttled_at_seconds = sample.seconds;
+      run.warnings.push_back(
+          fmt::format("throttling began after {}: {}", format_duration(sample.seconds), reason));
     }
   }
   const Endurance endurance = measure_endurance(laps);
-  result["initial_images_per_second"] = endurance.initial_rate;
-  result["sustained_images_per_second"] = endurance.sustained_rate;
+  burn_in.initial_images_per_second = endurance.initial_rate;
+  burn_in.sustained_images_per_second = endurance.sustained_rate;
+  burn_in.slowdown_at_seconds = endurance.slowdown_seconds;
   if (!endurance.slowdown_seconds) return;
-  result["slowdown_at_seconds"] = *endurance.slowdown_seconds;
   run.warnings.push_back(
       fmt::format("the rate fell after {}, and the sustained rate is {:.0f}% of the first",
                   format_duration(*endurance.slowdown_seconds),

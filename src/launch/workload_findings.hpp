@@ -9,10 +9,10 @@ namespace cnnbench {
 void judge_input(Run& run);
 
 /// Its rates, in one line.
-std::string describe_input(const Json& input);
+std::string describe_input(const InputAccount& input);
 
 /// Adds another rank's account to `total`.
-void add_input(Json& total, const Json& other);
+void add_input(InputAccount& total, const InputAccount& other);
 
 /// Completes `run.burn_in` from its timeline.
 void judge_burn_in(Run& run);

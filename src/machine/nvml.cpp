@@ -102,26 +102,21 @@ GpuReading Nvml::read(const std::string& uuid) const {
   return reading;
 }
 
-Json Nvml::describe(const std::string& uuid) const {
-  Json about = Json::object();
+GpuUse Nvml::describe(const std::string& uuid) const {
+  GpuUse about{uuid};
   std::array<char, 80> driver{};
   if (call("nvmlSystemGetDriverVersion", driver.data(), static_cast<unsigned>(driver.size())))
-    about["driver"] = driver.data();
+    about.driver = driver.data();
   void* device = find(uuid);
   if (device == nullptr) return about;
-  for (const auto& [key, name] :
-       {std::pair{"pcie_generation", "nvmlDeviceGetCurrPcieLinkGeneration"},
-        {"pcie_width", "nvmlDeviceGetCurrPcieLinkWidth"},
-        {"pcie_max_generation", "nvmlDeviceGetMaxPcieLinkGeneration"},
-        {"pcie_max_width", "nvmlDeviceGetMaxPcieLinkWidth"}}) {
-    if (const auto value = ask(name, device)) about[key] = static_cast<int>(*value);
-  }
-  if (const auto limit = from_thousandths(ask("nvmlDeviceGetEnforcedPowerLimit", device)))
-    about["power_limit_watts"] = *limit;
-  int links = 0;
+  about.pcie_generation = ask("nvmlDeviceGetCurrPcieLinkGeneration", device);
+  about.pcie_width = ask("nvmlDeviceGetCurrPcieLinkWidth", device);
+  about.pcie_max_generation = ask("nvmlDeviceGetMaxPcieLinkGeneration", device);
+  about.pcie_max_width = ask("nvmlDeviceGetMaxPcieLinkWidth", device);
+  about.power_limit_watts = from_thousandths(ask("nvmlDeviceGetEnforcedPowerLimit", device));
+  about.nvlinks = 0;
   for (unsigned link = 0; link < kMostLinks; ++link)
-    links += ask("nvmlDeviceGetNvLinkState", device, link) == 1 ? 1 : 0;
-  about["nvlinks"] = links;
+    *about.nvlinks += ask("nvmlDeviceGetNvLinkState", device, link) == 1 ? 1 : 0;
   return about;
 }
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "base/json.hpp"
+#include "schema/accounts.hpp"
 
 namespace cnnbench {
 
@@ -34,7 +34,7 @@ class Nvml {
   /// Empty for a MIG slice, whose card's sensors cover other people's work too.
   GpuReading read(const std::string& uuid) const;
   /// The driver, the power limit and the links. Ask under load, since an idle link slows down.
-  Json describe(const std::string& uuid) const;
+  GpuUse describe(const std::string& uuid) const;
 
  private:
   template <class... Arguments>

@@ -81,10 +81,10 @@ std::optional<std::string> selected(const std::optional<std::string>& choices) {
 
 }  // namespace
 
-Json describe_host() {
-  Json host{{"name", host_name()}};
+Facts describe_host() {
+  Facts host{{"name", host_name()}};
   const auto add = [&](const char* key, const std::optional<std::string>& value) {
-    if (value) host[key] = *value;
+    if (value) host.set(key, *value);
   };
   const std::string cpuinfo = read_system_file("/proc/cpuinfo").value_or("");
   const fs::path frequency = "/sys/devices/system/cpu/cpu0/cpufreq";
@@ -124,7 +124,7 @@ std::set<std::string> mapped_files(pid_t pid, const fs::path& root) {
   return files;
 }
 
-Json describe_process(pid_t pid, const fs::path& root) {
+Facts describe_process(pid_t pid, const fs::path& root) {
   std::set<std::string> libraries = mapped_files(pid, root);
   std::erase_if(libraries, [](const std::string& path) {
     return !starts_with_any(fs::path(path).filename().string(), kLibraryPrefixes);
@@ -134,10 +134,11 @@ Json describe_process(pid_t pid, const fs::path& root) {
     return !starts_with_any(entry.first, kVariablePrefixes) &&
            std::ranges::count(kVariables, entry.first) == 0;
   });
-  Json process{{"libraries", libraries}, {"variables", variables}};
-  Secrets().hide_in(process["variables"]);
+  Json shown = variables;
+  Secrets().hide_in(shown);
+  Facts process{{"libraries", libraries}, {"variables", shown}};
   if (variables.contains("CONDA_PREFIX"))
-    process["conda_packages"] = conda_packages(variables["CONDA_PREFIX"]);
+    process.set("conda_packages", conda_packages(variables["CONDA_PREFIX"]));
   return process;
 }
 

@@ -6,16 +6,16 @@
 #include <set>
 
 #include "base/files.hpp"
-#include "base/json.hpp"
+#include "schema/facts.hpp"
 
 namespace cnnbench {
 
 /// The CPU, kernel and system settings that bear on speed. What cannot be read is left out.
-Json describe_host();
+Facts describe_host();
 
 /// The maths, OpenMP and allocator libraries that a process has mapped, and its environment as far
 /// as an allow-list goes: the rest may hold secrets. Values that look secret even there are hidden.
-Json describe_process(pid_t pid, const fs::path& root = "/");
+Facts describe_process(pid_t pid, const fs::path& root = "/");
 
 /// Its program and its libraries, among others.
 std::set<std::string> mapped_files(pid_t pid, const fs::path& root = "/");

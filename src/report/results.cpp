@@ -6,6 +6,7 @@
 #include "base/error.hpp"
 #include "base/secrets.hpp"
 #include "base/text.hpp"
+#include "base/units.hpp"
 #include "report/lost.hpp"
 #include "report/tables.hpp"
 

@@ -60,9 +60,4 @@ std::string to_text(const Sheet& sheet) {
   return text;
 }
 
-std::string format_figure(double value) {
-  const double magnitude = value == 0 ? 1 : std::floor(std::log10(std::abs(value)));
-  return fmt::format("{:.{}f}", value, static_cast<int>(std::clamp(3 - magnitude, 2.0, 9.0)));
-}
-
 }  // namespace cnnbench

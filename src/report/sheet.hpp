@@ -15,7 +15,4 @@ std::string without_formula_guard(std::string field);
 /// Aligned columns for a terminal. Those with only numbers are flush right.
 std::string to_text(const Sheet& sheet);
 
-/// At least four significant digits and two decimals, with no exponent.
-std::string format_figure(double value);
-
 }  // namespace cnnbench

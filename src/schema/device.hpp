@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "base/names.hpp"
+#include "schema/record.hpp"
 
 namespace cnnbench {
 
@@ -22,6 +22,8 @@ struct ThreadRequest {
   int cores = 0;
   int intra_threads = 0;
   int inter_threads = 0;
+
+  CNNBENCH_RECORD(cores, intra_threads, inter_threads)
 
   bool operator==(const ThreadRequest&) const = default;
 };
@@ -49,6 +51,8 @@ struct DeviceChoice {
   ThreadRequest asked{};  ///< for a node, as the matrix gave it
   SlurmOptions slurm{};
   std::optional<ServiceRates> rates{};
+
+  CNNBENCH_RECORD(device, threads, gpus, gpu_ids, nodes, ranks_per_node)
 
   int ranks() const { return nodes * (device == Device::kGpu ? gpus : ranks_per_node); }
   /// The cores that get a thread, or the GPUs, on all nodes.

@@ -21,17 +21,17 @@ void EventWriter::write(std::string_view event, const Json& fields) {
 
 EventReader::EventReader(const fs::path& path) : path_(path), file_(path, O_RDONLY | O_CREAT) {}
 
-std::vector<Json> EventReader::read_new() {
+std::vector<Event> EventReader::read_new() {
   std::vector<std::string> lines = split(unfinished_line_ + file_.read(), '\n');
   unfinished_line_ = lines.back();
   lines.pop_back();
-  std::vector<Json> events;
+  std::vector<Event> events;
   for (const std::string& line : lines) {
     Json event = Json::parse(line, nullptr, false);
     if (!event.is_object() || !event["event"].is_string()) {
       throw Error("{} holds {}, which is not an event", path_.filename().string(), quote(line));
     }
-    events.push_back(std::move(event));
+    events.push_back(decoded<Event>(event));
   }
   return events;
 }

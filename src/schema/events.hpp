@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "base/files.hpp"
-#include "base/json.hpp"
+#include "schema/event.hpp"
 
 // A worker reports through a file with one JSON object on each line (docs/architecture.md).
 namespace cnnbench {
@@ -29,7 +29,7 @@ class EventReader {
   explicit EventReader(const fs::path& path);
 
   /// The events completed since the last call.
-  std::vector<Json> read_new();
+  std::vector<Event> read_new();
 
  private:
   fs::path path_;

@@ -74,13 +74,19 @@ template <class T>
 constexpr bool kMayBeAbsent = (IsA<T, std::optional> && !IsA<T, Nullable>) || IsA<T, IfAny>;
 
 template <class T>
+bool is_blank(const T& value) {
+  if constexpr (IsA<T, std::optional>) return !value;
+  if constexpr (requires { value.empty(); }) return value.empty();
+  return false;
+}
+
+template <class T>
 Json encode(const T& value) {
   Json json;
   if constexpr (IsRecord<T>) {
     json = Json::object();
     for_each_member(value, [&]<class Member>(const std::string& name, const Member& member) {
-      Json own = encode(member);
-      if (!kMayBeAbsent<Member> || !own.empty()) json[name] = std::move(own);
+      if (!kMayBeAbsent<Member> || !is_blank(member)) json[name] = encode(member);
     });
   } else if constexpr (IsA<T, std::optional>) {
     if (value) json = encode(*value);
@@ -119,6 +125,8 @@ void decode(const Json& json, T& value) {
     value = parse_name<T>(json.get<std::string>());
   } else if constexpr (std::is_same_v<T, double>) {
     value = json.is_null() ? NAN : json.get<double>();
+  } else if constexpr (std::is_same_v<T, Json>) {
+    value = json;
   } else {
     json.get_to(value);
   }

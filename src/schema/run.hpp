@@ -1,41 +1,46 @@
 #pragma once
 
-#include <nlohmann/json.hpp>
-#include <string>
-#include <vector>
-
-#include "base/json.hpp"
-#include "schema/status.hpp"
+#include "schema/event.hpp"
 
 namespace cnnbench {
+
+struct Provenance {
+  Facts host{};
+  Facts engine{};  ///< the worker's account of itself
+
+  CNNBENCH_RECORD(host, engine)
+};
 
 /// What came of one worker process.
 struct Run {
   Status status = Status::kIncomplete;
   std::string reason{};
   std::vector<std::string> warnings{};
+  std::string started{};
+  double time_seconds = 0;
+  double peak_memory_mb = 0;
+  double cores_busy = 0;
   std::vector<double> step_seconds{};  ///< of the timed steps
   std::vector<double> losses{};
-  std::vector<double> gradient_norms{};  ///< of a verification
-  double wall_seconds = 0;
-  double peak_memory_bytes = 0;
-  double idle_seconds = 0;  ///< before its end
-  double cores_busy = 0;
-  std::optional<double> barrier_share{};  ///< of that busy time
-  double reported_rate = 0;               ///< by a command, which gives no steps
-  Json engine = Json::object();           ///< the worker's account of itself
-  Json host = Json::object();
-  Json seconds_by_kind = Json::object();
-  Json communication{};
-  Json audit{};
-  Json input{};  ///< if the images came from disk
-  Json burn_in{};
-  Json gpus = Json::array();  ///< their links and sensors, while timed
-  Json measured{};            ///< by a task that profiles, or measures the machine
-  std::string started{};
-};
+  ByName<double> seconds_by_kind{};
+  Provenance provenance{};
+  std::optional<double> barrier_share{};               ///< of the busy time
+  std::optional<double> reported_images_per_second{};  ///< by a command, which gives no steps
+  std::optional<double> idle_seconds = 0;              ///< before the end of a run that is not `ok`
+  std::optional<Communication> communication{};
+  std::optional<InputAccount> input{};
+  std::optional<BurnIn> burn_in{};
+  IfAny<std::vector<GpuUse>> gpus{};
+  std::optional<AuditSummary> audit{};
 
-Json run_to_json(const Run& run);
-Run run_from_json(const Json& json);
+  CNNBENCH_RECORD(status, reason, warnings, started, time_seconds, peak_memory_mb, cores_busy,
+                  step_seconds, losses, seconds_by_kind, provenance, barrier_share,
+                  reported_images_per_second, idle_seconds, communication, input, burn_in, gpus,
+                  audit)
+
+  // These answer tasks other than a benchmark, and no result stores them.
+  std::vector<double> gradient_norms{};
+  std::optional<Event> measured{};
+};
 
 }  // namespace cnnbench

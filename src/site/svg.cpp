@@ -7,6 +7,7 @@
 #include <map>
 
 #include "base/text.hpp"
+#include "base/units.hpp"
 #include "report/sheet.hpp"
 #include "site/document.hpp"
 

@@ -47,7 +47,7 @@ Json describe_engine(const Plan& plan, const Implementations& implementation) {
               {"program", fs::read_symlink("/proc/self/exe").string()},
               {"build", build_description()},
               {"nodes_by_kernel", nodes_by_kernel}};
-  engine.update(describe_process(getpid()));
+  engine.update(encode(describe_process(getpid())));
   return engine;
 }
 

@@ -11,11 +11,9 @@ namespace {
 /// Two GPUs at batch 10, at 200 images/second.
 Run run_on_gpus(double first_watts, double second_watts, double memory_mb) {
   Run run{.status = Status::kOk, .step_seconds = {0.1, 0.1}};
-  run.gpus = {{{"watts", first_watts}, {"used_memory_mb", 1000.0}},
-              {{"watts", second_watts}, {"used_memory_mb", memory_mb}}};
-  run.engine["gpus"] = {
-      {{"host_to_device_gb_per_second", 50.0}, {"all_reduce_gb_per_second", 300.0}},
-      {{"host_to_device_gb_per_second", 12.0}, {"all_reduce_gb_per_second", 310.0}}};
+  run.gpus.push_back({.used_memory_mb = 1000, .watts = first_watts});
+  run.gpus.push_back({.used_memory_mb = memory_mb, .watts = second_watts});
+  run.provenance.engine.set("gpus", encode(std::vector<GpuCard>{{"a", 50, 300}, {"b", 12, 310}}));
   return run;
 }
 
@@ -46,7 +44,7 @@ TEST(GpuColumns, GiveNoEnergyThatWasOnlyPartlyMeasured) {
   auto run = run_on_gpus(100, 200, 3000);
   EXPECT_THAT(row_of_runs({run}, true), IsSupersetOf({::testing::Pair("gpu_watts", "300.00"),
                                                       ::testing::Pair("images_per_joule", "")}));
-  run.gpus[1].erase("watts");
+  run.gpus[1].watts.reset();
   EXPECT_THAT(row_of_runs({run}), IsSupersetOf({::testing::Pair("gpu_watts", ""),
                                                 ::testing::Pair("images_per_joule", "")}));
 }

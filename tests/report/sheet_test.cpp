@@ -1,4 +1,5 @@
 #include "report/sheet.hpp"
+#include "base/units.hpp"
 
 #include <gtest/gtest.h>
 

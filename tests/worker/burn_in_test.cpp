@@ -77,7 +77,12 @@ TEST(BurnIn, FindsWhenTheRateFell) {
 
 TEST(BurnIn, ReadsTheSensorsThatExist) {
   const FakeRoot root;
-  EXPECT_EQ(CpuSensors({0}, root.path()).read(1), Json::object());
+  const auto known = [](const Sensors& sensors) {
+    Json json = encode(BurnInSample{sensors});
+    for (const char* key : {"seconds", "images_per_second"}) json.erase(key);
+    return json;
+  };
+  EXPECT_EQ(known(CpuSensors({0}, root.path()).read(1)), Json::object());
   for (const auto& [file, text] : std::map<std::string, std::string>{
            {"class/hwmon/hwmon0/name", "nvme"},
            {"class/hwmon/hwmon0/temp1_input", "99000"},
@@ -90,13 +95,13 @@ TEST(BurnIn, ReadsTheSensorsThatExist) {
            {"devices/system/cpu/cpu1/cpufreq/scaling_cur_freq", "3000000"}})
     root.put("sys/" + file, text);
   CpuSensors sensors({0, 1}, root.path());
-  EXPECT_EQ(sensors.read(10), (Json{{"mhz", 2500}, {"celsius", 71.5}}));
+  EXPECT_EQ(known(sensors.read(10)), (Json{{"mhz", 2500}, {"celsius", 71.5}}));
   root.put("sys/class/powercap/intel-rapl:0/energy_uj", "200000000");
   root.put("sys/devices/system/cpu/cpu0/thermal_throttle/core_throttle_count", "3");
-  const Json second = sensors.read(12);
+  const Json second = known(sensors.read(12));
   EXPECT_EQ(second.at("watts"), 150);
   EXPECT_EQ(second.at("throttled"), Json::array({"temperature"}));
-  EXPECT_FALSE(sensors.read(14).contains("throttled"));
+  EXPECT_FALSE(known(sensors.read(14)).contains("throttled"));
 }
 
 }  // namespace
