@@ -8,7 +8,7 @@ set_source_files_properties(base/version.cpp PROPERTIES COMPILE_DEFINITIONS
 add_folder(graph WITH base USES base
   SOURCES builder.cpp graph.cpp graph_json.cpp parameters.cpp)
 add_folder(schema WITH base USES base graph
-  SOURCES deviation.cpp events.cpp facts.cpp job.cpp settings.cpp toolchain.cpp trace.cpp values.cpp)
+  SOURCES deviation.cpp events.cpp facts.cpp fields.cpp identity.cpp job.cpp result.cpp settings.cpp toolchain.cpp trace.cpp values.cpp)
 add_folder(models WITH base USES base graph
   SOURCES catalogue.cpp densenet.cpp efficient.cpp googlenet.cpp inception.cpp resnet.cpp sequential.cpp)
 add_folder(data HOT USES base graph
@@ -100,8 +100,8 @@ add_folder(logs WITH config USES base schema
 add_folder(launch WITH config USES base graph models machine schema measure config audit logs
   SOURCES command_judge.cpp cpu_sensors.cpp ending.cpp gpu_monitor.cpp judge.cpp launch.cpp ranks.cpp
           script.cpp shell.cpp supervisor.cpp workload_findings.cpp)
-add_folder(report USES base
-  SOURCES identity.cpp lost.cpp merge.cpp results.cpp sheet.cpp tables.cpp
+add_folder(report USES base schema measure
+  SOURCES lost.cpp merge.cpp result_file.cpp results.cpp sheet.cpp tables.cpp
   PRIVATE fccp)
 add_folder(compare WITH report USES base measure report
   SOURCES differences.cpp output.cpp pairs.cpp)

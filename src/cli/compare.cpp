@@ -24,9 +24,9 @@ int compare(const Arguments& arguments) {
   if (other_folder && arguments.value("by")) throw InputError("--by compares within one folder");
   const auto limit = arguments.value("fail-below");
   const double least = limit ? read_number("--fail-below", *limit, 0, 1e6) : 0;
-  const std::vector<Json> base = pool_runs(require_results(base_folder));
-  const std::vector<Json> other =
-      other_folder ? pool_runs(require_results(*other_folder)) : std::vector<Json>{};
+  const std::vector<Result> base = pool_runs(require_results(base_folder));
+  const std::vector<Result> other =
+      other_folder ? pool_runs(require_results(*other_folder)) : std::vector<Result>{};
   const std::string key = key_to_compare(arguments);
   const Comparison comparison = other_folder
                                     ? compare_folders(base, other, base_folder, *other_folder)

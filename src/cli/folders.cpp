@@ -21,12 +21,13 @@ std::vector<fs::path> paths(const Arguments& arguments, const char* name) {
   return {words.begin(), words.end()};
 }
 
-int summarise(const std::vector<Json>& results, const fs::path& out) {
+int summarise(const std::vector<Result>& results, const fs::path& out) {
   std::cout << to_text(report_sheet(results));
   std::cerr << warnings_text(results);
   std::cerr << fmt::format("{} of {} cells are ok. Results are in {}\n",
-                           std::ranges::count_if(results, is_ok), results.size(), out.string());
-  return std::ranges::all_of(results, is_ok) ? kExitOk : kExitNotOk;
+                           std::ranges::count_if(results, &Result::ok), results.size(),
+                           out.string());
+  return std::ranges::all_of(results, &Result::ok) ? kExitOk : kExitNotOk;
 }
 
 int status(const Arguments& arguments) {
@@ -57,7 +58,7 @@ int import_files(const Arguments& arguments) {
   const auto [results, left_out] = import_results(paths(arguments, "FILE"), options);
   for (const std::string& line : left_out) std::cerr << line << '\n';
   const Claim claim = claim_result_folder(out, false);
-  for (const Json& result : results) write_result(out, result);
+  for (const Result& result : results) write_result(out, result);
   write_tables(out, results);
   return summarise(results, out);
 }

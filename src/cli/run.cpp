@@ -94,13 +94,13 @@ int run(const Arguments& arguments) {
   Claim claim = claim_result_folder(
       folder, arguments.on("resume") || environment_variable("SLURM_RESTART_COUNT"));
   if (!fs::exists(folder / "matrix.yaml")) keep_sources(arguments, matrix, folder);
-  const std::vector<Json> results = run_campaign(matrix, machine, folder, claim);
+  const std::vector<Result> results = run_campaign(matrix, machine, folder, claim);
 
   const std::string comparison = comparison_text(compare_by(results, "toolchain"));
   std::cout << to_text(report_sheet(results)) << (comparison.empty() ? "" : "\n") << comparison
             << std::flush;
   std::cerr << warnings_text(results);
-  const auto ok = std::ranges::count_if(results, is_ok);
+  const auto ok = std::ranges::count_if(results, &Result::ok);
   std::cerr << fmt::format("{} of {} cells are ok. Results are in {}\n", ok, results.size(),
                            folder.string());
   if (stop_signal() != 0)

@@ -4,7 +4,6 @@
 
 #include "base/units.hpp"
 #include "measure/statistics.hpp"
-#include "report/results.hpp"
 
 namespace cnnbench {
 namespace {
@@ -12,14 +11,12 @@ namespace {
 constexpr double kLeastRatio = 0.92;
 constexpr std::size_t kFewestPeers = 3;  // of two nodes, either may be the odd one
 
-double best_rate(const Json& result) {
-  return std::ranges::max(result.at("rates").get<std::vector<double>>());
+double best_rate(const Result& result) {
+  return result.rates.empty() ? *result.images_per_second : std::ranges::max(result.rates);
 }
 
-std::string peer_group(const Json& result) {
-  return join(
-      {field_text(result, "cell"), field_text(result, "cpu"), field_text(result, "device_name")},
-      "\n");
+std::string peer_group(const Result& result) {
+  return join({result.cell, result.cpu, result.device_name}, "\n");
 }
 
 NodeVerdict judge_node(const NodeRecord& node, const std::map<std::string, double>& typical,
@@ -28,13 +25,12 @@ NodeVerdict judge_node(const NodeRecord& node, const std::map<std::string, doubl
   NodeVerdict verdict{node.name, "pass"};
   std::vector<std::string> faults = missed_expectations(node.size, node.results, expect);
   bool finished = true;
-  for (const Json& result : node.results) {
-    const std::string cell = field_text(result, "cell");
-    if (!is_ok(result)) {
-      finished = finished && result["status"] != "incomplete";
-      if (result["status"] != "incomplete")
-        faults.push_back(fmt::format("{} is {}: {}", cell, field_text(result, "status"),
-                                     field_text(result, "reason")));
+  for (const Result& result : node.results) {
+    const std::string cell = result.cell;
+    if (!result.ok()) {
+      finished = finished && result.status != Status::kIncomplete;
+      if (result.status != Status::kIncomplete)
+        faults.push_back(fmt::format("{} is {}: {}", cell, name_of(result.status), result.reason));
       continue;
     }
     if (!typical.contains(peer_group(result))) continue;
@@ -42,7 +38,7 @@ NodeVerdict judge_node(const NodeRecord& node, const std::map<std::string, doubl
     verdict.lowest_ratio = std::min(ratio, verdict.lowest_ratio.value_or(ratio));
     if (ratio < kLeastRatio)
       faults.push_back(fmt::format("{} reached {:.0f}% of its peers' rate in {} runs", cell,
-                                   100 * ratio, result["rates"].size()));
+                                   100 * ratio, result.rates.size()));
   }
   if (!faults.empty()) {
     verdict.verdict = "fail";
@@ -58,20 +54,21 @@ NodeVerdict judge_node(const NodeRecord& node, const std::map<std::string, doubl
 
 }  // namespace
 
-std::vector<std::string> missed_expectations(const NodeSize& size, const std::vector<Json>& results,
+std::vector<std::string> missed_expectations(const NodeSize& size,
+                                             const std::vector<Result>& results,
                                              const Expectations& expect) {
   int gpus = std::min(size.granted_gpus, size.present_gpus);
   std::map<std::string, double> fastest;
   std::set<std::string> unfinished;
-  for (const Json& result : results) {
-    const std::string model = result["model"];
-    if (result["status"] == "incomplete") unfinished.insert(model);
-    if (!is_ok(result)) continue;
+  for (const Result& result : results) {
+    const std::string model = result.model;
+    if (result.status == Status::kIncomplete) unfinished.insert(model);
+    if (!result.ok()) continue;
     fastest[model] = std::max(fastest[model], best_rate(result));
     // Training on them shows GPUs that no driver lists one by one, such as MIG's. A command's word
     // does not.
-    if (field_text(result, "device") == "gpu" && field_text(result, "engine") != "command")
-      gpus = std::max(gpus, result.value("device_count", 0) / result.value("nodes", 1));
+    if (result.device == "gpu" && result.engine != "command")
+      gpus = std::max<int>(gpus, result.device_count.value_or(0) / result.nodes.value_or(1));
   }
   std::vector<std::string> missed;
   if (size.cores < expect.cores)
@@ -94,8 +91,8 @@ std::vector<NodeVerdict> judge_nodes(const std::vector<NodeRecord>& nodes,
                                      const Expectations& expect) {
   std::map<std::string, std::vector<double>> rates;
   for (const NodeRecord& node : nodes) {
-    for (const Json& result : node.results) {
-      if (is_ok(result)) rates[peer_group(result)].push_back(best_rate(result));
+    for (const Result& result : node.results) {
+      if (result.ok()) rates[peer_group(result)].push_back(best_rate(result));
     }
   }
   std::map<std::string, double> typical;

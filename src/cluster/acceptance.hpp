@@ -1,10 +1,8 @@
 #pragma once
 
-#include <nlohmann/json.hpp>
-
-#include "base/json.hpp"
 #include "config/site.hpp"
 #include "report/sheet.hpp"
+#include "schema/result.hpp"
 
 namespace cnnbench {
 
@@ -19,7 +17,7 @@ struct NodeRecord {
   std::string name;
   std::string excuse{};  ///< why it has no results
   NodeSize size{};
-  std::vector<Json> results{};
+  std::vector<Result> results{};
 };
 
 struct NodeVerdict {
@@ -30,7 +28,8 @@ struct NodeVerdict {
 };
 
 /// A sentence for each expectation that a node misses.
-std::vector<std::string> missed_expectations(const NodeSize& size, const std::vector<Json>& results,
+std::vector<std::string> missed_expectations(const NodeSize& size,
+                                             const std::vector<Result>& results,
                                              const Expectations& expect);
 
 /// A node is behind only if its best run is, so every failure has been seen twice.

@@ -5,6 +5,7 @@
 #include "base/units.hpp"
 #include "cluster/slurm.hpp"
 #include "report/merge.hpp"
+#include "report/result_file.hpp"
 #include "report/results.hpp"
 #include "report/tables.hpp"
 
@@ -12,7 +13,7 @@ namespace cnnbench {
 namespace {
 
 /// What the jobs held, if they noted it; else what the cells used.
-std::string usage_line(const fs::path& folder, const std::vector<Json>& results) {
+std::string usage_line(const fs::path& folder, const std::vector<Result>& results) {
   double cores = 0;
   double gpus = 0;
   std::error_code absent;
@@ -23,22 +24,20 @@ std::string usage_line(const fs::path& folder, const std::vector<Json>& results)
       gpus += seconds * cards;
     }
   }
-  for (const Json& result : fs::exists(folder / "logs") ? std::vector<Json>{} : results) {
-    for (const Json& run : result["runs"]) {
-      (result["device"] == "gpu" ? gpus : cores) +=
-          run.value("time_seconds", 0.0) * result.value("device_count", 0);
+  for (const Result& result : fs::exists(folder / "logs") ? std::vector<Result>{} : results) {
+    for (const Run& run : result.runs) {
+      (result.device == "gpu" ? gpus : cores) += run.time_seconds * result.device_count.value_or(0);
     }
   }
   return fmt::format("Used so far: {} core-hours and {} GPU-hours\n", format_figure(cores / 3600),
                      format_figure(gpus / 3600));
 }
 
-std::string cost_text(const std::vector<Json>& results) {
+std::string cost_text(const std::vector<Result>& results) {
   Sheet sheet{{"model", "device", "toolchain", "service units per million images"}};
-  for (const Json& result : results) {
-    const std::string cost = field_text(result, "su_per_million_images");
-    if (!cost.empty())
-      sheet.push_back({result["model"], result["label"], result["toolchain"], cost});
+  for (const Result& result : results) {
+    const std::string cost = figure_text(result.su_per_million_images);
+    if (!cost.empty()) sheet.push_back({result.model, result.label, result.toolchain, cost});
   }
   return sheet.size() > 1 ? to_text(sheet) + "\n" : "";
 }
@@ -69,9 +68,9 @@ Expectations expectations_of_request(const fs::path& folder, const std::string& 
   return expectations_in(folder / "matrix.yaml", lines);
 }
 
-StatusReport cell_status(const std::vector<Json>& results) {
+StatusReport cell_status(const std::vector<Result>& results) {
   std::map<std::string, int> counts;
-  for (const Json& result : results) ++counts[result["status"]];
+  for (const Result& result : results) ++counts[name_of(result.status)];
   const std::string table = results.empty() ? "" : to_text(report_sheet(results)) + "\n";
   return {table + cost_text(results) + warnings_text(results) + counts_line(counts, "Cells"),
           counts.size() == 1 && counts.contains("ok")};
@@ -118,15 +117,11 @@ Submission::Submission(fs::path where) : folder(std::move(where)) {
     request = json.at("request");
     each_node = json.at("each_node");
     if (json.contains("expect")) {
-      const Json& own = json["expect"];
-      expect = {own.at("cores"), own.at("gpus"), own.at("min_images_per_second")};
+      decode(json["expect"], expect);
     } else if (each_node) {
       expect = expectations_of_request(folder, request);
     }
-    for (const auto& [name, entry] : json.at("entries").items()) {
-      entries[name] = {entry.at("job"), entry.at("tasks"), entry.at("attempts"),
-                       entry.at("excuse")};
-    }
+    for (const auto& [name, entry] : json.at("entries").items()) decode(entry, entries[name]);
   } catch (const Json::exception& error) {
     throw InputError("{}: {}", (folder / "submission.json").string(), error.what());
   }
@@ -136,17 +131,9 @@ void Submission::save() const {
   Json json{{"format_version", kFormatVersion},
             {"request", request},
             {"each_node", each_node},
-            {"expect",
-             {{"cores", expect.cores},
-              {"gpus", expect.gpus},
-              {"min_images_per_second", expect.min_images_per_second}}},
+            {"expect", encode(expect)},
             {"entries", Json::object()}};
-  for (const auto& [name, entry] : entries) {
-    json["entries"][name] = {{"job", entry.job},
-                             {"tasks", entry.tasks},
-                             {"attempts", entry.attempts},
-                             {"excuse", entry.excuse}};
-  }
+  for (const auto& [name, entry] : entries) json["entries"][name] = encode(entry);
   write_file(folder / "submission.json", json_document(json));
 }
 
@@ -178,7 +165,7 @@ std::vector<std::string> Submission::queued() const {
 
 StatusReport refresh_status(const fs::path& folder) {
   if (!Submission::exists(folder)) {
-    const std::vector<Json> results = require_results(folder);
+    const std::vector<Result> results = require_results(folder);
     const StatusReport status = cell_status(results);
     return {status.text + usage_line(folder, results), status.all_well};
   }

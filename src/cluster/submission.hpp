@@ -13,6 +13,8 @@ class Submission {
     int tasks = 1;
     int attempts = 0;
     std::string excuse{};
+
+    CNNBENCH_RECORD(job, tasks, attempts, excuse)
   };
 
   static bool exists(const fs::path& folder);

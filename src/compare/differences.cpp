@@ -3,27 +3,24 @@
 #include <set>
 
 #include "base/files.hpp"
-#include "report/results.hpp"
+#include "schema/fields.hpp"
 
 namespace cnnbench {
 namespace {
 
 /// One side, with what its worker and its preflight saw.
 struct Side {
-  Side(const Json& own, std::string side_name)
-      : result(own), name(std::move(side_name)), engine(own.value("preflight", Json::object())) {
-    if (own.at("runs").empty()) return;
-    const Json& run = own.at("runs").back();
-    engine.update(run.at("provenance").at("engine"));
-    host = run.at("provenance").at("host");
-    kinds = run.value("seconds_by_kind", Json::object());
+  Side(const Result& own, std::string side_name)
+      : result(own), name(std::move(side_name)), engine(own.preflight) {
+    if (own.runs.empty()) return;
+    engine.update(own.runs.back().provenance.engine);
+    host = own.runs.back().provenance.host;
   }
 
-  const Json& result;
+  const Result& result;
   std::string name;
-  Json engine;
-  Json host = Json::object();
-  Json kinds = Json::object();
+  Facts engine;
+  Facts host;
 };
 
 class Differ {
@@ -40,8 +37,7 @@ class Differ {
       compare(key, base_.result, other_.result);
     }
     busy_cores();
-    const bool one_engine =
-        field_text(base_.result, "engine") == field_text(other_.result, "engine");
+    const bool one_engine = base_.result.engine == other_.result.engine;
     for (const char* key : {"compiled", "onednn", "version", "layout", "build"}) {
       if (one_engine) compare(key, base_.engine, other_.engine);
     }
@@ -56,14 +52,18 @@ class Differ {
   }
 
  private:
-  void compare(const std::string& key, const Json& ours, const Json& theirs) {
-    const std::string a = field_text(ours, key);
-    const std::string b = field_text(theirs, key);
-    if (!a.empty() && !b.empty()) note(key, a, b);
+  void compare(const std::string& key, const Result& ours, const Result& theirs) {
+    note(key, field_text(ours, key), field_text(theirs, key));
   }
 
-  void note(const std::string& key, const std::string& a, const std::string& b) {
-    if (a != b)
+  void compare(const std::string& key, const Facts& ours, const Facts& theirs) {
+    note(key, ours.text(key), theirs.text(key));
+  }
+
+  /// An empty value is unknown, unless `known` says otherwise.
+  void note(const std::string& key, const std::string& a, const std::string& b,
+            bool known = false) {
+    if (a != b && (known || (!a.empty() && !b.empty())))
       found_.push_back(
           {key, a, b,
            fmt::format("{}: {} has {}, and {} has {}", key, other_.name, b, base_.name, a)});
@@ -74,8 +74,8 @@ class Differ {
     compare("instruction_set", base_.engine, other_.engine);
     if (found_.size() == before) return;
     for (const Side* side : {&base_, &other_}) {
-      const std::string used = field_text(side->engine, "instruction_set");
-      const std::string best = field_text(side->host, "instruction_set");
+      const std::string used = side->engine.text("instruction_set");
+      const std::string best = side->host.text("instruction_set");
       if (!best.empty() && used != best)
         found_.back().text =
             fmt::format("{} dispatches {} on a CPU that has {}", side->name, used, best);
@@ -83,22 +83,22 @@ class Differ {
   }
 
   void busy_cores() {
-    const Json a = base_.result.value("cores_busy", Json());
-    const Json b = other_.result.value("cores_busy", Json());
-    if (a.is_number() && b.is_number() &&
-        std::abs(std::log(a.get<double>() / b.get<double>())) > 0.15) {
+    const auto a = base_.result.cores_busy;
+    const auto b = other_.result.cores_busy;
+    if (a && b && std::abs(std::log(*a / *b)) > 0.15) {
       compare("cores_busy", base_.result, other_.result);
     }
   }
 
   /// Names what only one side has. A library counts as the same wherever it lies.
   void lists(const char* key) {
-    if (!base_.engine.contains(key) || !other_.engine.contains(key)) return;
+    if (!both_have(key)) return;
     const auto only = [&](const Side& side, const Side& opposite) {
       constexpr std::size_t kMostShown = 6;
       std::set<std::string> names;
-      for (const std::string item : side.engine[key]) names.insert(fs::path(item).filename());
-      for (const std::string item : opposite.engine[key]) names.erase(fs::path(item).filename());
+      for (const std::string& item : side.engine.list(key)) names.insert(fs::path(item).filename());
+      for (const std::string& item : opposite.engine.list(key))
+        names.erase(fs::path(item).filename());
       std::vector<std::string> shown(names.begin(), names.end());
       if (shown.size() > kMostShown) {
         shown.resize(kMostShown);
@@ -110,13 +110,19 @@ class Differ {
   }
 
   void variables() {
-    if (!base_.engine.contains("variables") || !other_.engine.contains("variables")) return;
-    Json all = base_.engine["variables"];
-    all.update(other_.engine["variables"]);
-    for (const auto& entry : all.items()) {
-      note(entry.key(), base_.engine["variables"].value(entry.key(), "no value"),
-           other_.engine["variables"].value(entry.key(), "no value"));
+    if (!both_have("variables")) return;
+    const Facts ours = base_.engine.group("variables");
+    const Facts theirs = other_.engine.group("variables");
+    Facts all = ours;
+    all.update(theirs);
+    for (const auto& [name, value] : all) {
+      note(name, ours.get<std::string>(name).value_or("no value"),
+           theirs.get<std::string>(name).value_or("no value"), true);
     }
+  }
+
+  bool both_have(const char* key) const {
+    return base_.engine.find(key) != nullptr && other_.engine.find(key) != nullptr;
   }
 
   Side base_;
@@ -129,13 +135,11 @@ class Differ {
 std::vector<Difference> find_differences(const Pair& pair) { return Differ(pair).run(); }
 
 std::vector<std::pair<std::string, double>> extra_seconds_by_kind(const Pair& pair) {
-  const Side base(*pair.base, "");
-  const Side other(*pair.other, "");
-  std::vector<std::pair<std::string, double>> extra;
-  if (base.kinds.empty()) return extra;
-  for (const auto& entry : other.kinds.items())
-    extra.emplace_back(entry.key(),
-                       entry.value().get<double>() - base.kinds.value(entry.key(), 0.0));
+  if (pair.base->runs.empty() || pair.other->runs.empty()) return {};
+  const ByName<double>& base = pair.base->runs.back().seconds_by_kind;
+  if (base.empty()) return {};
+  std::vector<std::pair<std::string, double>> extra = pair.other->runs.back().seconds_by_kind;
+  for (auto& [kind, seconds] : extra) seconds -= base.find(kind) != nullptr ? *base.find(kind) : 0;
   std::ranges::sort(extra, std::greater{},
                     [](const auto& entry) { return std::abs(entry.second); });
   return extra;

@@ -3,7 +3,6 @@
 #include <set>
 
 #include "compare/differences.hpp"
-#include "report/results.hpp"
 #include "report/sheet.hpp"
 
 namespace cnnbench {
@@ -53,8 +52,8 @@ std::string group_text(const Group& group) {
   };
   std::string notes;
   for (const Pair* pair : group.pairs) {
-    add_row({pair->row, field_text(*pair->base, "images_per_second"),
-             field_text(*pair->other, "images_per_second")},
+    add_row({pair->row, figure_text(pair->base->images_per_second),
+             figure_text(pair->other->images_per_second)},
             pair->ratio, pair->verdict(), join(pair->marks, ", "));
     notes += kinds_text(*pair);
   }
@@ -93,12 +92,12 @@ Json comparison_json(const Comparison& comparison) {
     const Json names{
         {"label", group.label}, {"base", group.base_name}, {"other", group.other_name}};
     for (const Pair* pair : group.pairs) {
-      Json entry{{"model", pair->base->at("model")}};
+      Json entry{{"model", pair->base->model}};
       entry.update(names);
       add_ratio(pair->ratio, pair->verdict(), pair->weak, entry);
-      entry.update({{"base_images_per_second", pair->base->at("images_per_second")},
-                    {"other_images_per_second", pair->other->at("images_per_second")},
-                    {"swept", pair->other->at("swept")},
+      entry.update({{"base_images_per_second", encode(pair->base->images_per_second)},
+                    {"other_images_per_second", encode(pair->other->images_per_second)},
+                    {"swept", encode(pair->other->swept)},
                     {"marks", pair->marks},
                     {"extra_seconds_by_kind", extra_seconds_by_kind(*pair)}});
       json["pairs"].push_back(entry);

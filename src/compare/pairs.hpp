@@ -1,16 +1,14 @@
 #pragma once
 
-#include <nlohmann/json.hpp>
-
-#include "base/json.hpp"
 #include "measure/ratio.hpp"
+#include "schema/result.hpp"
 
 namespace cnnbench {
 
 /// Two `ok` cells that did the same work, but for what is compared. It points into the results.
 struct Pair {
-  const Json* base;
-  const Json* other;
+  const Result* base;
+  const Result* other;
   std::string base_name;
   std::string other_name;
   std::string row{};  ///< the model, and whatever else tells the pair from its neighbours
@@ -32,16 +30,16 @@ struct Comparison {
 };
 
 /// Makes the runs of a cell that `merge` has numbered into repeats of one result.
-std::vector<Json> pool_runs(std::vector<Json> results);
+std::vector<Result> pool_runs(std::vector<Result> results);
 
 /// Each value of `key` against its first. The key is `toolchain`, `device`, `system` or a swept
 /// one.
-Comparison compare_by(const std::vector<Json>& results, const std::string& key);
+Comparison compare_by(const std::vector<Result>& results, const std::string& key);
 
-Comparison compare_folders(const std::vector<Json>& base, const std::vector<Json>& other,
+Comparison compare_folders(const std::vector<Result>& base, const std::vector<Result>& other,
                            const std::string& base_name, const std::string& other_name);
 
-Pair make_pair_of(const Json& base, const Json& other, std::string base_name,
+Pair make_pair_of(const Result& base, const Result& other, std::string base_name,
                   std::string other_name, const std::string& key);
 
 /// The pairs of one toolchain or other value, on one device.

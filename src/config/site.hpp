@@ -12,6 +12,8 @@ struct Expectations {
   int gpus = 0;
   std::map<std::string, double> min_images_per_second{};
   std::map<std::string, std::string> places{};  ///< where each of those models is named
+
+  CNNBENCH_RECORD(cores, gpus, min_images_per_second)
 };
 
 /// Adds the options under a `slurm` key to `options`.

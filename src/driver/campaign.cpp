@@ -12,6 +12,7 @@
 #include "driver/resume.hpp"
 #include "launch/ranks.hpp"
 #include "machine/limits.hpp"
+#include "report/result_file.hpp"
 #include "report/results.hpp"
 
 namespace cnnbench {
@@ -61,7 +62,7 @@ class Campaign {
   }
 
   // Repeats go round the toolchains, there and back, so that drift favours none of them.
-  std::vector<Json> run() {
+  std::vector<Result> run() {
     for (std::size_t first = 0, end = 0; first < cells_.size(); first = end) {
       while (end < cells_.size() && differ_only_by_toolchain(cells_[first], cells_[end])) ++end;
       for (int repeat = 1; repeat <= cells_[first].repeats; ++repeat) {
@@ -78,11 +79,11 @@ class Campaign {
   void read_stored(const Matrix& matrix) {
     std::map<std::string, std::size_t> index;
     for (std::size_t i = 0; i < cells_.size(); ++i) index[cells_[i].name] = i;
-    for (Json& stored : read_results(folder_, IfDamaged::kLost)) {
-      const std::string name = stored["cell"];
+    for (Result& stored : read_results(folder_, IfDamaged::kLost)) {
+      const std::string name = stored.cell;
       if (index.contains(name)) {
         resume(index[name], stored);
-      } else if (!matrix.names.contains(name) && !stored.contains("lost")) {
+      } else if (!matrix.names.contains(name) && !stored.lost.has_value()) {
         throw InputError(
             "cannot resume {}: its cell {} is not in the matrix on this machine; choose another "
             "--out",
@@ -92,22 +93,20 @@ class Campaign {
     }
   }
 
-  void resume(std::size_t index, Json& stored) {
+  void resume(std::size_t index, Result& stored) {
     const fs::path file = folder_ / "cells" / cells_[index].name / "result.json";
-    try {
-      if (!stored.contains("lost")) {
-        records_[index] = resume_record(stored, cells_[index], machine_, folder_);
-        return;
-      }
-    } catch (const Json::exception&) {
-      stored["reason"] = file.string() + " is damaged";
+    if (!stored.runs.empty() && stored.settings.empty()) {
+      stored.reason = file.string() + " is damaged";
+    } else if (!stored.lost) {
+      records_[index] = resume_record(stored, cells_[index], machine_, folder_);
+      return;
     }
     fs::path aside = file.string() + ".damaged";
     for (int number = 2; fs::exists(aside); ++number)
       aside = fmt::format("{}.damaged-{}", file.string(), number);
     const bool kept = fs::exists(file);
     if (kept) fs::rename(file, aside);
-    progress_.say(fmt::format("{}, so its cell runs again{}", field_text(stored, "reason"),
+    progress_.say(fmt::format("{}, so its cell runs again{}", stored.reason,
                               kept ? "; the file is kept as " + aside.filename().string() : ""));
   }
 
@@ -141,7 +140,7 @@ class Campaign {
     if (ok && !record.peak_flops)
       record.peak_flops = peaks_.flops_per_second(cell, record.runs.back().warnings);
     progress_.add(-work_left - (ok ? 0 : run_work(cell) * (cell.repeats - repeat)));
-    const Json& result = store(index);
+    const Result& result = store(index);
     // Rebuilding the tables of a huge matrix after every cell would take longer than the cells.
     if (monotonic_seconds() > next_tables_) write_all_tables();
     if (record.is_open(cell)) return;
@@ -190,21 +189,21 @@ class Campaign {
     return run;
   }
 
-  const Json& store(std::size_t index) {
+  const Result& store(std::size_t index) {
     claim_.check();
-    Json result = make_result(cells_[index], machine_, records_[index]);
-    Json& stored = results_[cells_[index].name];
-    if (result != stored) write_result(folder_, result);
+    Result result = make_result(cells_[index], machine_, records_[index]);
+    Result& stored = results_[cells_[index].name];
+    if (result_to_json(result) != result_to_json(stored)) write_result(folder_, result);
     return stored = std::move(result);
   }
 
-  std::vector<Json> write_all_tables() {
+  std::vector<Result> write_all_tables() {
     const double start = monotonic_seconds();
-    std::vector<Json> results;
+    std::vector<Result> results;
     results.reserve(results_.size());
     for (const auto& entry : results_) results.push_back(entry.second);
-    std::ranges::stable_sort(
-        results, {}, [](const Json& result) { return result["position"]["cell"].get<int>(); });
+    std::ranges::stable_sort(results, {},
+                             [](const Result& result) { return result.position.cell; });
     write_tables(folder_, results);
     next_tables_ = results.size() < 100 ? 0 : start + 20 * (monotonic_seconds() - start);
     return results;
@@ -215,7 +214,7 @@ class Campaign {
   fs::path folder_;
   Claim& claim_;
   std::vector<Record> records_;
-  std::map<std::string, Json> results_;
+  std::map<std::string, Result> results_;
   double next_tables_ = 0;
   Progress progress_{0};
   Preflight preflight_{machine_, folder_ / "toolchains"};
@@ -224,8 +223,8 @@ class Campaign {
 
 }  // namespace
 
-std::vector<Json> run_campaign(const Matrix& matrix, const Machine& machine, const fs::path& folder,
-                               Claim& claim) {
+std::vector<Result> run_campaign(const Matrix& matrix, const Machine& machine,
+                                 const fs::path& folder, Claim& claim) {
   fs::create_directory(folder / "cells");
   return Campaign(matrix, machine, folder, claim).run();
 }

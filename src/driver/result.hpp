@@ -2,7 +2,7 @@
 
 #include "machine/placement.hpp"
 #include "schema/cell.hpp"
-#include "schema/run.hpp"
+#include "schema/result.hpp"
 
 namespace cnnbench {
 
@@ -19,12 +19,11 @@ struct Record {
   bool is_open(const Cell& cell) const;
 };
 
-/// A cell's `result.json` (docs/results.md).
-Json make_result(const Cell& cell, const Machine& machine, const Record& record);
+Result make_result(const Cell& cell, const Machine& machine, const Record& record);
 
 double rate_of(const Run& run, const Cell& cell);
 
 /// Such as `ok, 5.20 images/second (95% within one process: 5.10 to 5.31)`.
-std::string describe_result(const Json& result);
+std::string describe_result(const Result& result);
 
 }  // namespace cnnbench

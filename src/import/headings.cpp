@@ -3,7 +3,7 @@
 #include <map>
 
 #include "models/catalogue.hpp"
-#include "report/tables.hpp"
+#include "schema/fields.hpp"
 
 namespace cnnbench {
 namespace {
@@ -22,7 +22,7 @@ std::string column_meaning(std::string_view heading) {
     const auto add = [&](const std::string& ours, std::string_view theirs) {
       for (const std::string& name : split(theirs, ' ')) meanings[name] = ours;
     };
-    for (const std::string& column : result_columns()) add(column, letters_and_digits(column));
+    for (const Field& column : all_columns()) add(column.name, letters_and_digits(column.name));
     add("model", "models modelname network net arch architecture");
     add("system", "machine cluster systemname config configuration platform hardware name");
     add("device_name", "namegpu gpu gpuname gpumodel");

@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "base/files.hpp"
-#include "base/json.hpp"
 #include "import/table.hpp"
+#include "schema/result.hpp"
 
 namespace cnnbench {
 
@@ -17,7 +17,7 @@ struct ImportOptions {
 };
 
 struct Imported {
-  std::vector<Json> results;
+  std::vector<Result> results;
   std::vector<std::string> left_out;  ///< figures in another unit, with their places
 };
 

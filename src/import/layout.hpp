@@ -1,9 +1,7 @@
 #pragma once
 
 #include <map>
-#include <nlohmann/json.hpp>
 
-#include "base/json.hpp"
 #include "import/grid.hpp"
 #include "import/units.hpp"
 
@@ -12,7 +10,7 @@ namespace cnnbench {
 /// A column of rates, with what its heading says of them.
 struct RateColumn {
   std::size_t column;
-  Json facts = Json::object();
+  std::map<std::string, std::string> facts{};  ///< by column
   std::optional<std::size_t> time_column{};
   UnitClue unit{};
   bool counts_samples = false;  ///< which are images if the model takes images

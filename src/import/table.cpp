@@ -1,15 +1,13 @@
 #include "import/table.hpp"
 
 #include <map>
-#include <nlohmann/json.hpp>
 
 #include "base/lines.hpp"
 #include "import/grid.hpp"
 #include "import/headings.hpp"
 #include "import/layout.hpp"
-#include "report/results.hpp"
-#include "report/tables.hpp"
-#include "schema/status.hpp"
+#include "schema/fields.hpp"
+#include "schema/values.hpp"
 
 namespace cnnbench {
 namespace {
@@ -21,37 +19,33 @@ bool listed(const std::string& key, std::string_view list) {
   return std::ranges::count(split(list, ' '), key) > 0;
 }
 
-void read_field(const Grid& grid, const Grid::Row& row, const std::string& key, std::size_t column,
-                Json& facts) {
+/// Null if the table leaves it open.
+Json read_value(const Grid& grid, const Grid::Row& row, const std::string& key, Field::Type type,
+                std::size_t column) {
   const std::string text = row.at(column);
-  if (text.empty()) return;
-  switch (key == "gpus" ? ColumnType::kCount : column_type(key)) {
-    case ColumnType::kCount: {
-      const auto value =
-          listed(to_lower(text), "max auto default") ? std::nullopt : grid.number(row, column);
-      if (value && (*value < 0 || *value > 1e15 || *value != std::floor(*value)))
-        grid.fail(row, fmt::format("the {} {} is not a count", key, quote(text)));
-      if (value) facts[key] = static_cast<std::int64_t>(*value);
-      return;
-    }
-    case ColumnType::kNumber:
-      if (const auto value = grid.number(row, column)) facts[key] = *value;
-      return;
-    case ColumnType::kSwitch:
-      if (!listed(to_lower(text), "true yes on 1 false no off 0"))
-        grid.fail(row, fmt::format("{} must be true or false, not {}", key, quote(text)));
-      facts[key] = listed(to_lower(text), "true yes on 1");
-      return;
-    case ColumnType::kText:
-      facts[key] = listed(key, "status device precision mode engine kernels optimizer")
-                       ? to_lower(text)
-                       : text;
+  if (text.empty()) return {};
+  if (type == Field::Type::kCount) {
+    const auto value =
+        listed(to_lower(text), "max auto default") ? std::nullopt : grid.number(row, column);
+    if (value && (*value < 0 || *value > 1e15 || *value != std::floor(*value)))
+      grid.fail(row, fmt::format("the {} {} is not a count", key, quote(text)));
+    return value ? Json(static_cast<std::int64_t>(*value)) : Json();
   }
+  if (type == Field::Type::kNumber) return encode(grid.number(row, column));
+  try {
+    if (type == Field::Type::kSwitch) return read_boolean(key, text);
+    if (key == "status") return name_of(parse_name<Status>(to_lower(text)));
+  } catch (const InputError& error) {
+    grid.fail(row, error.what());
+  }
+  if (key == "warnings") return Json::array({text});
+  return listed(key, "device precision mode engine kernels optimizer") ? to_lower(text) : text;
 }
 
-void warn(Json& result, const std::string& text) {
-  result["warnings"] =
-      result.contains("warnings") ? field_text(result, "warnings") + "; " + text : text;
+/// A row's warnings stay one text, as `results.csv` has them.
+void warn(Result& result, const std::string& text) {
+  result.warnings.push_back(text);
+  result.warnings = {join(result.warnings, "; ")};
 }
 
 class TableReader {
@@ -67,7 +61,7 @@ class TableReader {
     hints_.date_order = order_of_dates(dates);
   }
 
-  std::vector<Json> read(std::vector<std::string>& left_out) {
+  std::vector<Result> read(std::vector<std::string>& left_out) {
     const std::vector<std::string>& headings = grid_.rows[header_].fields;
     for (std::size_t i = header_ + 1; i < grid_.rows.size(); ++i) {
       const Grid::Row& row = grid_.rows[i];
@@ -116,42 +110,41 @@ class TableReader {
     }
   }
 
-  void read_date_of(const Grid::Row& row, Json& facts) const {
-    const std::string text = facts["date"];
+  void read_date_of(const Grid::Row& row, Result& result) const {
+    const std::string text = result.date;
     const std::vector<std::string> readings = read_date(text, hints_.date_order);
     if (readings.size() > 1) {
       grid_.fail(row, fmt::format("the date {} may be {} or {}; give --date-order dmy or mdy",
                                   quote(text), readings[0], readings[1]));
     }
     if (readings.size() == 1) {
-      facts["date"] = readings[0];
+      result.date = readings[0];
       return;
     }
     if (!read_date(text).empty())
       grid_.fail(row, fmt::format("the date {} is not in the order {}", quote(text),
                                   name_of(*hints_.date_order)));
-    facts.erase("date");
-    warn(facts, fmt::format("the date {} could not be read", quote(text)));
+    result.date.clear();
+    warn(result, fmt::format("the date {} could not be read", quote(text)));
   }
 
-  Json read_fields(const Grid::Row& row) const {
-    Json facts{{"line", row.line}};
+  Result read_fields(const Grid::Row& row) const {
+    Result result{.source = fmt::format("{}:{}", path_.filename().string(), row.line)};
     for (const auto& [key, column] : layout_.fields) {
-      if (key != "unit") read_field(grid_, row, key, column, facts);
+      if (key == "unit") continue;
+      const Field& field = *find_field(key == "gpus" ? "device_count" : key);
+      const Json value = read_value(grid_, row, key, field.type, column);
+      if (value.is_null()) continue;
+      field.set(result, value);
+      if (key == "gpus") result.device = "gpu";
     }
-    if (facts.contains("date")) read_date_of(row, facts);
-    try {
-      if (facts.contains("status"))
-        facts["status"] = name_of(parse_name<Status>(facts["status"].get<std::string>()));
-    } catch (const InputError& error) {
-      grid_.fail(row, error.what());
-    }
-    return facts;
+    if (!result.date.empty()) read_date_of(row, result);
+    return result;
   }
 
   /// Returns whether the figure can be images/second, and warns if nothing says so.
-  bool check_unit(const Grid::Row& row, const RateColumn& rate, Json& result) {
-    const std::string model = result["model"];
+  bool check_unit(const Grid::Row& row, const RateColumn& rate, Result& result) {
+    const std::string model = result.model;
     const auto leave_out = [&](const std::string& why) {
       left_out_.emplace(why, row.line);
       return false;
@@ -179,28 +172,28 @@ class TableReader {
   }
 
   void read_row(const Grid::Row& row) {
-    const Json shared = read_fields(row);
+    const Result shared = read_fields(row);
     for (const RateColumn& own : layout_.rates) {
-      Json result = shared;
-      result.update(own.facts);
-      if (!result.contains("model")) grid_.fail(row, "this row names no model");
+      Result result = shared;
+      for (const auto& [key, text] : own.facts) find_field(key)->set(result, text);
+      if (result.model.empty()) grid_.fail(row, "this row names no model");
       if (!check_unit(row, own, result)) continue;
       const auto rate = grid_.number(row, own.column);
       if (rate < 0 && rate)
         grid_.fail(row, fmt::format("the rate {} is negative", quote(row.at(own.column))));
-      if (rate > 0 && result.value("status", "ok") == "ok") {
-        result.update({{"status", "ok"}, {"images_per_second", *rate}});
-      } else if (result.value("status", "ok") == "ok") {
-        result.update(
-            {{"status", to_lower(row.at(own.column)) == "oom" ? "out_of_memory" : "incomplete"},
-             {"reason", "the table has no result"}});
+      if (result.ok() && rate > 0) {
+        result.images_per_second = rate;
+      } else if (result.ok()) {
+        result.status =
+            to_lower(row.at(own.column)) == "oom" ? Status::kOutOfMemory : Status::kIncomplete;
+        result.reason = "the table has no result";
       }
       if (const auto time = own.time_column ? grid_.number(row, *own.time_column) : std::nullopt)
-        result["time_seconds"] = *time;
+        result.time_seconds = *time;
       // The columns after `model` in table.csv are swept keys.
       for (const auto& [key, column] : layout_.fields) {
         if (own.facts.contains("label") && key != "model" && key != "system")
-          result["swept"][key] = row.at(column);
+          result.swept.set(key, row.at(column));
       }
       results_.push_back(std::move(result));
     }
@@ -213,14 +206,14 @@ class TableReader {
   TableHints hints_;
   UnitClue unit_;  ///< of the whole table
   std::string unit_source_;
-  std::vector<Json> results_;
+  std::vector<Result> results_;
   std::map<std::string, std::int64_t> left_out_;  ///< with the first line of each
 };
 
 }  // namespace
 
-std::vector<Json> read_table(const fs::path& path, const TableHints& hints,
-                             std::vector<std::string>& left_out) {
+std::vector<Result> read_table(const fs::path& path, const TableHints& hints,
+                               std::vector<std::string>& left_out) {
   const std::string text = decode_text(read_input_file(path, kMostBytes));
   std::optional<InputError> problem;
   for (const char delimiter : {',', ';', '\t', '|'}) {

@@ -4,7 +4,7 @@
 
 #include "base/dates.hpp"
 #include "base/files.hpp"
-#include "base/json.hpp"
+#include "schema/result.hpp"
 
 namespace cnnbench {
 
@@ -14,9 +14,9 @@ struct TableHints {
   std::optional<DateOrder> date_order{};
 };
 
-/// The fields that a table gives of each result, under the names of `results.csv`. Empty if no row
+/// What a table gives of each result. Empty if no row
 /// looks like the headings of a table of results. Figures in another unit are named in `left_out`.
-std::vector<Json> read_table(const fs::path& path, const TableHints& hints,
-                             std::vector<std::string>& left_out);
+std::vector<Result> read_table(const fs::path& path, const TableHints& hints,
+                               std::vector<std::string>& left_out);
 
 }  // namespace cnnbench

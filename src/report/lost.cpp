@@ -5,20 +5,19 @@
 // Keeps the formatter from moving it up.
 #include <csv.h>
 
-#include <nlohmann/json.hpp>
 #include <set>
 
 #include "base/text.hpp"
-#include "report/results.hpp"
 #include "report/tables.hpp"
+#include "schema/fields.hpp"
 
 namespace cnnbench {
 namespace {
 
 constexpr std::array kColumns{"cell", "system", "model", "label", "toolchain", "sweep", "order"};
 
-std::vector<Json> listed_cells(const fs::path& folder) {
-  std::vector<Json> cells;
+std::vector<Result> listed_cells(const fs::path& folder) {
+  std::vector<Result> cells;
   try {
     io::CSVReader<kColumns.size(), io::trim_chars<>, io::double_quote_escape<',', '"'>> table(
         (folder / "results.csv").string());
@@ -26,9 +25,9 @@ std::vector<Json> listed_cells(const fs::path& folder) {
                kColumns);
     for (std::array<std::string, kColumns.size()> row;
          std::apply([&](auto&... fields) { return table.read_row(fields...); }, row);) {
-      Json& cell = cells.emplace_back();
+      Result& cell = cells.emplace_back();
       for (std::size_t i = 0; i < row.size(); ++i)
-        cell[kColumns[i]] = without_formula_guard(row[i]);
+        find_field(kColumns[i])->set(cell, without_formula_guard(row[i]));
     }
   } catch (const io::error::base&) {
     // The table is only derived from the cells. Without it, a lost one goes by its folder's name.
@@ -39,27 +38,24 @@ std::vector<Json> listed_cells(const fs::path& folder) {
 
 }  // namespace
 
-std::vector<Json> lost_results(const fs::path& folder, const std::vector<Json>& whole,
-                               std::map<std::string, std::string> reasons) {
-  const std::vector<Json> listed = listed_cells(folder);
+std::vector<Result> lost_results(const fs::path& folder, const std::vector<Result>& whole,
+                                 std::map<std::string, std::string> reasons) {
+  const std::vector<Result> listed = listed_cells(folder);
   // With as many folders as rows, a name that is missing has only been changed.
   const bool some_are_gone = listed.size() > whole.size() + reasons.size();
   std::set<std::string> present;
-  for (const Json& result : whole) present.insert(result["cell"].get<std::string>());
-  std::vector<Json> lost;
-  const auto add = [&](Json cell, const std::string& reason, std::size_t position) {
+  for (const Result& result : whole) present.insert(result.cell);
+  std::vector<Result> lost;
+  const auto add = [&](Result cell, const std::string& reason, std::size_t position) {
     restore_position(cell);
-    cell["position"]["cell"] = position;
-    cell.update({{"format_version", kFormatVersion},
-                 {"lost", true},
-                 {"status", "incomplete"},
-                 {"reason", reason},
-                 {"warnings", Json::array()},
-                 {"runs", Json::array()}});
+    cell.position.cell = static_cast<int>(position);
+    cell.lost = true;
+    cell.status = Status::kIncomplete;
+    cell.reason = reason;
     lost.push_back(std::move(cell));
   };
   for (std::size_t row = 0; row < listed.size(); ++row) {
-    const std::string name = listed[row]["cell"];
+    const std::string name = listed[row].cell;
     if (const auto entry = reasons.extract(name)) {
       add(listed[row], entry.mapped(), row);
     } else if (some_are_gone && !present.contains(name) && name.find('/') == std::string::npos) {
@@ -67,7 +63,7 @@ std::vector<Json> lost_results(const fs::path& folder, const std::vector<Json>& 
     }
   }
   for (const auto& [name, reason] : reasons)
-    add({{"cell", name}, {"model", name}, {"label", "unknown"}, {"toolchain", "unknown"}}, reason,
+    add({.toolchain = "unknown", .model = name, .label = "unknown", .cell = name}, reason,
         listed.size());
   return lost;
 }

@@ -3,59 +3,55 @@
 #include <fmt/format.h>
 
 #include <map>
-#include <nlohmann/json.hpp>
 #include <set>
 #include <span>
 
 #include "base/text.hpp"
-#include "report/identity.hpp"
 #include "report/results.hpp"
+#include "schema/identity.hpp"
 
 namespace cnnbench {
 namespace {
 
-std::string place_of(const Json& result) {
-  return join({field_text(result, "system"), result["model"], result["label"], result["toolchain"],
-               result["swept"].dump()},
+/// Its row and column in the table.
+std::string place_of(const Result& result) {
+  return join({result.system, result.model, result.label, result.toolchain,
+               json_line(encode(result.swept))},
               "\n");
 }
 
-void separate_rows(std::vector<Json>& results) {
-  std::vector<std::string> keys = distinguishing_keys();
-  keys.emplace_back("run");
-  for (const std::string& key : keys) {
-    std::map<std::string, std::vector<Json*>> places;
-    for (Json& result : results) places[place_of(result)].push_back(&result);
+/// Runs that an earlier merge has numbered are numbered again with the others.
+void number_runs(std::vector<Result>& results) {
+  std::map<std::string, int> runs;
+  for (Result& result : results) {
+    result.swept.remove("run");
+    result.swept.set("run", std::to_string(++runs[place_of(result)]));
+  }
+}
+
+void separate_rows(std::vector<Result>& results) {
+  for (auto trait = all_traits().begin();; ++trait) {
+    std::map<std::string, std::vector<const Result*>> places;
+    for (const Result& result : results) places[place_of(result)].push_back(&result);
     if (places.size() == results.size()) return;
-    const bool numbered = key == "run";
+    if (trait == all_traits().end()) return number_runs(results);
     const auto differs = [&](const auto& place) {
-      return std::ranges::any_of(place.second, [&](const Json* r) {
-        return value_of(*r, key) != value_of(*place.second[0], key);
+      return std::ranges::any_of(place.second, [&](const Result* other) {
+        return trait->value(*other) != trait->value(*place.second[0]);
       });
     };
-    if (!numbered && std::ranges::none_of(places, differs)) continue;
-    // Runs that an earlier merge has numbered are numbered again with these.
-    if (numbered) places.clear();
-    for (Json& result : results) {
-      if (!numbered) {
-        result["swept"][key] = value_of(result, key);
-        continue;
-      }
-      result["swept"].erase(key);
-      std::vector<Json*>& like = places[place_of(result)];
-      like.push_back(&result);
-      result["swept"][key] = std::to_string(like.size());
-    }
+    if (std::ranges::none_of(places, differs)) continue;
+    for (Result& result : results) result.swept.set(trait->name, trait->value(result));
   }
 }
 
 /// Of two results of one cell: whether `better` leaves no reason to keep `worse`.
-bool supersedes(const Json& better, const Json& worse) {
-  return !is_ok(worse) && (is_ok(better) || worse["status"] == "incomplete");
+bool supersedes(const Result& better, const Result& worse) {
+  return !worse.ok() && (better.ok() || worse.status == Status::kIncomplete);
 }
 
 struct Stored {
-  Json result;
+  Result result;
   fs::path source;
 };
 
@@ -65,10 +61,10 @@ std::vector<Stored> choose_cells(std::vector<Stored> all, std::vector<std::strin
   std::map<std::string, std::vector<std::size_t>> by_cell;
   std::set<std::string> places;
   const auto lost = std::stable_partition(
-      all.begin(), all.end(), [](const Stored& own) { return !own.result.contains("lost"); });
+      all.begin(), all.end(), [](const Stored& own) { return !own.result.lost.has_value(); });
   for (Stored& own : std::span(all.begin(), lost)) {
     places.insert(place_of(own.result));
-    std::vector<std::size_t>& like = by_cell[cell_of(own.result)];
+    std::vector<std::size_t>& like = by_cell[identity(own.result, Likeness::kSameCell)];
     if (std::ranges::any_of(like, [&](auto i) { return is_same_run(cells[i].result, own.result); }))
       continue;
     const auto rival = std::ranges::find_if(like, [&](auto i) {
@@ -80,67 +76,66 @@ std::vector<Stored> choose_cells(std::vector<Stored> all, std::vector<std::strin
       continue;
     }
     if (supersedes(own.result, cells[*rival].result)) std::swap(own, cells[*rival]);
-    if (own.result["status"] != "incomplete")
+    if (own.result.status != Status::kIncomplete)
       replaced.push_back(fmt::format("{} is {}, and gives way to the same cell that is ok",
-                                     own.source.string(), field_text(own.result, "status")));
+                                     own.source.string(), name_of(own.result.status)));
   }
   // Of a lost cell only its place in the table is known.
   for (Stored& own : std::span(lost, all.end())) {
     if (places.insert(place_of(own.result)).second) {
       cells.push_back(std::move(own));
     } else {
-      replaced.push_back(field_text(own.result, "reason") + ", and another folder has such a cell");
+      replaced.push_back(own.result.reason + ", and another folder has such a cell");
     }
   }
   return cells;
 }
 
-/// Numbers the names under `key`, by their old positions and then as they come.
-void renumber(std::vector<Json>& results, const char* key, const char* position) {
+/// Numbers one kind of name, by their old positions and then as they come.
+void renumber(std::vector<Result>& results, std::string Result::*name, int Position::*position) {
   std::map<std::string, std::pair<int, std::size_t>> first;
-  for (const Json& result : results)
-    first.try_emplace(result[key], result["position"][position], first.size());
+  for (const Result& result : results)
+    first.try_emplace(result.*name, result.position.*position, first.size());
   std::map<std::pair<int, std::size_t>, int> order;
   for (const auto& entry : first) order[entry.second];
   for (int number = 0; auto& entry : order) entry.second = number++;
-  for (Json& result : results) result["position"][position] = order[first[result[key]]];
+  for (Result& result : results) result.position.*position = order[first[result.*name]];
 }
 
 }  // namespace
 
-void arrange(std::vector<Json>& results) {
+void arrange(std::vector<Result>& results) {
   separate_rows(results);
-  renumber(results, "label", "device");
-  renumber(results, "toolchain", "toolchain");
+  renumber(results, &Result::label, &Position::device);
+  renumber(results, &Result::toolchain, &Position::toolchain);
   std::set<std::string> taken;
-  for (int position = 0; Json & result : results) {
-    std::string name = field_text(result, "cell");
+  for (int position = 0; Result & result : results) {
+    std::string name = result.cell;
     while (!taken.insert(to_lower(name)).second) name += fmt::format("-{}", position + 1);
-    result["cell"] = name;
-    result["position"]["cell"] = position++;
+    result.cell = name;
+    result.position.cell = position++;
   }
 }
 
 Merged merge_folders(const std::vector<fs::path>& folders, const fs::path& out, IfDamaged damaged) {
   std::vector<Stored> cells;
   for (const fs::path& folder : folders) {
-    for (Json& result : read_results(folder, damaged)) {
-      const fs::path source = folder / "cells" / field_text(result, "cell");
+    for (Result& result : read_results(folder, damaged)) {
+      const fs::path source = folder / "cells" / result.cell;
       cells.push_back({std::move(result), source});
     }
   }
   Merged merged;
   cells = choose_cells(std::move(cells), merged.replaced);
-  std::ranges::stable_sort(
-      cells, {}, [](const Stored& cell) { return cell.result["position"]["cell"].get<int>(); });
-  std::vector<Json>& results = merged.results;
+  std::ranges::stable_sort(cells, {}, [](const Stored& cell) { return cell.result.position.cell; });
+  std::vector<Result>& results = merged.results;
   results.reserve(cells.size());
   for (Stored& cell : cells) results.push_back(std::move(cell.result));
   arrange(results);
   fs::create_directories(out / "cells");
   for (std::size_t i = 0; i < results.size(); ++i) {
     if (fs::exists(cells[i].source)) {
-      fs::copy(cells[i].source, out / "cells" / field_text(results[i], "cell"),
+      fs::copy(cells[i].source, out / "cells" / results[i].cell,
                fs::copy_options::recursive | fs::copy_options::overwrite_existing);
     }
     write_result(out, results[i]);

@@ -1,17 +1,15 @@
 #pragma once
 
-#include <nlohmann/json.hpp>
-
 #include "report/results.hpp"
 
 namespace cnnbench {
 
 /// Gives results from several sources one order, unique names, and each a place of its own in the
 /// table. Where two would share one, what tells them apart becomes a column.
-void arrange(std::vector<Json>& results);
+void arrange(std::vector<Result>& results);
 
 struct Merged {
-  std::vector<Json> results;
+  std::vector<Result> results;
   std::vector<std::string> replaced;  ///< a sentence for each verdict that gave way
 };
 

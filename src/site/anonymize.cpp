@@ -2,12 +2,11 @@
 
 #include <fmt/format.h>
 
-#include <nlohmann/json.hpp>
 #include <regex>
 
 #include "base/process.hpp"
 #include "base/text.hpp"
-#include "report/results.hpp"
+#include "report/result_file.hpp"
 
 namespace cnnbench::site {
 namespace {
@@ -16,11 +15,13 @@ constexpr std::size_t kLongestPiece = 4000;  // std::regex recurses for each cha
 
 bool is_word(char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0; }
 
-template <class Value, class Visit>
-void for_each_text(Value& json, Visit visit) {
+/// A status is one of our own words, whatever a user or a host is called.
+void for_each_text(Json& json, const std::function<void(Json&)>& visit) {
   if (json.is_string()) return visit(json);
   if (!json.is_structured()) return;
-  for (auto& item : json) for_each_text(item, visit);
+  for (const auto& item : json.items()) {
+    if (item.key() != "status") for_each_text(item.value(), visit);
+  }
 }
 
 }  // namespace
@@ -40,11 +41,12 @@ void Anonymizer::learn_host(const std::string& name) {
       fmt::format("host{}", ++hosts_);
 }
 
-void Anonymizer::learn_result(const Json& result) {
-  for (const char* key : {"host", "slowest_host"}) learn_host(field_text(result, key));
-  for (const Json& run : result["runs"])
-    learn_host(run.at("provenance").at("host").value("name", ""));
-  for_each_text(result, [&](const Json& text) { learn_text(text); });
+void Anonymizer::learn_result(const Result& result) {
+  learn_host(result.host);
+  learn_host(result.slowest_host);
+  for (const Run& run : result.runs) learn_host(run.provenance.host.text("name"));
+  Json json = result_to_json(result);
+  for_each_text(json, [&](const Json& text) { learn_text(text); });
 }
 
 void Anonymizer::learn_text(const std::string& text) {
@@ -96,10 +98,10 @@ std::string Anonymizer::clean(const std::string& text) const {
   return result;
 }
 
-void Anonymizer::clean_result(Json& result) const {
-  const Json status = result["status"];
-  for_each_text(result, [&](Json& text) { text = clean(text); });
-  result["status"] = status;
+void Anonymizer::clean_result(Result& result) const {
+  Json json = result_to_json(result);
+  for_each_text(json, [&](Json& text) { text = clean(text); });
+  result = result_from_json(std::move(json));
 }
 
 }  // namespace cnnbench::site

@@ -3,7 +3,7 @@
 #include <map>
 #include <string>
 
-#include "base/json.hpp"
+#include "schema/result.hpp"
 
 namespace cnnbench::site {
 
@@ -13,11 +13,11 @@ class Anonymizer {
  public:
   Anonymizer();
 
-  void learn_result(const Json& result);
+  void learn_result(const Result& result);
   void learn_text(const std::string& text);
 
   std::string clean(const std::string& text) const;
-  void clean_result(Json& result) const;
+  void clean_result(Result& result) const;
 
  private:
   void learn_host(const std::string& name);

@@ -1,6 +1,6 @@
 #include "base/dates.hpp"
 #include "compare/pairs.hpp"
-#include "report/results.hpp"
+#include "schema/fields.hpp"
 #include "site/sections.hpp"
 #include "site/svg.hpp"
 
@@ -10,13 +10,7 @@ namespace {
 constexpr std::size_t kMostBars = 48;
 constexpr std::size_t kMostLines = 6;
 
-double number(const Json& result, const char* key) {
-  return field_text(result, key).empty() ? 0 : result[key].get<double>();
-}
-
-std::string column_name(const Json& result) {
-  return field_text(result, "label") + " " + field_text(result, "toolchain");
-}
+std::string column_name(const Result& result) { return result.label + " " + result.toolchain; }
 
 std::string first_of(std::size_t shown, std::size_t all) {
   return shown < all ? fmt::format(" (the first {} of {})", shown, all) : "";
@@ -37,13 +31,14 @@ void add_bars(std::vector<Chart>& charts, std::string title, std::vector<Bar> ba
 
 void add_rates(const System& system, std::vector<Chart>& charts) {
   std::vector<Bar> rates;
-  for (const Json& result : system.results) {
-    if (is_ok(result))
-      rates.push_back({row_name(result), column_name(result), result["images_per_second"],
-                       number(result, "ci_low"), number(result, "ci_high")});
+  for (const Result& result : system.results) {
+    if (result.ok())
+      rates.push_back({row_name(result), column_name(result), *result.images_per_second,
+                       result.ci_low.value_or(0), result.ci_high.value_or(0)});
   }
   const bool intervals = std::ranges::any_of(rates, [](const Bar& bar) { return bar.low > 0; });
-  const bool single = std::ranges::count(system.results, "within one process", interval_scope) > 0;
+  const bool single =
+      std::ranges::count(system.results, "within one process", &Result::interval_scope) > 0;
   add_bars(charts,
            single      ? "Images/second, with 95% intervals (of a single run: within one process)"
            : intervals ? "Images/second, with 95% intervals"
@@ -63,14 +58,13 @@ void add_rates(const System& system, std::vector<Chart>& charts) {
 
 void add_scaling(const System& system, std::vector<Chart>& charts) {
   std::map<std::string, std::map<std::string, std::map<double, double>>> by_device;
-  for (const Json& result : system.results) {
-    if (!is_ok(result) || number(result, "device_count") <= 0) continue;
+  for (const Result& result : system.results) {
+    if (!result.ok() || result.device_count.value_or(0) <= 0) continue;
     const std::string name =
-        fmt::format("{} with {}, batch {} {} {}", row_name(result), field_text(result, "toolchain"),
-                    field_text(result, "batch_size"), field_text(result, "precision"),
-                    field_text(result, "mode"));
-    double& best = by_device[field_text(result, "device")][name][number(result, "device_count")];
-    best = std::max(best, number(result, "images_per_second"));
+        fmt::format("{} with {}, batch {} {} {}", row_name(result), result.toolchain,
+                    field_text(result, "batch_size"), result.precision, result.mode);
+    double& best = by_device[result.device][name][result.device_count.value_or(0)];
+    best = std::max(best, result.images_per_second.value_or(0));
   }
   for (const auto& [device, lines] : by_device) {
     std::vector<Series> series;
@@ -94,47 +88,49 @@ void add_scaling(const System& system, std::vector<Chart>& charts) {
 
 /// These are of the cell that was timed for longest.
 void add_details(const System& system, std::vector<Chart>& charts) {
-  const Json& longest = *std::ranges::max_element(system.results, {}, [](const Json& r) {
-    return is_ok(r) && !r["runs"].empty()
-               ? number(r, "time_seconds") *
-                     (r["runs"][0].value("seconds_by_kind", Json()).empty() ? 1e-6 : 1)
+  const Result& longest = *std::ranges::max_element(system.results, {}, [](const Result& r) {
+    return r.ok() && !r.runs.empty()
+               ? r.time_seconds.value_or(0) * (r.runs[0].seconds_by_kind.empty() ? 1e-6 : 1)
                : 0;
   });
-  if (!is_ok(longest) || longest["runs"].empty()) return;
-  const Json& run = longest["runs"][0];
+  if (!longest.ok() || longest.runs.empty()) return;
+  const Run& run = longest.runs[0];
   const std::string name = fmt::format("{} on {}", row_name(longest), column_name(longest));
   std::vector<Bar> kinds;
-  for (const auto& [kind, seconds] : run.value("seconds_by_kind", std::map<std::string, double>()))
+  for (const auto& [kind, seconds] :
+       std::map(run.seconds_by_kind.begin(), run.seconds_by_kind.end()))
     kinds.push_back({"", kind, 1e3 * seconds});
   std::ranges::sort(kinds, std::greater{}, &Bar::value);
   kinds.resize(std::min<std::size_t>(kinds.size(), 10));
   add_bars(charts, "Milliseconds a step by kind of operation: " + name, kinds);
-  const auto steps = run.value("step_seconds", std::vector<double>());
+  const std::vector<double>& steps = run.step_seconds;
   Series line{name};
   for (std::size_t i = 0; i < steps.size(); i += 1 + steps.size() / 1000)
     line.points.emplace_back(i + 1, steps[i]);
-  if (steps.size() > 1 && !run.contains("burn_in"))
+  if (steps.size() > 1 && !run.burn_in)
     charts.push_back({"Seconds for each step", line_chart({line}, "step")});
   std::vector<std::pair<std::string, double>> loads;
-  for (const Json& load : run.value("audit", Json::object()).value("load_by_cpu", Json::array()))
-    loads.emplace_back(load.at(0).dump(), load.at(1));
+  const AuditSummary audit = run.audit.value_or(AuditSummary());
+  loads.reserve(audit.load_by_cpu.size());
+  for (const auto& [cpu, load] : audit.load_by_cpu) loads.emplace_back(std::to_string(cpu), load);
   if (!loads.empty()) charts.push_back({"Percent busy, by CPU: " + name, heat_map(loads)});
 }
 
 void add_burn_ins(const System& system, std::vector<Chart>& charts) {
-  for (const auto& [key, title] : {std::pair{"images_per_second", "Images/second"},
-                                   {"celsius", "Degrees Celsius"},
-                                   {"mhz", "MHz"},
-                                   {"watts", "Watts"}}) {
+  using Reading = std::function<std::optional<double>(const BurnInSample&)>;
+  for (const auto& [reading, title] :
+       {std::pair<Reading, const char*>{&BurnInSample::images_per_second, "Images/second"},
+        {&Sensors::celsius, "Degrees Celsius"},
+        {&Sensors::mhz, "MHz"},
+        {&Sensors::watts, "Watts"}}) {
     std::vector<Series> series;
-    for (const Json& result : system.results) {
-      if (!is_ok(result) || result["runs"].empty()) continue;
-      const Json laps =
-          result["runs"].back().value("burn_in", Json::object()).value("timeline", Json::array());
+    for (const Result& result : system.results) {
+      if (!result.ok() || result.runs.empty() || !result.runs.back().burn_in) continue;
+      const auto& laps = result.runs.back().burn_in->timeline;
       Series line{fmt::format("{} on {}", row_name(result), column_name(result))};
       for (std::size_t i = 0; i < laps.size(); i += 1 + laps.size() / 1000) {
-        if (laps[i].contains(key))
-          line.points.emplace_back(number(laps[i], "seconds") / 60, laps[i][key]);
+        if (const auto value = reading(laps[i]))
+          line.points.emplace_back(laps[i].seconds / 60, *value);
       }
       if (line.points.size() > 1) series.push_back(line);
     }

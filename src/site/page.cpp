@@ -6,8 +6,8 @@
 
 #include "base/text.hpp"
 #include "base/version.hpp"
-#include "report/results.hpp"
 #include "report/tables.hpp"
+#include "schema/fields.hpp"
 
 namespace cnnbench::site {
 namespace {
@@ -27,7 +27,7 @@ List shortened(std::vector<std::string> items) {
 std::string values_of(const System& system, const char* key,
                       std::size_t length = std::string::npos) {
   std::vector<std::string> values;
-  for (const Json& result : system.results) {
+  for (const Result& result : system.results) {
     std::string value = field_text(result, key).substr(0, length);
     if (std::string_view(key) == "source" && parse_integer(value.substr(value.rfind(':') + 1)))
       value.resize(value.rfind(':') == std::string::npos ? 0 : value.rfind(':'));
@@ -82,12 +82,12 @@ Table results_table(const ReportTable& source) {
     Table::Row& row = table.body.emplace_back();
     for (const std::string& heading : own.heading) row.push_back({heading});
     for (std::size_t i = 0; i < own.cells.size(); ++i) {
-      const Json* cell = own.cells[i];
+      const Result* cell = own.cells[i];
       std::string note = cell == nullptr ? "not in the matrix"
-                         : is_ok(*cell)
-                             ? ""
-                             : field_text(*cell, "status") + ": " + field_text(*cell, "reason");
-      if (note.empty() && source.columns[i].key == "images_per_second") note = interval_text(*cell);
+                         : cell->ok()    ? ""
+                                         : name_of(cell->status) + ": " + cell->reason;
+      if (note.empty() && source.columns[i].figure == &Result::images_per_second)
+        note = cell->interval_text();
       row.push_back({own.figure(i, source), 1, note});
     }
   }
@@ -97,14 +97,12 @@ Table results_table(const ReportTable& source) {
 /// Each warning and each reason for a missing figure once, with the cells that have it.
 std::vector<std::string> table_notes(const System& system) {
   std::map<std::string, std::vector<std::string>> rows;
-  for (const Json& result : system.results) {
+  for (const Result& result : system.results) {
     const std::string note =
-        is_ok(result) ? field_text(result, "warnings")
-                      : field_text(result, "status") + ", " + field_text(result, "reason");
+        result.ok() ? join(result.warnings, "; ") : name_of(result.status) + ", " + result.reason;
     if (note.empty()) continue;
-    rows[fmt::format("{} with {}: {}", field_text(result, "label"), field_text(result, "toolchain"),
-                     note)]
-        .push_back(row_name(result));
+    rows[fmt::format("{} with {}: {}", result.label, result.toolchain, note)].push_back(
+        row_name(result));
   }
   std::vector<std::string> notes;
   notes.reserve(rows.size());
@@ -116,13 +114,14 @@ std::vector<std::string> table_notes(const System& system) {
 void add_other_days(const System& system, Document& page) {
   if (system.other_days.empty()) return;
   Table table{{{{"Date"}, {"Model"}, {"Device"}, {"Toolchain"}, {"Images/second"}}}, {}, 4};
-  for (const Json& result : system.other_days) {
-    table.body.push_back({{field_text(result, "date")},
-                          {row_name(result)},
-                          {field_text(result, "label")},
-                          {field_text(result, "toolchain")},
-                          {field_text(result, is_ok(result) ? "images_per_second" : "status"), 1,
-                           field_text(result, "reason")}});
+  for (const Result& result : system.other_days) {
+    table.body.push_back(
+        {{result.date},
+         {row_name(result)},
+         {result.label},
+         {result.toolchain},
+         {result.ok() ? figure_text(result.images_per_second) : name_of(result.status), 1,
+          result.reason}});
   }
   std::ranges::stable_sort(table.body, std::greater{},
                            [](const Table::Row& row) { return row[0].text; });
@@ -145,7 +144,8 @@ void add_results(const System& system, Document& page) {
                              values_of(system, "engine"),
                              source == "unknown" ? "" : " Imported from " + source + ".")},
        results_table(ReportTable(system.results))});
-  if (const auto single = std::ranges::count(system.results, "within one process", interval_scope);
+  if (const auto single =
+          std::ranges::count(system.results, "within one process", &Result::interval_scope);
       single > 0) {
     page.blocks.emplace_back(
         Paragraph{fmt::format("{} of these figures come from a single run. Their intervals cover "
@@ -161,16 +161,15 @@ void add_results(const System& system, Document& page) {
 
 void add_provenance(const System& system, Document& page) {
   std::set<std::string> shown;
-  for (const Json& result : system.results) {
-    const std::string name =
-        fmt::format("{} on {}", field_text(result, "toolchain"), field_text(result, "label"));
-    if (!is_ok(result) || result["runs"].empty() || shown.size() == kMostItems ||
+  for (const Result& result : system.results) {
+    const std::string name = fmt::format("{} on {}", result.toolchain, result.label);
+    if (!result.ok() || result.runs.empty() || shown.size() == kMostItems ||
         !shown.insert(name).second)
       continue;
-    Json provenance = result["runs"][0].at("provenance");
-    provenance["engine"].erase("nodes_by_kernel");
-    page.blocks.emplace_back(
-        Listing{fmt::format("{}: provenance of {}", system.name, name), json_document(provenance)});
+    Provenance provenance = result.runs[0].provenance;
+    provenance.engine.remove("nodes_by_kernel");
+    page.blocks.emplace_back(Listing{fmt::format("{}: provenance of {}", system.name, name),
+                                     json_document(encode(provenance))});
   }
 }
 

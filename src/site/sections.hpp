@@ -1,8 +1,6 @@
 #pragma once
 
-#include <nlohmann/json.hpp>
-
-#include "base/json.hpp"
+#include "schema/result.hpp"
 #include "site/document.hpp"
 
 namespace cnnbench::site {
@@ -15,8 +13,8 @@ struct History {
 
 struct System {
   std::string name;
-  std::vector<Json> results{};  ///< of each cell's last good day
-  std::vector<Json> other_days{};
+  std::vector<Result> results{};  ///< of each cell's last good day
+  std::vector<Result> other_days{};
   std::vector<History> histories{};
 };
 
@@ -26,6 +24,6 @@ std::vector<std::string> summarise(const System& system);
 std::vector<Chart> charts_of(const System& system);
 
 /// The model and its swept values.
-std::string row_name(const Json& result);
+std::string row_name(const Result& result);
 
 }  // namespace cnnbench::site

@@ -9,10 +9,10 @@
 #include "base/text.hpp"
 #include "config/yaml.hpp"
 #include "import/import.hpp"
-#include "report/identity.hpp"
 #include "report/merge.hpp"
 #include "report/results.hpp"
 #include "report/tables.hpp"
+#include "schema/identity.hpp"
 #include "site/anonymize.hpp"
 #include "site/page.hpp"
 
@@ -22,45 +22,43 @@ namespace {
 using site::Listing;
 using site::System;
 
-std::string day_of(const Json& result) { return field_text(result, "date").substr(0, 10); }
+std::string day_of(const Result& result) { return result.date.substr(0, 10); }
 
 /// The tables show each cell's results of the last day on which it was `ok`. Those of other days
 /// are its history.
-void add_cell(std::vector<Json> runs, System& system) {
-  const auto rank = [](const Json& result) { return std::pair{is_ok(result), day_of(result)}; };
+void add_cell(std::vector<Result> runs, System& system) {
+  const auto rank = [](const Result& result) { return std::pair{result.ok(), day_of(result)}; };
   const std::string shown = day_of(*std::ranges::max_element(runs, {}, rank));
-  std::ranges::stable_sort(runs, {}, [](const Json& result) { return field_text(result, "date"); });
-  const Json& last = runs.back();
-  site::History history{fmt::format("{} on {} {}", site::row_name(last), field_text(last, "label"),
-                                    field_text(last, "toolchain"))};
-  for (Json& result : runs) {
+  std::ranges::stable_sort(runs, {}, [](const Result& result) { return result.date; });
+  const Result& last = runs.back();
+  site::History history{
+      fmt::format("{} on {} {}", site::row_name(last), last.label, last.toolchain)};
+  for (Result& result : runs) {
     const std::string day = day_of(result);
-    if (is_ok(result) && days_since_1970(day))
-      history.rates.emplace_back(day, result["images_per_second"]);
+    if (result.ok() && days_since_1970(day))
+      history.rates.emplace_back(day, *result.images_per_second);
     (day == shown || day.empty() ? system.results : system.other_days).push_back(std::move(result));
   }
   if (!history.rates.empty() && history.rates.front().first != history.rates.back().first)
     system.histories.push_back(std::move(history));
 }
 
-std::vector<System> group_systems(std::vector<Json> results) {
-  std::vector<std::vector<Json>> cells;
+std::vector<System> group_systems(std::vector<Result> results) {
+  std::vector<std::vector<Result>> cells;
   std::map<std::string, std::size_t> index;
-  for (Json& result : results) {
+  for (Result& result : results) {
     const std::string cell =
-        join({cell_of(result), field_text(result, "host"), field_text(result, "device_name"),
-              result.contains("lost") ? field_text(result, "reason") : ""},
-             "\n");
+        identity(result, Likeness::kSameHardware) + (result.lost ? result.reason : "");
     if (index.emplace(cell, cells.size()).second) cells.emplace_back();
-    std::vector<Json>& runs = cells[index[cell]];
-    result["swept"].erase("run");
-    if (std::ranges::none_of(runs, [&](const Json& other) { return is_same_run(other, result); }))
+    std::vector<Result>& runs = cells[index[cell]];
+    result.swept.remove("run");
+    if (std::ranges::none_of(runs, [&](const Result& other) { return is_same_run(other, result); }))
       runs.push_back(std::move(result));
   }
   std::vector<System> systems;
   std::map<std::string, std::size_t> system_of;
-  for (std::vector<Json>& runs : cells) {
-    const std::string own = field_text(runs[0], "system");
+  for (std::vector<Result>& runs : cells) {
+    const std::string own = runs[0].system;
     const std::string name = own.empty() ? "Unnamed system" : own;
     if (system_of.emplace(name, systems.size()).second) systems.push_back({name});
     add_cell(std::move(runs), systems[system_of[name]]);
@@ -94,11 +92,11 @@ std::vector<Listing> read_scripts(const std::vector<fs::path>& folders) {
   return scripts;
 }
 
-void anonymize(std::vector<Json>& results, std::vector<Listing>& scripts) {
+void anonymize(std::vector<Result>& results, std::vector<Listing>& scripts) {
   site::Anonymizer anonymizer;
-  for (const Json& result : results) anonymizer.learn_result(result);
+  for (const Result& result : results) anonymizer.learn_result(result);
   for (const Listing& script : scripts) anonymizer.learn_text(script.text);
-  for (Json& result : results) anonymizer.clean_result(result);
+  for (Result& result : results) anonymizer.clean_result(result);
   for (Listing& script : scripts) script.text = anonymizer.clean(script.text);
 }
 
@@ -120,14 +118,14 @@ void prepare_folder(const fs::path& out) {
 void write_site(const std::vector<fs::path>& folders, const fs::path& out,
                 const SiteOptions& options) {
   const fs::path share = install_prefix() / "share/cnnbench";
-  std::vector<Json> results;
+  std::vector<Result> results;
   for (const fs::path& folder : folders)
     std::ranges::move(require_results(folder), std::back_inserter(results));
   std::vector<Listing> scripts = read_scripts(folders);
   if (options.anonymize) anonymize(results, scripts);
   if (options.with_reference) {
-    for (Json& result : import_results({share / "reference/figures.csv"}, {}).results) {
-      result["system"] = field_text(result, "system") + " (reference)";
+    for (Result& result : import_results({share / "reference/figures.csv"}, {}).results) {
+      result.system += " (reference)";
       results.push_back(std::move(result));
     }
   }
@@ -141,8 +139,8 @@ void write_site(const std::vector<fs::path>& folders, const fs::path& out,
     if (const auto* chart = std::get_if<site::Chart>(&block))
       write_file(out / fmt::format("chart-{}.svg", ++number), chart->svg);
   }
-  std::vector<Json> shown;
-  std::vector<Json> others;
+  std::vector<Result> shown;
+  std::vector<Result> others;
   for (System& system : systems) {
     std::ranges::move(system.results, std::back_inserter(shown));
     std::ranges::move(system.other_days, std::back_inserter(others));

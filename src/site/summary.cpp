@@ -1,7 +1,6 @@
 #include <set>
 
 #include "compare/differences.hpp"
-#include "report/results.hpp"
 #include "report/sheet.hpp"
 #include "site/sections.hpp"
 
@@ -64,14 +63,11 @@ std::string describe(const Group& group, const std::string& where) {
 void add_costs(const System& system, std::vector<std::string>& findings) {
   std::map<std::string, std::vector<double>> costs;
   std::map<std::string, std::vector<double>> efficiencies;
-  for (const Json& result : system.results) {
+  for (const Result& result : system.results) {
     const std::string column =
-        fmt::format("{}, {} with {}", system.name, field_text(result, "label"),
-                    field_text(result, "toolchain"));
-    if (!field_text(result, "su_per_million_images").empty())
-      costs[column].push_back(result["su_per_million_images"]);
-    if (!field_text(result, "scaling_efficiency").empty())
-      efficiencies[column].push_back(100 * result["scaling_efficiency"].get<double>());
+        fmt::format("{}, {} with {}", system.name, result.label, result.toolchain);
+    if (result.su_per_million_images) costs[column].push_back(*result.su_per_million_images);
+    if (result.scaling_efficiency) efficiencies[column].push_back(100 * *result.scaling_efficiency);
   }
   for (const auto& [column, values] : costs)
     findings.push_back(
@@ -83,10 +79,9 @@ void add_costs(const System& system, std::vector<std::string>& findings) {
 
 }  // namespace
 
-std::string row_name(const Json& result) {
-  std::string name = result["model"];
-  for (const auto& entry : result["swept"].items())
-    name += fmt::format(", {} {}", entry.key(), entry.value().get<std::string>());
+std::string row_name(const Result& result) {
+  std::string name = result.model;
+  for (const auto& [key, value] : result.swept) name += fmt::format(", {} {}", key, value);
   return name;
 }
 
@@ -98,9 +93,9 @@ std::vector<std::string> summarise(const System& system) {
   const Comparison devices = compare_by(system.results, "label");
   for (const Group& group : group_pairs(devices)) findings.push_back(describe(group, system.name));
   add_costs(system, findings);
-  const auto missing = system.results.size() - std::ranges::count_if(system.results, is_ok);
+  const auto missing = system.results.size() - std::ranges::count_if(system.results, &Result::ok);
   const auto warned = std::ranges::count_if(
-      system.results, [](const Json& r) { return is_ok(r) && !field_text(r, "warnings").empty(); });
+      system.results, [](const Result& r) { return r.ok() && !r.warnings.empty(); });
   if (missing > 0)
     findings.push_back(fmt::format("{}: {} of {} cells gave no result.", system.name, missing,
                                    system.results.size()));

@@ -11,8 +11,8 @@ using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 
 NodeRecord node(const std::string& name, const std::vector<double>& rates, const char* cpu = "A") {
-  const Json result{
-      {"cell", "c"}, {"model", "resnet50"}, {"status", "ok"}, {"cpu", cpu}, {"rates", rates}};
+  const Result result{
+      .model = "resnet50", .cpu = cpu, .status = Status::kOk, .cell = "c", .rates = rates};
   return {name, "", {28, 1, 1}, {result}};
 }
 
@@ -53,10 +53,12 @@ TEST(Acceptance, GpusMustShowOnTheNodeOrHaveTrained) {
   const Expectations two{.gpus = 2};
   EXPECT_THAT(missed_expectations({28, 2, 0}, {}, two), ElementsAre(HasSubstr("0 gpus, not 2")));
   EXPECT_THAT(missed_expectations({28, 1, 2}, {}, two), ElementsAre(HasSubstr("1 gpus, not 2")));
-  Json trained = node("a", {1}).results[0];
-  trained.update({{"device", "gpu"}, {"device_count", 2}, {"engine", "pytorch"}});
+  Result trained = node("a", {1}).results[0];
+  trained.device = "gpu";
+  trained.device_count = 2;
+  trained.engine = "pytorch";
   EXPECT_THAT(missed_expectations({28, 2, 1}, {trained}, two), ElementsAre());
-  trained["engine"] = "command";
+  trained.engine = "command";
   EXPECT_THAT(missed_expectations({28, 2, 1}, {trained}, two), ElementsAre(HasSubstr("1 gpus")));
 }
 
@@ -69,8 +71,11 @@ TEST(Acceptance, DrawsItsLineAtEightPercentBelowThePeers) {
 }
 
 TEST(Acceptance, CountsOnlyANodesShareOfACellsGpus) {
-  Json trained = node("a", {1}).results[0];
-  trained.update({{"device", "gpu"}, {"device_count", 2}, {"nodes", 2}, {"engine", "native"}});
+  Result trained = node("a", {1}).results[0];
+  trained.device = "gpu";
+  trained.device_count = 2;
+  trained.nodes = 2;
+  trained.engine = "native";
   EXPECT_THAT(missed_expectations({28, 1, 1}, {trained}, {.gpus = 2}),
               ElementsAre(HasSubstr("1 gpus")));
 }

@@ -3,7 +3,6 @@
 #include <gtest/gtest.h>
 
 #include <fstream>
-#include <nlohmann/json.hpp>
 #include <random>
 
 #include "base/error.hpp"
@@ -35,11 +34,11 @@ void fuzz(const std::vector<std::string>& samples, const char* name) {
     }
     std::ofstream(file) << text;
     try {
-      const std::vector<Json> results = import_results({file}, {}).results;
+      const std::vector<Result> results = import_results({file}, {}).results;
       ASSERT_GT(report_sheet(results).size(), 1U) << text;
       ASSERT_EQ(results_sheet(results).size(), results.size() + 1) << text;
-      for (const Json& result : results)
-        ASSERT_EQ(is_ok(result), result.value("images_per_second", 0.0) > 0) << text;
+      for (const Result& result : results)
+        ASSERT_EQ(result.ok(), result.images_per_second > 0) << text;
       ++accepted;
     } catch (const InputError& error) {
       ASSERT_NE(std::string(error.what()).find(name), std::string::npos) << error.what();
