@@ -22,10 +22,12 @@ add_executable(unit-tests
   measure/statistics_test.cpp measure/verdict_test.cpp
   plan/models_test.cpp plan/plan_test.cpp
   report/sheet_test.cpp
+  schema/reference_test.cpp schema/schema_test.cpp
   verify/tensors_test.cpp
   worker/burn_in_test.cpp
   ../src/comm/alone.cpp ../src/worker/no_gpu.cpp)
 target_compile_options(unit-tests PRIVATE ${CNNBENCH_COLD})
+target_compile_definitions(unit-tests PRIVATE CNNBENCH_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_link_libraries(unit-tests PRIVATE cnnbench_cli test_comparison GTest::gmock_main cnnbench_worker
                       JPEG::JPEG PNG::PNG)
 # The core suite runs under the sanitizers too, so tests that compute much are in the long one.

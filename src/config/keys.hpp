@@ -10,4 +10,7 @@ const std::vector<Setting>& all_keys();
 const std::vector<Setting>& swept_keys();
 const Setting& find_swept_key(std::string_view key);
 
+/// The keys that have keys of their own, each with its meaning.
+const ByName<std::string>& section_keys();
+
 }  // namespace cnnbench

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/fold.hpp"
 #include "base/process.hpp"
 #include "base/units.hpp"
 #include "config/command_line.hpp"
@@ -48,8 +49,8 @@ void apply_settings(Yaml& matrix, const std::vector<std::string>& assignments) {
 }
 
 void check_keys(const Yaml& matrix) {
-  std::vector<std::string> keys{"devices", "toolchains", "exclude", "slurm", "expect"};
-  for (const Setting& setting : all_keys()) keys.push_back(setting.key);
+  std::vector<std::string> keys = each(all_keys(), &Setting::key);
+  for (const auto& section : section_keys()) keys.push_back(section.first);
   matrix.allow_only(keys, "key");
   if (matrix.find("models") == nullptr) {
     matrix.fail("the matrix needs `models`, such as `models: [resnet50]`");
