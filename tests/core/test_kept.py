@@ -37,7 +37,7 @@ def test_results_that_differ_in_one_thing_both_stay_and_are_told_apart(user, key
         user(command, "a", "b", "a", "--out", command)
         first, second = user.rows(f"{command}/table.csv")
         assert list(first)[:2] == ["model", column]
-        assert [list(row.values())[2] for row in (first, second)] == ["111", "222"]
+        assert [list(row.values())[2] for row in (first, second)] == ["111.00", "222.00"]
 
 
 def test_other_days_are_listed_even_where_they_failed(user):
