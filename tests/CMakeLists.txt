@@ -2,30 +2,22 @@ find_package(GTest REQUIRED)
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 include(GoogleTest)
 
-add_library(test_comparison STATIC backend/comparison.cpp)
+add_library(test_comparison STATIC engine/backends/comparison.cpp)
 target_include_directories(test_comparison PUBLIC .)
 target_compile_options(test_comparison PRIVATE $<$<CONFIG:Release>:-O1>)
-target_link_libraries(test_comparison PUBLIC cnnbench_backend_cpu cnnbench_backend_reference
-                      cnnbench_machine GTest::gtest)
+target_link_libraries(test_comparison PUBLIC cnnbench_engine_backends_cpu cnnbench_engine_backends_reference
+                      cnnbench_system GTest::gtest)
 
-add_executable(unit-tests
-  backend/direct_test.cpp backend/learning_test.cpp backend/operations_test.cpp
-  backend/reference_test.cpp backend/selection_test.cpp backend/winograd_test.cpp
-  audit/findings_test.cpp
-  base/dates_test.cpp base/secrets_test.cpp
-  cluster/acceptance_test.cpp
-  config/matrix_test.cpp
-  driver/result_test.cpp
-  import/readers_test.cpp
-  input/pictures_test.cpp input/pipeline_test.cpp input/shards_test.cpp
-  machine/machine_test.cpp
-  measure/statistics_test.cpp measure/verdict_test.cpp
-  plan/models_test.cpp plan/plan_test.cpp
-  report/sheet_test.cpp
-  schema/reference_test.cpp schema/schema_test.cpp
-  verify/tensors_test.cpp
-  worker/burn_in_test.cpp
-  ../src/comm/alone.cpp ../src/worker/no_gpu.cpp)
+# The tests of a folder of src/ are in the folder of the same name here.
+function(find_mirrored result pattern)
+  set(patterns base schema system engine worker results run cli)
+  list(TRANSFORM patterns APPEND /${pattern})
+  file(GLOB_RECURSE files CONFIGURE_DEPENDS ${patterns})
+  set(${result} ${files} PARENT_SCOPE)
+endfunction()
+
+find_mirrored(sources *_test.cpp)
+add_executable(unit-tests ${sources} ../src/engine/collectives/alone.cpp ../src/worker/no_gpu.cpp)
 target_compile_options(unit-tests PRIVATE ${CNNBENCH_COLD})
 target_compile_definitions(unit-tests PRIVATE CNNBENCH_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_link_libraries(unit-tests PRIVATE cnnbench_cli test_comparison GTest::gmock_main cnnbench_worker
@@ -49,19 +41,23 @@ if(CNNBENCH_HAS_CUDA)
 endif()
 add_subdirectory(faults)
 
-function(add_pytest name suite file marks)
+function(add_pytest name suite files marks)
   add_test(NAME ${name} COMMAND ${Python3_EXECUTABLE} -B -m pytest -q -p no:cacheprovider
-                                --durations=5 -m ${marks} ${file})
+                                --durations=5 -m ${marks} ${files})
   set_tests_properties(${name} PROPERTIES
     LABELS ${suite} ENVIRONMENT CNNBENCH_BUILD=${PROJECT_BINARY_DIR} ${ARGN})
 endfunction()
 
-# Each of these folders drives the built programs as a user would, and is the label of its tests.
+# These tests drive the built programs as a user would. Each suite but the core has its own folder.
 # A test has one core, unless it asks for two (see conftest.py). CTest starts the dearest first.
 set(cost 10)
 foreach(suite IN LISTS suites)
   math(EXPR cost "${cost} + 10")
-  file(GLOB files CONFIGURE_DEPENDS ${suite}/test_*.py)
+  if(suite STREQUAL core)
+    find_mirrored(files test_*.py)
+  else()
+    file(GLOB files CONFIGURE_DEPENDS ${suite}/test_*.py)
+  endif()
   foreach(file IN LISTS files)
     cmake_path(GET file STEM name)
     # Slurm counts all the machine's cores, and pins its jobs itself.
@@ -69,5 +65,5 @@ foreach(suite IN LISTS suites)
     add_pytest(${suite}.${name} ${suite} ${file} "not two_cores"
                PROCESSORS 1 PROCESSOR_AFFINITY ${pinned} COST ${cost})
   endforeach()
-  add_pytest(${suite}.two_cores ${suite} ${CMAKE_CURRENT_SOURCE_DIR}/${suite} two_cores RUN_SERIAL ON COST 1000)
+  add_pytest(${suite}.two_cores ${suite} "${files}" two_cores RUN_SERIAL ON COST 1000)
 endforeach()

@@ -6,13 +6,13 @@
 #include <iostream>
 #include <thread>
 
-#include "audit/auditor.hpp"
 #include "base/process.hpp"
 #include "cli/command.hpp"
-#include "config/matrix.hpp"
-#include "driver/toolchain_audit.hpp"
-#include "machine/provenance.hpp"
+#include "run/campaign/toolchain_audit.hpp"
+#include "run/matrix/matrix.hpp"
 #include "schema/values.hpp"
+#include "system/audit/auditor.hpp"
+#include "system/provenance.hpp"
 
 namespace cnnbench {
 namespace {

@@ -1,9 +1,9 @@
 #include <iostream>
 
 #include "cli/command.hpp"
-#include "compare/output.hpp"
-#include "config/keys.hpp"
-#include "report/results.hpp"
+#include "results/compare/output.hpp"
+#include "results/folder/results.hpp"
+#include "run/matrix/keys.hpp"
 #include "schema/values.hpp"
 
 namespace cnnbench {

@@ -2,9 +2,9 @@
 
 #include "base/units.hpp"
 #include "cli/command.hpp"
-#include "driver/progress.hpp"
-#include "input/generator.hpp"
-#include "machine/placement.hpp"
+#include "engine/data/generator.hpp"
+#include "run/campaign/progress.hpp"
+#include "system/placement.hpp"
 
 namespace cnnbench {
 namespace {

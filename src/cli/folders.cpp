@@ -2,14 +2,14 @@
 #include <iostream>
 
 #include "cli/command.hpp"
-#include "cluster/submission.hpp"
-#include "driver/result_folder.hpp"
-#include "import/import.hpp"
-#include "import/units.hpp"
-#include "report/merge.hpp"
-#include "report/results.hpp"
-#include "report/tables.hpp"
-#include "site/site.hpp"
+#include "results/folder/merge.hpp"
+#include "results/folder/results.hpp"
+#include "results/folder/tables.hpp"
+#include "results/import/import.hpp"
+#include "results/import/units.hpp"
+#include "results/page/publication.hpp"
+#include "run/campaign/result_folder.hpp"
+#include "run/slurm/submission.hpp"
 
 namespace cnnbench {
 namespace {

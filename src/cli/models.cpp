@@ -2,11 +2,11 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/command.hpp"
-#include "config/network.hpp"
-#include "graph/graph_json.hpp"
-#include "graph/parameters.hpp"
-#include "models/catalogue.hpp"
-#include "report/sheet.hpp"
+#include "engine/graph/graph_json.hpp"
+#include "engine/graph/parameters.hpp"
+#include "engine/models/catalogue.hpp"
+#include "results/folder/sheet.hpp"
+#include "run/matrix/network.hpp"
 
 namespace cnnbench {
 namespace {

@@ -1,14 +1,14 @@
 #include <iostream>
 #include <nlohmann/json.hpp>
 
-#include "audit/system.hpp"
 #include "base/json.hpp"
 #include "base/units.hpp"
 #include "cli/command.hpp"
 #include "cli/thread_options.hpp"
-#include "driver/ceilings.hpp"
-#include "machine/limits.hpp"
-#include "report/sheet.hpp"
+#include "results/folder/sheet.hpp"
+#include "run/campaign/ceilings.hpp"
+#include "system/audit/system.hpp"
+#include "system/limits.hpp"
 
 namespace cnnbench {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "report/sheet.hpp"
+#include "results/folder/sheet.hpp"
 
 namespace cnnbench {
 namespace {

@@ -3,7 +3,7 @@
 #include <string>
 
 #include "base/json.hpp"
-#include "driver/ceilings.hpp"
+#include "run/campaign/ceilings.hpp"
 #include "schema/event.hpp"
 
 // Both take the operations of a worker's `measured` event.

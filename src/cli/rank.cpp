@@ -1,6 +1,6 @@
 #include "base/process.hpp"
 #include "cli/command.hpp"
-#include "launch/ranks.hpp"
+#include "run/launch/ranks.hpp"
 
 namespace cnnbench {
 

@@ -2,14 +2,14 @@
 
 #include "base/process.hpp"
 #include "cli/command.hpp"
-#include "cluster/acceptance.hpp"
-#include "compare/output.hpp"
-#include "driver/campaign.hpp"
-#include "driver/result_folder.hpp"
-#include "launch/ranks.hpp"
-#include "launch/script.hpp"
-#include "report/results.hpp"
-#include "report/tables.hpp"
+#include "results/compare/output.hpp"
+#include "results/folder/results.hpp"
+#include "results/folder/tables.hpp"
+#include "run/campaign/campaign.hpp"
+#include "run/campaign/result_folder.hpp"
+#include "run/launch/ranks.hpp"
+#include "run/launch/script.hpp"
+#include "run/slurm/acceptance.hpp"
 
 namespace cnnbench {
 namespace {

@@ -4,9 +4,9 @@
 #include "base/process.hpp"
 #include "base/units.hpp"
 #include "cli/command.hpp"
-#include "cluster/slurm.hpp"
-#include "cluster/submission.hpp"
-#include "driver/result_folder.hpp"
+#include "run/campaign/result_folder.hpp"
+#include "run/slurm/slurm.hpp"
+#include "run/slurm/submission.hpp"
 
 namespace cnnbench {
 namespace {

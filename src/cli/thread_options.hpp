@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/command.hpp"
-#include "config/devices.hpp"
+#include "run/matrix/devices.hpp"
 
 namespace cnnbench {
 

@@ -6,11 +6,11 @@
 #include "cli/command.hpp"
 #include "cli/profile_output.hpp"
 #include "cli/train_output.hpp"
-#include "config/devices.hpp"
-#include "config/keys.hpp"
-#include "config/network.hpp"
-#include "launch/launch.hpp"
-#include "launch/workload_findings.hpp"
+#include "run/launch/launch.hpp"
+#include "run/launch/workload_findings.hpp"
+#include "run/matrix/devices.hpp"
+#include "run/matrix/keys.hpp"
+#include "run/matrix/network.hpp"
 
 namespace cnnbench {
 namespace {

@@ -4,7 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/version.hpp"
-#include "measure/statistics.hpp"
+#include "results/statistics/statistics.hpp"
 
 namespace cnnbench {
 

@@ -4,10 +4,10 @@
 #include "base/process.hpp"
 #include "base/units.hpp"
 #include "cli/command.hpp"
-#include "config/matrix.hpp"
-#include "config/network.hpp"
-#include "driver/tuning.hpp"
-#include "report/sheet.hpp"
+#include "results/folder/sheet.hpp"
+#include "run/campaign/tuning.hpp"
+#include "run/matrix/matrix.hpp"
+#include "run/matrix/network.hpp"
 
 namespace cnnbench {
 namespace {

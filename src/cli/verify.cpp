@@ -5,13 +5,13 @@
 #include "base/process.hpp"
 #include "cli/command.hpp"
 #include "cli/thread_options.hpp"
-#include "config/keys.hpp"
-#include "config/matrix.hpp"
-#include "config/network.hpp"
-#include "driver/progress.hpp"
-#include "driver/verification.hpp"
-#include "models/catalogue.hpp"
-#include "report/sheet.hpp"
+#include "engine/models/catalogue.hpp"
+#include "results/folder/sheet.hpp"
+#include "run/campaign/progress.hpp"
+#include "run/campaign/verification.hpp"
+#include "run/matrix/keys.hpp"
+#include "run/matrix/matrix.hpp"
+#include "run/matrix/network.hpp"
 
 namespace cnnbench {
 namespace {

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "base/json.hpp"
-#include "graph/parameters.hpp"
+#include "engine/graph/parameters.hpp"
 
 namespace cnnbench {
 

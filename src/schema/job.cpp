@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "graph/graph_json.hpp"
+#include "engine/graph/graph_json.hpp"
 
 namespace cnnbench {
 namespace {

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "base/json.hpp"
-#include "graph/graph.hpp"
+#include "engine/graph/graph.hpp"
 #include "schema/cell.hpp"
 #include "schema/record.hpp"
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "base/files.hpp"
-#include "graph/parameters.hpp"
+#include "engine/graph/parameters.hpp"
 
 // What a worker leaves of each step of the task `trace` (docs/architecture.md).
 namespace cnnbench {

@@ -4,7 +4,7 @@
 #include <mutex>
 #include <vector>
 
-#include "backend/cpu/cpu_session.hpp"
+#include "engine/backends/cpu/cpu_session.hpp"
 
 namespace cnnbench {
 

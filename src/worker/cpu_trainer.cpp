@@ -2,11 +2,11 @@
 
 #include <nlohmann/json.hpp>
 
-#include "backend/cpu/ceilings.hpp"
-#include "backend/cpu/cpu_session.hpp"
-#include "backend/cpu/isa.hpp"
 #include "base/units.hpp"
-#include "machine/limits.hpp"
+#include "engine/backends/cpu/ceilings.hpp"
+#include "engine/backends/cpu/cpu_session.hpp"
+#include "engine/backends/cpu/isa.hpp"
+#include "system/limits.hpp"
 #include "worker/barrier_meter.hpp"
 #include "worker/description.hpp"
 #include "worker/feed.hpp"

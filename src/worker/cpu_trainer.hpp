@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "comm/communicator.hpp"
+#include "engine/collectives/communicator.hpp"
 #include "schema/job.hpp"
 #include "worker/trainer.hpp"
 

@@ -7,8 +7,8 @@
 
 #include "base/files.hpp"
 #include "base/version.hpp"
-#include "machine/provenance.hpp"
-#include "plan/cost.hpp"
+#include "engine/plan/cost.hpp"
+#include "system/provenance.hpp"
 
 namespace cnnbench {
 namespace {

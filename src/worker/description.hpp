@@ -4,7 +4,7 @@
 #include <span>
 
 #include "base/json.hpp"
-#include "plan/plan.hpp"
+#include "engine/plan/plan.hpp"
 
 namespace cnnbench {
 

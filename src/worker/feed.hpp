@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/json.hpp"
-#include "input/pipeline.hpp"
+#include "engine/data/pipeline.hpp"
 #include "schema/job.hpp"
 
 namespace cnnbench {

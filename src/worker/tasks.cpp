@@ -2,9 +2,9 @@
 
 #include <nlohmann/json.hpp>
 
-#include "backend/reference/reference.hpp"
-#include "graph/graph_json.hpp"
-#include "machine/limits.hpp"
+#include "engine/backends/reference/reference.hpp"
+#include "engine/graph/graph_json.hpp"
+#include "system/limits.hpp"
 #include "worker/benchmark.hpp"
 #include "worker/cpu_trainer.hpp"
 #include "worker/gpu_trainer.hpp"

@@ -6,10 +6,10 @@
 #include <limits>
 #include <nlohmann/json.hpp>
 
-#include "backend/reference/reference.hpp"
-#include "machine/limits.hpp"
+#include "engine/backends/reference/reference.hpp"
 #include "schema/deviation.hpp"
 #include "schema/trace.hpp"
+#include "system/limits.hpp"
 
 namespace cnnbench {
 namespace {

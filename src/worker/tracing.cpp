@@ -3,8 +3,8 @@
 #include <bit>
 #include <nlohmann/json.hpp>
 
-#include "backend/reference/reference.hpp"
 #include "base/random.hpp"
+#include "engine/backends/reference/reference.hpp"
 #include "schema/trace.hpp"
 
 namespace cnnbench {

@@ -5,8 +5,8 @@
 #include <span>
 #include <vector>
 
-#include "backend/session.hpp"
 #include "base/json.hpp"
+#include "engine/backends/session.hpp"
 
 namespace cnnbench {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "backend/cases.hpp"
-#include "backend/cuda/gpu_session.hpp"
+#include "engine/backends/cases.hpp"
+#include "engine/backends/gpu/gpu_session.hpp"
 
 namespace cnnbench::testing {
 

@@ -1,9 +1,9 @@
 // Real cuDNN plans the models' graphs for cards that are not there.
-#include "backend/cuda/cudnn/engines.hpp"
-#include "backend/cuda/cudnn/fusions.hpp"
 #include "cuda/gpu.hpp"
-#include "models/catalogue.hpp"
-#include "plan/cost.hpp"
+#include "engine/backends/gpu/cudnn/engines.hpp"
+#include "engine/backends/gpu/cudnn/fusions.hpp"
+#include "engine/models/catalogue.hpp"
+#include "engine/plan/cost.hpp"
 
 namespace cnnbench::testing {
 namespace {

@@ -1,9 +1,9 @@
 // The stand-in is worth only what it catches, so each test here plants a fault.
 #include <gmock/gmock.h>
 
-#include "backend/cuda/cudnn/engines.hpp"
-#include "backend/cuda/cudnn/fusions.hpp"
 #include "cuda/gpu.hpp"
+#include "engine/backends/gpu/cudnn/engines.hpp"
+#include "engine/backends/gpu/cudnn/fusions.hpp"
 
 namespace cnnbench::testing {
 namespace {

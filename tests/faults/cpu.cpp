@@ -1,5 +1,5 @@
-#include "backend/cpu/selection.hpp"
-#include "backend/cpu/transfer.hpp"
+#include "engine/backends/cpu/selection.hpp"
+#include "engine/backends/cpu/transfer.hpp"
 #include "faults/planted.hpp"
 
 namespace cnnbench::cpu {

@@ -1,6 +1,6 @@
 // It reaches into the device's memory, so it runs only on the stand-in.
-#include "backend/cuda/actions/actions.hpp"
 #include "cuda/stand_in/stand_in.hpp"
+#include "engine/backends/gpu/actions/actions.hpp"
 #include "faults/planted.hpp"
 
 namespace cnnbench::cuda {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "plan/plan.hpp"
+#include "engine/plan/plan.hpp"
 
 // A fault in one layer, which PLANTED_FAULT and PLANTED_NODE name. The linker puts it between a
 // session and its kernels, in workers that only the tests have.

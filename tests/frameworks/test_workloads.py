@@ -34,7 +34,7 @@ def test_the_new_models_give_torchvisions_loss_and_gradients(user, envs):
         graph["nodes"][0]["output"] = [64, 64, 3]
         files.append(user.write(f"{name}.json", json.dumps(graph)))
     script = Path(__file__).with_name("torchvision_step.py")
-    steps = python(envs, "torch", script, user.root / "src/runners", *files).splitlines()
+    steps = python(envs, "torch", script, user.root / "src/worker/python", *files).splitlines()
     results = user.json("verify", *names, "--image_size=64")
     for name, ours, theirs in zip(names, results, map(json.loads, steps), strict=True):
         assert ours["loss"] == pytest.approx(theirs["loss"], abs=1e-4), name

@@ -2,7 +2,7 @@
 #include <gtest/gtest.h>
 
 #include "base/process.hpp"
-#include "config/keys.hpp"
+#include "run/matrix/keys.hpp"
 #include "schema/fields.hpp"
 #include "schema/identity.hpp"
 

@@ -1,9 +1,9 @@
 #include <gmock/gmock.h>
 
-#include "config/keys.hpp"
-#include "config/network.hpp"
-#include "driver/result.hpp"
-#include "report/result_file.hpp"
+#include "results/folder/result_file.hpp"
+#include "run/campaign/result.hpp"
+#include "run/matrix/keys.hpp"
+#include "run/matrix/network.hpp"
 #include "schema/fields.hpp"
 #include "schema/identity.hpp"
 #include "schema/job.hpp"

@@ -3,11 +3,11 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "backend/cases.hpp"
 #include "base/random.hpp"
-#include "launch/cpu_sensors.hpp"
-#include "machine/fake_root.hpp"
-#include "measure/endurance.hpp"
+#include "engine/backends/cases.hpp"
+#include "results/statistics/endurance.hpp"
+#include "run/launch/cpu_sensors.hpp"
+#include "system/fake_root.hpp"
 #include "worker/replay.hpp"
 
 namespace cnnbench::testing {

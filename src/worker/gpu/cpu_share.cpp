@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "machine/limits.hpp"
+#include "system/limits.hpp"
 
 namespace cnnbench {
 namespace {

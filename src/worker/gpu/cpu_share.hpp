@@ -2,8 +2,8 @@
 
 #include <future>
 
-#include "backend/cpu/cpu_session.hpp"
-#include "backend/cuda/guest.hpp"
+#include "engine/backends/cpu/cpu_session.hpp"
+#include "engine/backends/gpu/guest.hpp"
 #include "schema/job.hpp"
 
 namespace cnnbench {

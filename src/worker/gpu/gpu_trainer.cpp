@@ -2,9 +2,9 @@
 
 #include <nlohmann/json.hpp>
 
-#include "backend/cuda/ceilings.hpp"
 #include "base/units.hpp"
-#include "machine/placement.hpp"
+#include "engine/backends/gpu/ceilings.hpp"
+#include "system/placement.hpp"
 #include "worker/description.hpp"
 #include "worker/feed.hpp"
 #include "worker/gpu/cpu_share.hpp"

@@ -2,7 +2,7 @@
 
 #include <sched.h>
 
-#include "machine/placement.hpp"
+#include "system/placement.hpp"
 #include "worker/gpu/shared_files.hpp"
 
 namespace cnnbench {

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "backend/cpu/team.hpp"
-#include "backend/cuda/gpu_session.hpp"
 #include "base/files.hpp"
+#include "engine/backends/cpu/team.hpp"
+#include "engine/backends/gpu/gpu_session.hpp"
 #include "schema/job.hpp"
 
 namespace cnnbench {

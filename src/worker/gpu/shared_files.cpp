@@ -3,9 +3,9 @@
 #include <nlohmann/json.hpp>
 #include <thread>
 
-#include "backend/cuda/ranks.hpp"
 #include "base/json.hpp"
 #include "base/units.hpp"
+#include "engine/backends/gpu/ranks.hpp"
 
 namespace cnnbench {
 namespace {

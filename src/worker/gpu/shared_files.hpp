@@ -1,7 +1,7 @@
 #pragma once
 
-#include "backend/cuda/tuner.hpp"
 #include "base/files.hpp"
+#include "engine/backends/gpu/tuner.hpp"
 
 // What a GPU worker leaves for other processes.
 namespace cnnbench {

@@ -1,6 +1,6 @@
 // Runs our own kernels' code on the host. Only a GPU tests how launch.cu spreads and sums them.
-#include "backend/cuda/kernels/launch.hpp"
 #include "cuda/stand_in/stand_in.hpp"
+#include "engine/backends/gpu/kernels/launch.hpp"
 
 namespace {
 

@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "backend/cuda/kernels/pack.hpp"
+#include "engine/backends/gpu/kernels/pack.hpp"
 
 // A library that is preloaded in place of CUDA, cuBLAS, NCCL and cuDNN's execution, and computes on
 // the host. Real cuDNN still checks and plans every graph. It is for tests, and never installed.

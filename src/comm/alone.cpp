@@ -1,7 +1,0 @@
-#include "comm/communicator.hpp"
-
-namespace cnnbench {
-
-std::unique_ptr<Communicator> join_ranks() { return nullptr; }
-
-}  // namespace cnnbench

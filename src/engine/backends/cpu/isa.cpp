@@ -1,0 +1,64 @@
+#include "engine/backends/cpu/isa.hpp"
+
+#include <hwy/targets.h>
+
+#include <dnnl.hpp>
+
+#include "engine/backends/cpu/simd/product.hpp"
+
+namespace cnnbench::cpu {
+namespace {
+
+// oneDNN gives each set a bit mask that holds the masks of the sets it extends.
+bool includes(dnnl::cpu_isa set) {
+  const auto wanted = static_cast<unsigned>(set);
+  return (static_cast<unsigned>(dnnl::get_effective_cpu_isa()) & wanted) == wanted;
+}
+
+Isa detect() {
+  using enum dnnl::cpu_isa;
+  if (includes(avx512_core_amx)) return {"AMX", 16, true, true, true};
+  if (includes(avx512_core_bf16)) return {"AVX-512 bf16", 16, true, true};
+  if (includes(avx512_core)) return {"AVX-512", 16, true};
+  if (includes(avx2)) return {"AVX2", 8, true};
+  if (includes(avx)) return {"AVX", 8};
+  if (includes(sse41)) return {"SSE4.1", 4};
+  return {"generic"};
+}
+
+}  // namespace
+
+const Isa& effective_isa() {
+  static const Isa kIsa = [] {
+    Isa isa = HWY_ARCH_X86 ? detect() : Isa{"generic"};
+    if (isa.lanes < 16) hwy::DisableTargets(HWY_AVX3 | HWY_AVX3_DL | (isa.fma ? 0 : HWY_AVX2));
+    // Highway 1.0 picks its target as a side effect of this query, and then forgets the disabled
+    // ones.
+    hwy::GetChosenTarget().Update(hwy::SupportedTargets());
+    return isa;
+  }();
+  return kIsa;
+}
+
+std::string vector_target() {
+  effective_isa();
+  return simd::target_name();
+}
+
+std::string onednn_version() {
+  const dnnl::version_t& version = *dnnl::version();
+  return fmt::format("{}.{}.{}", version.major, version.minor, version.patch);
+}
+
+void require_precision(Precision precision) {
+  if (precision == Precision::kFp32) return;
+  if (precision != Precision::kBf16) {
+    throw UnavailableError("the CPU engine computes in fp32 or bf16, not {}", name_of(precision));
+  }
+  if (!effective_isa().bf16) {
+    throw UnavailableError("bf16 needs AVX-512 bf16 or AMX, and oneDNN uses {} on this CPU",
+                           effective_isa().name);
+  }
+}
+
+}  // namespace cnnbench::cpu

@@ -1,0 +1,107 @@
+#include "base/units.hpp"
+#include "engine/backends/cpu/kernels/channel_work.hpp"
+#include "engine/backends/cpu/kernels/kernels.hpp"
+#include "engine/backends/cpu/simd/update.hpp"
+#include "engine/backends/cpu/team.hpp"
+#include "engine/backends/dropout.hpp"
+
+namespace cnnbench::cpu {
+namespace {
+
+/// Splits a flat array at cache lines, so that no two threads write to the same one.
+template <class Work>
+void parallel_stretches(std::int64_t count, Work work) {
+  constexpr std::int64_t kGrain = 32;
+  parallel_ranges(divide_up(count, kGrain), [&](Range grains) {
+    work(Range{grains.begin * kGrain, std::min(count, grains.end * kGrain)});
+  });
+}
+
+class Gate final : public Kernel {
+ public:
+  Gate(Storage& storage, const Operation& op) : work_(storage.layout(op.output), storage.bf16()) {
+    passes_.reduce = [terms = storage.buffers(op.inputs), y = storage.buffer(op.saved_output),
+                      gated = storage.buffer(op.output)](const simd::Run& run, auto,
+                                                         simd::Sums sums) {
+      simd::gate(run, terms, y, gated, sums.first);
+    };
+    if (float* bias = storage.gradient(op.node, Role::kBias)) {
+      passes_.finish = [bias](int c, double sum, double) { bias[c] = static_cast<float>(sum); };
+    }
+  }
+
+  void run(std::byte* workspace) override { work_.run(workspace, passes_); }
+  std::int64_t workspace_bytes() const override { return work_.workspace_bytes(); }
+  std::optional<double> imbalance() const override { return work_.imbalance(); }
+
+ private:
+  ChannelWork work_;
+  ChannelWork::Passes passes_;
+};
+
+}  // namespace
+
+KernelPointer make_gate(Storage& storage, const Operation& op) {
+  return std::make_unique<Gate>(storage, op);
+}
+
+KernelPointer make_sum(Storage& storage, const Operation& op) {
+  return kernel_from([&storage, &op, terms = storage.buffers(op.inputs)] {
+    parallel_stretches(storage.plan().elements(op.output), [&](Range range) {
+      const simd::Run run{range.begin, range.size(), range.size(), storage.bf16()};
+      simd::sum(run, terms, op.relu, storage.buffer(op.output));
+    });
+  });
+}
+
+void add_rows(const float* matrix, std::int64_t rows, std::int64_t width, float* totals) {
+  parallel_stretches(width, [=](Range own) {
+    std::fill(totals + own.begin, totals + own.end, 0);
+    for (const float* row = matrix; row < matrix + rows * width; row += width) {
+      for (std::int64_t i = own.begin; i < own.end; ++i) totals[i] += row[i];
+    }
+  });
+}
+
+KernelPointer make_curve(Storage& storage, const Operation& op) {
+  return kernel_from([&storage, &op] {
+    const bool forward = op.kind == Kind::kCurve;
+    parallel_stretches(storage.plan().elements(op.output), [&](Range range) {
+      simd::follow_curve({range.begin, range.size(), range.size(), storage.bf16()}, op.curve,
+                         storage.buffer(forward ? op.inputs[0] : op.saved_input),
+                         storage.buffer(forward ? kNoBuffer : op.inputs[0]),
+                         storage.buffer(op.output));
+    });
+  });
+}
+
+KernelPointer make_dropout(Storage& storage, const Operation& op) {
+  if (storage.plan().graph.nodes[op.node].op == Op::kStochasticDepth)
+    return make_scaling(storage, op);
+  return kernel_from([&storage, &op] {
+    const DropoutMask mask(storage.plan(), op.node, storage.steps_done);
+    const Layout layout = storage.layout(op.output);
+    const Elements x = storage.elements(op.inputs[0]);
+    const Elements y = storage.elements(op.output);
+    parallel_for(storage.plan().elements(op.output), [&](std::int64_t position) {
+      const std::int64_t i = layout.shape.pixels() == 1 ? position : layout.offset(position);
+      y.set(i, x.get(i) * static_cast<float>(mask.factor(position)));
+    });
+  });
+}
+
+KernelPointer make_update(Storage& storage, const Operation& /*op*/) {
+  return kernel_from([&storage] {
+    const std::span<float> values = storage.all_trainable();
+    const simd::Update task{
+        storage.plan().recipe,   storage.steps_done + 1,     values.data(),
+        storage.all_gradients(), storage.optimizer_state(0), storage.optimizer_state(1)};
+    for (const Range own : storage.updated) {
+      parallel_stretches(own.size(), [&](Range range) {
+        simd::update(task, own.begin + range.begin, range.size());
+      });
+    }
+  });
+}
+
+}  // namespace cnnbench::cpu

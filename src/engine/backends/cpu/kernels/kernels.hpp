@@ -1,0 +1,39 @@
+#pragma once
+
+#include "engine/backends/cpu/kernel.hpp"
+
+// Our own kernels for everything but full convolutions and dense layers.
+namespace cnnbench::cpu {
+
+KernelPointer make_norm(Storage& storage, const Operation& op);
+KernelPointer make_norm_gradient(Storage& storage, const Operation& op);
+KernelPointer make_sum(Storage& storage, const Operation& op);
+KernelPointer make_gate(Storage& storage, const Operation& op);
+KernelPointer make_dropout(Storage& storage, const Operation& op);
+KernelPointer make_pooling(Storage& storage, const Operation& op);
+KernelPointer make_channel_copy(Storage& storage, const Operation& op);
+KernelPointer make_curve(Storage& storage, const Operation& op);
+KernelPointer make_scaling(Storage& storage, const Operation& op);
+KernelPointer make_layer_norm(Storage& storage, const Operation& op);
+KernelPointer make_depthwise(Storage& storage, const Operation& op);
+KernelPointer make_loss(Storage& storage, const Operation& op);
+KernelPointer make_update(Storage& storage, const Operation& op);
+
+/// Adds up the rows of a matrix, with the current team.
+void add_rows(const float* matrix, std::int64_t rows, std::int64_t width, float* totals);
+
+/// A kernel that is just a function and needs no workspace.
+template <class Function>
+KernelPointer kernel_from(Function function) {
+  class Simple final : public Kernel {
+   public:
+    explicit Simple(Function body) : body_(std::move(body)) {}
+    void run(std::byte* /*workspace*/) override { body_(); }
+
+   private:
+    Function body_;
+  };
+  return std::make_unique<Simple>(std::move(function));
+}
+
+}  // namespace cnnbench::cpu

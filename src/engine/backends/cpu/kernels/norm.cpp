@@ -1,0 +1,161 @@
+#include <algorithm>
+#include <cmath>
+
+#include "engine/backends/cpu/kernels/channel_work.hpp"
+#include "engine/backends/cpu/kernels/kernels.hpp"
+
+namespace cnnbench::cpu {
+namespace {
+
+/// What both directions of a batch norm share: the division of work, and this step's coefficients.
+class NormKernel : public Kernel {
+ public:
+  void run(std::byte* workspace) override { work_.run(workspace, passes_); }
+  std::int64_t workspace_bytes() const override { return work_.workspace_bytes(); }
+  std::optional<double> imbalance() const override { return work_.imbalance(); }
+
+ protected:
+  NormKernel(Storage& storage, const Operation& op)
+      : work_(storage.layout(op.output), storage.bf16()) {
+    std::vector<float>& saved = storage.statistics(op.node);
+    saved.resize(4 * work_.pattern_size());
+    mean_ = saved.data();
+    factor_ = mean_ + work_.pattern_size();
+    shift_ = factor_ + work_.pattern_size();
+    inverse_deviation_ = shift_ + work_.pattern_size();
+  }
+
+  simd::Affine affine(std::int64_t pattern) const {
+    return {mean_ + pattern, factor_ + pattern, shift_ + pattern};
+  }
+
+  ChannelWork work_;
+  ChannelWork::Passes passes_;
+  float* mean_;
+  float* factor_;
+  float* shift_;
+  float* inverse_deviation_;
+};
+
+class Norm final : public NormKernel {
+ public:
+  Norm(Storage& storage, const Operation& op)
+      : NormKernel(storage, op),
+        x_(storage.elements(op.inputs[0])),
+        epsilon_(storage.plan().graph.nodes[op.node].epsilon),
+        scale_(storage.parameter(op.node, Role::kScale)),
+        bias_(storage.parameter(op.node, Role::kBias)),
+        running_mean_(storage.parameter(op.node, Role::kRunningMean)),
+        running_variance_(storage.parameter(op.node, Role::kRunningVariance)) {
+    if (op.kind == Kind::kNorm && storage.plan().recipe.training()) {
+      passes_.reduce = [this](const simd::Run& run, std::int64_t pattern, simd::Sums sums) {
+        simd::add_moments(run, x_.data, mean_ + pattern, sums);
+      };
+      passes_.finish = [this](int c, double sum, double squares) { use_batch(c, sum, squares); };
+    } else if (op.kind == Kind::kNorm) {
+      passes_.finish = [this](int c, double, double) {
+        use(c, running_mean_[c], running_variance_[c]);
+      };
+    }
+    const void* residual = op.inputs.size() > 1 ? storage.buffer(op.inputs[1]) : nullptr;
+    passes_.apply = [this, residual, y = storage.buffer(op.output), &op](const simd::Run& run,
+                                                                         std::int64_t pattern) {
+      simd::normalise(run, {x_.data, residual, y, affine(pattern), op.relu, op.curve});
+    };
+  }
+
+  // Moments are taken about one value of each channel. That keeps the variance accurate in a
+  // single pass even when the mean is far larger than the spread.
+  void run(std::byte* workspace) override {
+    const Layout& layout = work_.layout();
+    const std::int64_t centre =
+        layout.shape.height / 2 * layout.shape.width + layout.shape.width / 2;
+    for (int c = 0; passes_.reduce && c < layout.shape.channels; ++c) {
+      work_.set(mean_, c, x_.get(layout.offset(0, centre, c)));
+    }
+    NormKernel::run(workspace);
+  }
+
+ private:
+  void use_batch(int channel, double sum, double squares) {
+    const double count = work_.values_per_channel();
+    const double mean = mean_[work_.position(channel)] + sum / count;
+    const double variance = std::max(squares / count - sum * sum / (count * count), 0.0);
+    const auto average_in = [](float& running, double value) {
+      running = static_cast<float>(std::lerp(value, double{running}, kRunningAverageDecay));
+    };
+    average_in(running_mean_[channel], mean);
+    average_in(running_variance_[channel], variance * count / std::max(1.0, count - 1));
+    use(channel, mean, variance);
+  }
+
+  void use(int channel, double mean, double variance) {
+    const double inverse_deviation = 1 / std::sqrt(variance + epsilon_);
+    work_.set(mean_, channel, mean);
+    work_.set(factor_, channel, inverse_deviation * (scale_ != nullptr ? scale_[channel] : 1));
+    work_.set(shift_, channel, bias_[channel]);
+    work_.set(inverse_deviation_, channel, inverse_deviation);
+  }
+
+  Elements x_;
+  double epsilon_;
+  const float* scale_;
+  const float* bias_;
+  float* running_mean_;
+  float* running_variance_;
+};
+
+class NormGradient final : public NormKernel {
+ public:
+  NormGradient(Storage& storage, const Operation& op)
+      : NormKernel(storage, op),
+        terms_(storage.buffers(op.inputs)),
+        slope_(work_.pattern_size()),
+        intercept_(work_.pattern_size()),
+        scale_gradient_(storage.gradient(op.node, Role::kScale)),
+        bias_gradient_(storage.gradient(op.node, Role::kBias)) {
+    const void* x = storage.buffer(op.saved_input);
+    const void* y = storage.buffer(op.saved_output);
+    void* dx = storage.buffer(op.output);
+    void* gated = op.side != kNoBuffer ? storage.buffer(op.side) : dx;
+    passes_.reduce = [this, x, y, gated, &op](const simd::Run& run, std::int64_t pattern,
+                                              simd::Sums sums) {
+      simd::gate_norm(run, {terms_, x, y, gated, affine(pattern), op.relu, op.curve}, sums);
+    };
+    passes_.finish = [this](int c, double sum, double products) { finish(c, sum, products); };
+    passes_.apply = [this, x, dx, gated](const simd::Run& run, std::int64_t pattern) {
+      const simd::Affine correction{mean_ + pattern, &slope_[pattern], &intercept_[pattern]};
+      simd::norm_backward(run, {gated, x, dx, factor_ + pattern, correction});
+    };
+  }
+
+ private:
+  void finish(int channel, double sum, double products) {
+    const double inverse_deviation = inverse_deviation_[work_.position(channel)];
+    const double share = factor_[work_.position(channel)] / work_.values_per_channel();
+    bias_gradient_[channel] = static_cast<float>(sum);
+    if (scale_gradient_ != nullptr) {
+      scale_gradient_[channel] = static_cast<float>(products * inverse_deviation);
+    }
+    work_.set(slope_.data(), channel, -share * products * inverse_deviation * inverse_deviation);
+    work_.set(intercept_.data(), channel, -share * sum);
+  }
+
+  std::vector<const void*> terms_;
+  std::vector<float> slope_;
+  std::vector<float> intercept_;
+  float* scale_gradient_;
+  float* bias_gradient_;
+};
+
+}  // namespace
+
+KernelPointer make_norm(Storage& storage, const Operation& op) {
+  return std::make_unique<Norm>(storage, op);
+}
+
+KernelPointer make_norm_gradient(Storage& storage, const Operation& op) {
+  return std::make_unique<NormGradient>(storage, op);
+}
+
+}  // namespace cnnbench::cpu

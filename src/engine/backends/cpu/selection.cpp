@@ -1,0 +1,112 @@
+#include "engine/backends/cpu/selection.hpp"
+
+#include "engine/backends/cpu/direct/direct.hpp"
+#include "engine/backends/cpu/isa.hpp"
+#include "engine/backends/cpu/kernels/kernels.hpp"
+#include "engine/backends/cpu/onednn/formats.hpp"
+#include "engine/backends/cpu/onednn/linear.hpp"
+#include "engine/backends/cpu/simd/product.hpp"
+#include "engine/backends/cpu/tiled/dense.hpp"
+#include "engine/backends/cpu/tiled/winograd.hpp"
+#include "engine/plan/cost.hpp"
+
+namespace cnnbench::cpu {
+
+Selection::Selection(const Plan& plan, const Forced& forced)
+    : plan_(plan), block_(choose_block(plan, forced.block)), forced_(forced) {
+  effective_isa();  // before any of our kernels is dispatched
+}
+
+// No vector code keeps up with oneDNN's AMX kernels.
+bool Selection::own_products() const {
+  const Isa& isa = effective_isa();
+  return plan_.recipe.kernels == Kernels::kTuned &&
+         (plan_.recipe.precision == Precision::kFp32 || (isa.bf16 && !isa.amx));
+}
+
+bool Selection::own_dense(int node) const {
+  return own_products() && tiled::suits_own_dense(plan_, node);
+}
+
+bool Selection::own_direct(int node) const {
+  return own_products() && direct::suits(plan_, node, block_);
+}
+
+bool Selection::own_depthwise(int node) const {
+  return plan_.recipe.kernels == Kernels::kTuned &&
+         plan_.graph.nodes[node].op == Op::kDepthwiseConv;
+}
+
+std::vector<tiled::Tiling> Selection::tilings(int node) const {
+  if (!own_products()) return {};
+  std::vector<tiled::Tiling> candidates = tiled::winograd_candidates(plan_, node, block_);
+  if (forced_.tiling && std::ranges::count(candidates, *forced_.tiling) > 0)
+    return {*forced_.tiling};
+  return candidates;
+}
+
+std::optional<tiled::Tiling> Selection::winograd_tiling(const Operation& op) const {
+  const std::vector<tiled::Tiling> candidates = tilings(op.node);
+  if (candidates.empty()) return {};
+  const int threads = omp_get_max_threads();
+  const tiled::Tiling best = tiled::choose_tiling(plan_, op, candidates, simd::lanes(), threads);
+  if (!own_direct(op.node) || best == forced_.tiling) return best;
+  const int products_at_once = plan_.recipe.precision == Precision::kBf16 ? 2 : 1;
+  const double direct_cost = flops(plan_, op) / 2 / threads / products_at_once;
+  if (forced_.direct || direct_cost < tiled::winograd_cost(plan_, op, best, simd::lanes(), threads))
+    return {};
+  return best;
+}
+
+std::map<int, dnnl::memory::desc> Selection::weight_formats() const {
+  std::map<int, dnnl::memory::desc> formats;
+  for (const Parameter& parameter : plan_.parameters) {
+    if (parameter.role != Role::kWeights) continue;
+    const int node = parameter.node;
+    formats[node] = own_depthwise(node) ? plain_weights(plan_, node)
+                    : own_dense(node) || own_direct(node) || !tilings(node).empty()
+                        ? blocked_weights(plan_, node, simd::lanes())
+                        : library_weight_format(plan_, node, block_);
+  }
+  return formats;
+}
+
+KernelPointer Selection::make_kernel(Storage& storage, const Operation& op) const {
+  static const std::map<Kind, KernelPointer (*)(Storage&, const Operation&)> kOwn{
+      {Kind::kNorm, make_norm},
+      {Kind::kNormReplay, make_norm},
+      {Kind::kNormGradient, make_norm_gradient},
+      {Kind::kSum, make_sum},
+      {Kind::kGate, make_gate},
+      {Kind::kMaxPool, make_pooling},
+      {Kind::kMaxPoolGradient, make_pooling},
+      {Kind::kAvgPool, make_pooling},
+      {Kind::kAvgPoolGradient, make_pooling},
+      {Kind::kConcat, make_channel_copy},
+      {Kind::kSlice, make_channel_copy},
+      {Kind::kDropout, make_dropout},
+      {Kind::kCurve, make_curve},
+      {Kind::kCurveGradient, make_curve},
+      {Kind::kMultiply, make_scaling},
+      {Kind::kMultiplyGradient, make_scaling},
+      {Kind::kLayerScale, make_scaling},
+      {Kind::kLayerScaleGradient, make_scaling},
+      {Kind::kLayerNorm, make_layer_norm},
+      {Kind::kLayerNormGradient, make_layer_norm},
+      {Kind::kLoss, make_loss},
+      {Kind::kUpdate, make_update}};
+  if (const auto own = kOwn.find(op.kind); own != kOwn.end()) return own->second(storage, op);
+  if (op.kind != Kind::kLinear && op.kind != Kind::kLinearInputGradient &&
+      op.kind != Kind::kLinearWeightGradient)
+    throw Error("the CPU backend has no {}", name_of(op.kind));
+  if (const auto tiling = winograd_tiling(op)) return tiled::make_winograd(storage, op, *tiling);
+  if (own_direct(op.node)) {
+    return op.kind == Kind::kLinearWeightGradient ? direct::make_weight_gradient(storage, op)
+                                                  : direct::make_convolution(storage, op);
+  }
+  if (own_depthwise(op.node)) return make_depthwise(storage, op);
+  if (own_dense(op.node)) return tiled::make_dense(storage, op);
+  return make_library_linear(storage, op, block_);
+}
+
+}  // namespace cnnbench::cpu

@@ -1,0 +1,87 @@
+// Activations and their slopes. Like all vector code, this is compiled once for each instruction
+// set.
+#if defined(CNNBENCH_SIMD_CURVES) == defined(HWY_TARGET_TOGGLE)
+#ifdef CNNBENCH_SIMD_CURVES
+#undef CNNBENCH_SIMD_CURVES
+#else
+#define CNNBENCH_SIMD_CURVES
+#endif
+
+#include <hwy/contrib/math/math-inl.h>
+
+#include "engine/backends/cpu/simd/lanes-inl.hpp"
+#include "engine/plan/activation.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace cnnbench::cpu::simd::HWY_NAMESPACE {
+
+template <class D>
+HWY_INLINE auto logistic(D d, hn::Vec<D> x) {
+  const auto one = hn::Set(d, 1);
+  return hn::Div(one, hn::Add(one, hn::Exp(d, hn::Min(hn::Set(d, 80), hn::Neg(x)))));
+}
+
+/// `exp(-x * x / 2)`
+template <class D>
+HWY_INLINE auto bell(D d, hn::Vec<D> x) {
+  return hn::Exp(d, hn::Mul(hn::Mul(x, x), hn::Set(d, -0.5F)));
+}
+
+/// The normal distribution's integral, within 1e-7 (Abramowitz and Stegun, 26.2.17).
+template <class D>
+HWY_INLINE auto share_below(D d, hn::Vec<D> x) {
+  const auto one = hn::Set(d, 1);
+  const auto t = hn::Div(one, hn::MulAdd(hn::Abs(x), hn::Set(d, 0.2316419F), one));
+  auto sum = hn::Set(d, 1.330274429F);
+  for (const float factor : {-1.821255978F, 1.781477937F, -0.356563782F, 0.319381530F})
+    sum = hn::MulAdd(sum, t, hn::Set(d, factor));
+  const auto tail = hn::Mul(hn::Mul(sum, t), hn::Mul(bell(d, x), hn::Set(d, 0.39894228F)));
+  return hn::IfThenElse(hn::Lt(x, hn::Zero(d)), tail, hn::Sub(one, tail));
+}
+
+template <Curve kCurve, class D>
+HWY_INLINE auto curve_value(D d, hn::Vec<D> x) {
+  if constexpr (kCurve == Curve::kRelu6) {
+    return hn::IfThenElse(hn::Gt(x, hn::Set(d, 6)), hn::Set(d, 6), relu(d, x));
+  } else if constexpr (kCurve == Curve::kGelu) {
+    return hn::Mul(x, share_below(d, x));
+  } else if constexpr (kCurve == Curve::kSilu) {
+    return hn::Mul(x, logistic(d, x));
+  } else if constexpr (kCurve == Curve::kSigmoid) {
+    return logistic(d, x);
+  } else {
+    return x;
+  }
+}
+
+/// The gradient at `x`, from that of the curve's value.
+template <Curve kCurve, class D>
+HWY_INLINE auto curve_gradient(D d, hn::Vec<D> x, hn::Vec<D> gradient) {
+  if constexpr (kCurve == Curve::kRelu6) {
+    return hn::IfThenZeroElse(hn::Or(hn::Le(x, hn::Zero(d)), hn::Ge(x, hn::Set(d, 6))), gradient);
+  } else if constexpr (kCurve == Curve::kGelu) {
+    return hn::Mul(gradient,
+                   hn::MulAdd(hn::Mul(x, hn::Set(d, 0.39894228F)), bell(d, x), share_below(d, x)));
+  } else if constexpr (kCurve == Curve::kNone) {
+    return gradient;
+  } else {
+    const auto value = logistic(d, x);
+    const auto slope = hn::NegMulAdd(value, value, value);
+    return hn::Mul(gradient, kCurve == Curve::kSilu ? hn::MulAdd(x, slope, value) : slope);
+  }
+}
+
+/// Calls `body` with the curve as a compile-time constant.
+template <class Body>
+HWY_INLINE void with_curve(Curve curve, Body body) {
+  if (curve == Curve::kNone) body(std::integral_constant<Curve, Curve::kNone>());
+  if (curve == Curve::kRelu6) body(std::integral_constant<Curve, Curve::kRelu6>());
+  if (curve == Curve::kSilu) body(std::integral_constant<Curve, Curve::kSilu>());
+  if (curve == Curve::kGelu) body(std::integral_constant<Curve, Curve::kGelu>());
+  if (curve == Curve::kSigmoid) body(std::integral_constant<Curve, Curve::kSigmoid>());
+}
+
+}  // namespace cnnbench::cpu::simd::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,204 @@
+#include "engine/backends/cpu/simd/channels.hpp"
+
+#include <algorithm>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "engine/backends/cpu/simd/channels.cpp"
+#include <hwy/foreach_target.h>
+
+#include "engine/backends/cpu/simd/activations-inl.hpp"
+#include "engine/backends/cpu/simd/lanes-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace cnnbench::cpu::simd::HWY_NAMESPACE {
+namespace {
+
+/// A place in a run, for tensors of element `T`.
+template <class T, class D>
+struct Place {
+  D d;
+  std::int64_t element;
+  std::int64_t channel;
+  std::int64_t ahead;
+
+  HWY_INLINE void fetch(const void* tensor) const {
+    __builtin_prefetch(static_cast<const T*>(tensor) + element + ahead, 0, 2);
+  }
+
+  HWY_INLINE auto read(const void* tensor) const {
+    fetch(tensor);
+    return load(d, static_cast<const T*>(tensor) + element);
+  }
+
+  HWY_INLINE auto read(Terms terms) const {
+    auto total = read(terms[0]);
+    for (std::size_t i = 1; i < terms.size(); ++i) total = hn::Add(total, read(terms[i]));
+    return total;
+  }
+
+  HWY_INLINE void write(hn::Vec<D> value, void* tensor) const {
+    fetch(tensor);
+    store(value, d, static_cast<T*>(tensor) + element);
+  }
+
+  HWY_INLINE auto coefficient(const float* array) const { return load(d, array + channel); }
+  HWY_INLINE void add(hn::Vec<D> value, float* sums) const { accumulate(value, d, sums + channel); }
+
+  HWY_INLINE auto centred(const void* x, const float* mean) const {
+    return hn::Sub(read(x), coefficient(mean));
+  }
+
+  HWY_INLINE auto scaled(hn::Vec<D> value, const Affine& affine) const {
+    return hn::MulAdd(value, coefficient(affine.factor), coefficient(affine.shift));
+  }
+
+  HWY_INLINE auto where_positive(hn::Vec<D> test, hn::Vec<D> value) const {
+    return hn::IfThenZeroElse(hn::Le(test, hn::Zero(d)), value);
+  }
+};
+
+template <class T, class Body>
+HWY_INLINE void for_places_of(const Run run, const Body body) {
+  constexpr std::int64_t kPage = 4096;
+  const std::int64_t distance = std::min<std::int64_t>(run.count, kPage / sizeof(T));
+  for (std::int64_t done = 0; done < run.count; done += run.period) {
+    const std::int64_t ahead = done + distance < run.count ? distance : distance + run.gap;
+    for_lanes(std::min(run.period, run.count - done), [&](auto d, std::int64_t i) HWY_ATTR {
+      body(Place<T, decltype(d)>{d, run.offset + done + i, i, ahead});
+    });
+  }
+}
+
+template <class Body>
+HWY_INLINE void for_places(const Run& run, Body body) {
+  run.bf16 ? for_places_of<Bf16>(run, body) : for_places_of<float>(run, body);
+}
+
+}  // namespace
+
+HWY_FLATTEN void add_moments(const Run& run, const void* x, const float* pivot, Sums sums) {
+  for_places(run, [=](auto at) HWY_ATTR {
+    const auto value = at.centred(x, pivot);
+    at.add(value, sums.first);
+    at.add(hn::Mul(value, value), sums.second);
+  });
+}
+
+HWY_FLATTEN void normalise(const Run& run, const Normalise& task) {
+  with_curve(task.curve, [&](auto curve) HWY_ATTR {
+    for_places(run, [task](auto at) HWY_ATTR {
+      auto value = at.scaled(at.centred(task.x, task.affine.mean), task.affine);
+      if (task.residual != nullptr) value = hn::Add(value, at.read(task.residual));
+      value = curve_value<decltype(curve)::value>(at.d, value);
+      at.write(task.relu ? relu(at.d, value) : value, task.y);
+    });
+  });
+}
+
+HWY_FLATTEN void gate_norm(const Run& run, const NormGate& task, Sums sums) {
+  with_curve(task.curve, [&](auto curve) HWY_ATTR {
+    for_places(run, [task, sums](auto at) HWY_ATTR {
+      const auto centred = at.centred(task.x, task.affine.mean);
+      auto value = curve_gradient<decltype(curve)::value>(at.d, at.scaled(centred, task.affine),
+                                                          at.read(task.gradient));
+      if (task.relu) {
+        value = at.where_positive(
+            task.y != nullptr ? at.read(task.y) : at.scaled(centred, task.affine), value);
+      }
+      at.write(value, task.gated);
+      at.add(value, sums.first);
+      at.add(hn::Mul(value, centred), sums.second);
+    });
+  });
+}
+
+HWY_FLATTEN void follow_curve(const Run& run, Curve which, const void* x, const void* dy,
+                              void* result) {
+  with_curve(which, [&](auto curve) HWY_ATTR {
+    for_places(run, [=](auto at) HWY_ATTR {
+      constexpr Curve kCurve = decltype(curve)::value;
+      at.write(dy == nullptr ? curve_value<kCurve>(at.d, at.read(x))
+                             : curve_gradient<kCurve>(at.d, at.read(x), at.read(dy)),
+               result);
+    });
+  });
+}
+
+HWY_FLATTEN void scale(const Run& run, const Scale& task) {
+  for_places(run, [task](auto at) HWY_ATTR {
+    const auto value = at.read(task.source);
+    if (task.partner != nullptr) at.add(hn::Mul(value, at.read(task.partner)), task.sums);
+    at.write(hn::Mul(value, at.coefficient(task.factors)), task.target);
+  });
+}
+
+HWY_FLATTEN void norm_backward(const Run& run, const NormBackward& task) {
+  for_places(run, [task](auto at) HWY_ATTR {
+    const auto correction = at.scaled(at.centred(task.x, task.correction.mean), task.correction);
+    at.write(hn::MulAdd(at.read(task.gated), at.coefficient(task.factor), correction), task.dx);
+  });
+}
+
+HWY_FLATTEN void gate(const Run& run, Terms gradient, const void* y, void* gated, float* sums) {
+  for_places(run, [=](auto at) HWY_ATTR {
+    auto value = at.read(gradient);
+    if (y != nullptr) value = at.where_positive(at.read(y), value);
+    at.write(value, gated);
+    at.add(value, sums);
+  });
+}
+
+HWY_FLATTEN void sum(const Run& run, Terms terms, bool rectify, void* y) {
+  for_places(run, [=](auto at) HWY_ATTR {
+    const auto value = at.read(terms);
+    at.write(rectify ? relu(at.d, value) : value, y);
+  });
+}
+
+}  // namespace cnnbench::cpu::simd::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace cnnbench::cpu::simd {
+
+HWY_EXPORT(add_moments);
+HWY_EXPORT(normalise);
+HWY_EXPORT(gate_norm);
+HWY_EXPORT(norm_backward);
+HWY_EXPORT(gate);
+HWY_EXPORT(sum);
+HWY_EXPORT(follow_curve);
+HWY_EXPORT(scale);
+
+void follow_curve(const Run& run, Curve curve, const void* x, const void* dy, void* result) {
+  HWY_DYNAMIC_DISPATCH(follow_curve)(run, curve, x, dy, result);
+}
+
+void scale(const Run& run, const Scale& task) { HWY_DYNAMIC_DISPATCH(scale)(run, task); }
+
+void add_moments(const Run& run, const void* x, const float* pivot, Sums sums) {
+  HWY_DYNAMIC_DISPATCH(add_moments)(run, x, pivot, sums);
+}
+
+void normalise(const Run& run, const Normalise& task) {
+  HWY_DYNAMIC_DISPATCH(normalise)(run, task);
+}
+
+void gate_norm(const Run& run, const NormGate& task, Sums sums) {
+  HWY_DYNAMIC_DISPATCH(gate_norm)(run, task, sums);
+}
+
+void norm_backward(const Run& run, const NormBackward& task) {
+  HWY_DYNAMIC_DISPATCH(norm_backward)(run, task);
+}
+
+void gate(const Run& run, Terms gradient, const void* y, void* gated, float* sums) {
+  HWY_DYNAMIC_DISPATCH(gate)(run, gradient, y, gated, sums);
+}
+
+void sum(const Run& run, Terms terms, bool relu, void* y) {
+  HWY_DYNAMIC_DISPATCH(sum)(run, terms, relu, y);
+}
+
+}  // namespace cnnbench::cpu::simd
+#endif

@@ -1,0 +1,209 @@
+#include "engine/backends/cpu/simd/depthwise.hpp"
+
+#include <algorithm>
+
+#include "engine/backends/cpu/simd/product.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "engine/backends/cpu/simd/depthwise.cpp"
+#include <hwy/foreach_target.h>
+
+#include "engine/backends/cpu/simd/lanes-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace cnnbench::cpu::simd::HWY_NAMESPACE {
+namespace {
+
+constexpr int kAtOnce = 7;  // pixels; it divides the widths of the usual networks
+
+/// Pixels of one vector each.
+struct Frame {
+  float* values;
+  std::int64_t width;
+  std::int64_t height;
+};
+
+/// Puts pixel (y, x) of the plane at (top + y * gap, left + x * gap), as far as the frame reaches.
+template <class T, class D>
+void fill(D d, const Frame& frame, const Plane& plane, const Shape& shape, int top, int left,
+          int row_gap, int gap) {
+  const std::int64_t lanes = hn::Lanes(d);
+  const std::int64_t step = plane.pixel_step;
+  const std::int64_t columns =
+      std::min<std::int64_t>(shape.width, (frame.width - left + gap - 1) / gap);
+  for (std::int64_t row = 0; row < frame.height; ++row) {
+    float* to = frame.values + row * frame.width * lanes;
+    const std::int64_t y = (row - top) / row_gap;
+    const bool filled = row >= top && (row - top) % row_gap == 0 && y < shape.height;
+    const auto clear = [&](std::int64_t begin, std::int64_t end) HWY_ATTR {
+      for (std::int64_t x = begin; x < end; ++x) hn::StoreU(hn::Zero(d), d, to + x * lanes);
+    };
+    const bool solid = filled && gap == 1;
+    clear(0, solid ? left : frame.width);
+    if (solid) clear(left + columns, frame.width);
+    if (!filled) continue;
+    const T* from = static_cast<const T*>(plane.values.data) + plane.first + y * shape.width * step;
+    for (std::int64_t x = 0; x < columns; ++x)
+      hn::StoreU(load(d, from + x * step), d, to + (left + x * gap) * lanes);
+  }
+}
+
+/// Slides the weights over a frame. `kStride` is 0 unless it is known at compile time.
+template <int kStride, class T, class D>
+void slide(D d, const Frame& frame, const Window& window, const float* weights,
+           std::int64_t tap_step, hn::Vec<D> start, const Plane& plane, const Shape& shape) {
+  const std::int64_t lanes = hn::Lanes(d);
+  const std::int64_t stride = (kStride > 0 ? kStride : window.columns.stride) * lanes;
+  const std::int64_t step = plane.pixel_step;
+  const int taps_down = window.rows.kernel;
+  const int taps_across = window.columns.kernel;
+  T* to = static_cast<T*>(plane.values.data) + plane.first;
+  for (std::int64_t y = 0; y < shape.height; ++y) {
+    for (std::int64_t x = 0; x < shape.width; x += kAtOnce) {
+      hn::Vec<D> sums[kAtOnce];
+#pragma GCC unroll 8
+      for (auto& sum : sums) sum = start;
+      const float* row = frame.values + y * window.rows.stride * frame.width * lanes + x * stride;
+      const float* weight = weights;
+      for (int down = 0; down < taps_down; ++down, row += frame.width * lanes) {
+        for (int across = 0; across < taps_across; ++across, weight += tap_step) {
+          const auto factor = hn::LoadU(d, weight);
+#pragma GCC unroll 8
+          for (int i = 0; i < kAtOnce; ++i)
+            sums[i] = hn::MulAdd(hn::LoadU(d, row + across * lanes + i * stride), factor, sums[i]);
+        }
+      }
+      const std::int64_t count = shape.width - x;
+      T* first = to + (y * shape.width + x) * step;
+#pragma GCC unroll 8
+      for (int i = 0; i < kAtOnce; ++i) {
+        if (i < count) store(sums[i], d, first + i * step);
+      }
+    }
+  }
+}
+
+Frame frame_under(const Window& window, const Shape& result, float* scratch) {
+  const int width = (result.width + kAtOnce - 1) / kAtOnce * kAtOnce;
+  return {scratch, (width - 1) * window.columns.stride + window.columns.kernel,
+          (result.height - 1) * window.rows.stride + window.rows.kernel};
+}
+
+template <class T, class D>
+Frame framed_input(D d, const Depthwise& layer, const DepthwisePart& part) {
+  const Frame frame = frame_under(layer.window, layer.out, part.scratch);
+  fill<T>(d, frame, part.in, layer.in, layer.window.rows.pad_before,
+          layer.window.columns.pad_before, 1, 1);
+  return frame;
+}
+
+/// The gradients of `kDown` by `kAcross` taps, from tap (`down`, `across`) on.
+template <int kDown, int kAcross, class T, class D>
+void correlate(D d, const Frame& frame, const Depthwise& layer, const DepthwisePart& part, int down,
+               int across) {
+  const std::int64_t lanes = hn::Lanes(d);
+  const std::int64_t stride = layer.window.columns.stride * lanes;
+  const std::int64_t line = frame.width * lanes;
+  const std::int64_t step = part.out.pixel_step;
+  hn::Vec<D> sums[kDown * kAcross];
+#pragma GCC unroll 16
+  for (auto& sum : sums) sum = hn::Zero(d);
+  const T* dy = static_cast<const T*>(part.out.values.data) + part.out.first;
+  for (int y = 0; y < layer.out.height; ++y) {
+    const float* x = frame.values + (y * layer.window.rows.stride + down) * line + across * lanes;
+    for (int left = layer.out.width; left > 0; --left, x += stride, dy += step) {
+      const auto gradient = load(d, dy);
+#pragma GCC unroll 16
+      for (int i = 0; i < kDown * kAcross; ++i)
+        sums[i] = hn::MulAdd(hn::LoadU(d, x + i / kAcross * line + i % kAcross * lanes), gradient,
+                             sums[i]);
+    }
+  }
+#pragma GCC unroll 16
+  for (int i = 0; i < kDown * kAcross; ++i) {
+    const std::int64_t tap =
+        (down + i / kAcross) * layer.window.columns.kernel + across + i % kAcross;
+    hn::StoreU(sums[i], d, part.weights + tap * layer.in.channels);
+  }
+}
+
+template <class Body>
+HWY_INLINE void with_types(const DepthwisePart& part, Body body) {
+  const auto with_tag = [&](auto d)
+                            HWY_ATTR { part.in.values.bf16 ? body(d, Bf16{}) : body(d, float{}); };
+  part.channels == kLanes ? with_tag(hn::ScalableTag<float>())
+                          : with_tag(hn::CappedTag<float, 1>());
+}
+
+}  // namespace
+
+void depthwise_forward(const Depthwise& layer, const DepthwisePart& part) {
+  with_types(part, [&]<class D, class T>(D d, T) HWY_ATTR {
+    const int stride = layer.window.columns.stride;
+    const auto function = stride == 1 ? slide<1, T, D> : slide<0, T, D>;
+    function(d, framed_input<T>(d, layer, part), layer.window, part.weights, layer.in.channels,
+             part.bias != nullptr ? hn::LoadU(d, part.bias) : hn::Zero(d), part.out, layer.out);
+  });
+}
+
+// With zeros between the output's pixels, this is a convolution by the reversed weights.
+void depthwise_input_gradient(const Depthwise& layer, const DepthwisePart& part) {
+  with_types(part, [&]<class D, class T>(D d, T) HWY_ATTR {
+    const auto& [rows, columns] = layer.window;
+    const Window unit{{rows.kernel}, {columns.kernel}};
+    const Frame frame = frame_under(unit, layer.in, part.scratch);
+    fill<T>(d, frame, part.out, layer.out, rows.kernel - 1 - rows.pad_before,
+            columns.kernel - 1 - columns.pad_before, rows.stride, columns.stride);
+    const std::int64_t step = layer.in.channels;
+    slide<1, T>(d, frame, unit, part.weights + (unit.taps() - 1) * step, -step, hn::Zero(d),
+                part.in, layer.in);
+  });
+}
+
+void depthwise_weight_gradient(const Depthwise& layer, const DepthwisePart& part) {
+  with_types(part, [&]<class D, class T>(D d, T) HWY_ATTR {
+    const Frame frame = framed_input<T>(d, layer, part);
+    const int height = layer.window.rows.kernel;
+    const int width = layer.window.columns.kernel;
+    if (height == 3 && width == 3) return correlate<3, 3, T>(d, frame, layer, part, 0, 0);
+    const int chunk = width == 5 || width == 7 ? width : 1;
+    const auto function = chunk == 5   ? correlate<1, 5, T, D>
+                          : chunk == 7 ? correlate<1, 7, T, D>
+                                       : correlate<1, 1, T, D>;
+    for (int down = 0; down < height; ++down) {
+      for (int across = 0; across < width; across += chunk)
+        function(d, frame, layer, part, down, across);
+    }
+  });
+}
+
+}  // namespace cnnbench::cpu::simd::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace cnnbench::cpu::simd {
+
+std::int64_t Depthwise::scratch_size() const {
+  const std::int64_t height = in.height + 2 * window.rows.kernel;
+  const std::int64_t width = in.width + 2 * window.columns.kernel + 8 * window.columns.stride;
+  return height * width * lanes();
+}
+
+HWY_EXPORT(depthwise_forward);
+HWY_EXPORT(depthwise_input_gradient);
+HWY_EXPORT(depthwise_weight_gradient);
+
+void depthwise_forward(const Depthwise& layer, const DepthwisePart& part) {
+  HWY_DYNAMIC_DISPATCH(depthwise_forward)(layer, part);
+}
+
+void depthwise_input_gradient(const Depthwise& layer, const DepthwisePart& part) {
+  HWY_DYNAMIC_DISPATCH(depthwise_input_gradient)(layer, part);
+}
+
+void depthwise_weight_gradient(const Depthwise& layer, const DepthwisePart& part) {
+  HWY_DYNAMIC_DISPATCH(depthwise_weight_gradient)(layer, part);
+}
+
+}  // namespace cnnbench::cpu::simd
+#endif

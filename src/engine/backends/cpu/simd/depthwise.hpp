@@ -1,0 +1,43 @@
+#pragma once
+
+#include "engine/backends/cpu/element.hpp"
+#include "engine/graph/shape.hpp"
+
+// Depthwise convolution of one vector of channels in one image. Each pass first copies its plane
+// into a frame of zeros, so that the loops know no border, layout or bf16.
+namespace cnnbench::cpu::simd {
+
+/// Some neighbouring channels of every pixel of one image.
+struct Plane {
+  Elements values;
+  std::int64_t first = 0;
+  std::int64_t pixel_step = 0;
+};
+
+struct Depthwise {
+  Shape in;
+  Shape out;
+  Window window;
+
+  /// The floats that a thread needs for its frames.
+  std::int64_t scratch_size() const;
+};
+
+/// `channels` is a whole vector or 1. Weights are ordered tap, channel, and start at the first of
+/// those channels, as `bias` does unless it is null.
+struct DepthwisePart {
+  int channels;
+  Plane in;
+  Plane out;
+  float* weights;
+  const float* bias;
+  float* scratch;
+};
+
+void depthwise_forward(const Depthwise& layer, const DepthwisePart& part);
+/// Reads `out`, and writes `in`.
+void depthwise_input_gradient(const Depthwise& layer, const DepthwisePart& part);
+/// Reads both, and writes this image's share to `weights`.
+void depthwise_weight_gradient(const Depthwise& layer, const DepthwisePart& part);
+
+}  // namespace cnnbench::cpu::simd

@@ -1,0 +1,101 @@
+#include "engine/backends/cpu/storage.hpp"
+
+#include "base/units.hpp"
+
+namespace cnnbench::cpu {
+
+ParameterMap::ParameterMap(const Plan& plan,
+                           const std::map<int, dnnl::memory::desc>& weight_formats)
+    : formats(plan.parameters.size()), offsets(plan.parameters.size()) {
+  constexpr std::int64_t kCacheLine = 64;
+  for (const bool trainable : {true, false}) {
+    for (std::size_t id = plan.parameters.size(); id-- > 0;) {
+      const Parameter& parameter = plan.parameters[id];
+      if (parameter.trainable() != trainable) continue;
+      formats[id] = parameter.role == Role::kWeights
+                        ? weight_formats.at(parameter.node)
+                        : dnnl::memory::desc({parameter.size}, dnnl::memory::data_type::f32,
+                                             dnnl::memory::format_tag::a);
+      offsets[id] = bytes;
+      bytes += round_up(static_cast<std::int64_t>(formats[id].get_size()), kCacheLine);
+    }
+    if (trainable) trainable_bytes = bytes;
+  }
+  gradient_bytes = plan.recipe.training() ? trainable_bytes : 0;
+}
+
+std::vector<std::int64_t> count_final_gradients(const Plan& plan, const ParameterMap& map) {
+  std::vector<int> order;
+  for (const Stage& stage : plan.stages) {
+    for (const Lane& lane : stage.lanes) order.insert(order.end(), lane.begin(), lane.end());
+  }
+  std::vector<std::int64_t> counts(order.size());
+  std::int64_t untouched = map.gradient_bytes;
+  for (auto id = order.rbegin(); id != order.rend(); ++id) {
+    counts[*id] = untouched / std::int64_t{sizeof(float)};
+    const Operation& op = plan.operations[*id];
+    constexpr std::array kWriters{Kind::kLinearWeightGradient, Kind::kGate, Kind::kNormGradient,
+                                  Kind::kLayerScaleGradient, Kind::kLayerNormGradient};
+    if (std::ranges::count(kWriters, op.kind) == 0) continue;
+    for (const Role role : {Role::kWeights, Role::kScale, Role::kBias}) {
+      const int parameter = plan.parameter(op.node, role);
+      if (parameter >= 0) untouched = std::min(untouched, map.offsets[parameter]);
+    }
+  }
+  return counts;
+}
+
+Storage::Storage(const Plan& plan, int block, ParameterMap map)
+    : plan_(plan),
+      block_(block),
+      map_(std::move(map)),
+      activations_(plan.arena_bytes),
+      parameters_(map_.bytes),
+      gradients_(map_.gradient_bytes),
+      optimizer_state_(map_.gradient_bytes * state_count(plan.recipe.optimizer)),
+      zeros_(plan.arena_bytes / plan.recipe.batch_size) {
+  updated = {{0, std::ssize(all_trainable())}};
+}
+
+std::int64_t Storage::bytes_needed(const Plan& plan, const ParameterMap& map) {
+  return plan.arena_bytes + map.bytes +
+         map.gradient_bytes * (1 + state_count(plan.recipe.optimizer));
+}
+
+void* Storage::buffer(int id) const {
+  return id == kNoBuffer ? nullptr : activations_.at(plan_.buffers[id].offset);
+}
+
+float* Storage::parameter(int node, Role role) const {
+  const int id = plan_.parameter(node, role);
+  return id < 0 ? nullptr : parameters_.at<float>(map_.offsets[id]);
+}
+
+float* Storage::gradient(int node, Role role) const {
+  const int id = plan_.parameter(node, role);
+  return id < 0 ? nullptr : gradients_.at<float>(map_.offsets[id]);
+}
+
+std::vector<const void*> Storage::buffers(const std::vector<int>& ids) const {
+  std::vector<const void*> pointers;
+  pointers.reserve(ids.size());
+  for (const int id : ids) pointers.push_back(buffer(id));
+  return pointers;
+}
+
+std::span<float> Storage::all_trainable() const {
+  return {parameters_.at<float>(), map_.trainable_bytes / sizeof(float)};
+}
+
+float* Storage::optimizer_state(int array) const {
+  if (array >= state_count(plan_.recipe.optimizer)) return nullptr;
+  return optimizer_state_.at<float>(array * map_.gradient_bytes);
+}
+
+std::array<std::span<std::byte>, 2> Storage::trained_state() const {
+  return {
+      std::span(parameters_.at(), map_.bytes),
+      std::span(optimizer_state_.at(), map_.gradient_bytes * state_count(plan_.recipe.optimizer))};
+}
+
+}  // namespace cnnbench::cpu

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <dnnl.hpp>
+#include <map>
+#include <span>
+#include <vector>
+
+#include "engine/backends/cpu/arena.hpp"
+#include "engine/backends/cpu/element.hpp"
+#include "engine/backends/cpu/layout.hpp"
+#include "engine/backends/cpu/team.hpp"
+
+namespace cnnbench::cpu {
+
+/// Where each parameter lies in the flat arenas: trainable ones first, in backward order.
+struct ParameterMap {
+  /// `weight_formats` has, by node, the format in which its kernels want their weights kept.
+  ParameterMap(const Plan& plan, const std::map<int, dnnl::memory::desc>& weight_formats);
+
+  std::vector<dnnl::memory::desc> formats;
+  std::vector<std::int64_t> offsets;
+  std::int64_t trainable_bytes = 0;
+  std::int64_t bytes = 0;
+  std::int64_t gradient_bytes = 0;  ///< also the size of each of the optimizer's arrays
+};
+
+/// For each operation, how many gradients at the start of their arena no later one writes.
+std::vector<std::int64_t> count_final_gradients(const Plan& plan, const ParameterMap& map);
+
+/// Everything that outlives a kernel's run.
+class Storage {
+ public:
+  Storage(const Plan& plan, int block, ParameterMap map);
+
+  static std::int64_t bytes_needed(const Plan& plan, const ParameterMap& map);
+
+  const Plan& plan() const { return plan_; }
+  bool bf16() const { return plan_.recipe.precision == Precision::kBf16; }
+  Layout layout(int buffer) const { return layout_of(plan_, buffer, block_); }
+  const ParameterMap& map() const { return map_; }
+
+  /// These three give null for `kNoBuffer` or an absent parameter.
+  void* buffer(int id) const;
+  float* parameter(int node, Role role) const;
+  float* gradient(int node, Role role) const;
+
+  /// As many as any one image has, never to be written.
+  std::byte* zeros() const { return zeros_.at(); }
+
+  Elements elements(int id) const { return {buffer(id), bf16()}; }
+  std::vector<const void*> buffers(const std::vector<int>& ids) const;
+
+  std::span<float> all_trainable() const;
+  float* all_gradients() const { return gradients_.at<float>(); }
+  float* optimizer_state(int array) const;
+  /// All that one step leaves for the next.
+  std::array<std::span<std::byte>, 2> trained_state() const;
+
+  /// What a batch norm's forward pass leaves for its backward pass.
+  std::vector<float>& statistics(int node) { return statistics_[node]; }
+
+  std::vector<Range> updated;  ///< the parameters that this rank updates
+  std::vector<int> labels;
+  std::int64_t steps_done = 0;
+  double loss = 0;
+
+ private:
+  const Plan& plan_;
+  int block_;
+  ParameterMap map_;
+  Arena activations_;
+  Arena parameters_;
+  Arena gradients_;
+  Arena optimizer_state_;
+  Arena zeros_;
+  std::map<int, std::vector<float>> statistics_;
+};
+
+}  // namespace cnnbench::cpu

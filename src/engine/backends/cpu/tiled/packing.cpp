@@ -1,0 +1,61 @@
+#include "engine/backends/cpu/tiled/packing.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "engine/backends/cpu/tiled/packing.cpp"
+#include <hwy/foreach_target.h>
+
+#include "engine/backends/cpu/simd/lanes-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace cnnbench::cpu::simd::HWY_NAMESPACE {
+
+void pack_rows(const Rows& from, Range columns, const Blocks& to) {
+  const hn::ScalableTag<float> d;
+  for (std::int64_t i = 0; i * kLanes < from.count; ++i) {
+    for (std::int64_t j = 0; j < columns.size(); ++j) {
+      float* block = from.transposed ? to.at(j, i) : to.at(i, j);
+      for (std::int64_t lane = 0, row = i * kLanes; lane < kLanes; ++lane, ++row) {
+        const std::int64_t at = row * from.width + (columns.begin + j) * kLanes;
+        store(row < from.count ? load(d, from.values, at) : hn::Zero(d), d, block + lane * kLanes);
+      }
+      if (from.transposed) transpose_block(block, block);
+    }
+  }
+}
+
+void unpack_rows(const Blocks& from, Range columns, const Rows& to, const Finish& finish) {
+  const hn::ScalableTag<float> d;
+  for (std::int64_t i = 0; i * kLanes < to.count; ++i) {
+    for (std::int64_t j = 0; j < columns.size(); ++j) {
+      float* block = to.transposed ? from.at(j, i) : from.at(i, j);
+      if (to.transposed) transpose_block(block, block);
+      const std::int64_t column = (columns.begin + j) * kLanes;
+      const auto bias = finish.bias != nullptr ? load(d, finish.bias + column) : hn::Zero(d);
+      for (std::int64_t lane = 0, row = i * kLanes; lane < kLanes && row < to.count;
+           ++lane, ++row) {
+        const auto value = hn::Add(load(d, block + lane * kLanes), bias);
+        store(finish.relu ? relu(d, value) : value, d, to.values, row * to.width + column);
+      }
+    }
+  }
+}
+
+}  // namespace cnnbench::cpu::simd::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace cnnbench::cpu::simd {
+
+HWY_EXPORT(pack_rows);
+HWY_EXPORT(unpack_rows);
+
+void pack_rows(const Rows& from, Range columns, const Blocks& to) {
+  HWY_DYNAMIC_DISPATCH(pack_rows)(from, columns, to);
+}
+
+void unpack_rows(const Blocks& from, Range columns, const Rows& to, const Finish& finish) {
+  HWY_DYNAMIC_DISPATCH(unpack_rows)(from, columns, to, finish);
+}
+
+}  // namespace cnnbench::cpu::simd
+#endif

@@ -1,0 +1,126 @@
+#include "engine/backends/gpu/actions/actions.hpp"
+
+namespace cnnbench::cuda {
+namespace {
+
+Kernel channel_copy(const Storage& storage, const Operation& op) {
+  const Plan& plan = storage.plan();
+  const Terms sources = storage.terms(op.inputs);
+  ChannelCopy copy{storage.extent(op.output), {}, sources.count, storage.buffer(op.output)};
+  for (int i = 0, written = 0; i < sources.count; ++i) {
+    const int channels = plan.shape(op.kind == Kind::kSlice ? op.output : op.inputs[i]).channels;
+    copy.parts.at(i) = {sources.tensors.at(i), storage.extent(op.inputs[i]).packs, op.first_channel,
+                        written, channels};
+    written += channels;
+  }
+  return copy;
+}
+
+Kernel curve_map(const Storage& storage, const Operation& op) {
+  const bool forward = op.kind == Kind::kCurve;
+  return CurveMap{storage.extent(op.output),
+                  op.curve,
+                  storage.plan().shape(op.output).channels,
+                  storage.buffer(forward ? op.inputs[0] : op.saved_input),
+                  storage.buffer(forward ? kNoBuffer : op.inputs[0]),
+                  storage.buffer(op.output)};
+}
+
+Action loss(const Workshop& shop, const Operation& op) {
+  const Storage& storage = shop.storage;
+  const Extent extent = storage.extent(op.inputs[0]);
+  const Logits logits{storage.buffer(op.inputs[0]), extent, shop.plan().graph.classes()};
+  return own_action({SoftmaxParts{{extent.rows, kSoftmaxParts}, logits, storage.softmax_parts()},
+                     Loss{.extent = extent,
+                          .logits = logits,
+                          .parts = storage.softmax_parts(),
+                          .labels = storage.labels(),
+                          .gradient = storage.buffer(op.output),
+                          .global_batch = static_cast<float>(shop.global_batch),
+                          .state = storage.state()}});
+}
+
+Action update(const Workshop& shop) {
+  const Storage& storage = shop.storage;
+  const Recipe& recipe = shop.plan().recipe;
+  return own_action({Update{.extent = storage.flat_extent(),
+                            .gradients = storage.all_gradients(),
+                            .parameters = storage.all_parameters(),
+                            .working = storage.all_working(),
+                            .first = storage.optimizer_state(0),
+                            .second = storage.optimizer_state(1),
+                            .state = storage.state(),
+                            .shard = shop.shard,
+                            .optimizer = recipe.optimizer,
+                            .learning_rate = static_cast<float>(recipe.learning_rate),
+                            .weight_decay = static_cast<float>(recipe.weight_decay),
+                            .momentum = static_cast<float>(recipe.momentum)},
+                     EndStep{{1, 1}, storage.state(), recipe.precision == Precision::kFp16}});
+}
+
+}  // namespace
+
+const Operation& Workshop::forward_of(const Operation& op) const {
+  return *std::ranges::find(plan().operations, op.node, &Operation::node);
+}
+
+Action make_action(Workshop& shop, const Operation& op) {
+  const Storage& storage = shop.storage;
+  const Address output = storage.buffer(op.output);
+  switch (op.kind) {
+    case Kind::kLinear:
+    case Kind::kLinearInputGradient:
+    case Kind::kLinearWeightGradient:
+      return linear_action(shop, op);
+    case Kind::kNorm:
+    case Kind::kNormGradient:
+      return norm_action(shop, op);
+    case Kind::kMaxPool:
+    case Kind::kMaxPoolGradient:
+    case Kind::kAvgPool:
+    case Kind::kAvgPoolGradient:
+      return pooling_action(shop, op);
+    case Kind::kUnfold:
+      return own_action(
+          {Unfold{storage.extent(op.output),
+                  {shop.plan().shape(op.inputs[0]), shop.plan().shape(op.output), op.window},
+                  storage.buffer(op.inputs[0]),
+                  shop.plan().buffers[op.inputs[0]].stored_channels,
+                  output}});
+    case Kind::kSum:
+      return own_action(
+          {Sum{storage.extent(op.output), storage.terms(op.inputs), nullptr, output, op.relu}});
+    case Kind::kGate:
+      return own_action(
+          {Gate{storage.extent(op.output), storage.terms(op.inputs),
+                storage.buffer(op.saved_output), output, storage.gradient(op.node, Role::kBias)}});
+    case Kind::kConcat:
+    case Kind::kSlice:
+      return own_action({channel_copy(storage, op)});
+    case Kind::kCurve:
+    case Kind::kCurveGradient:
+      return own_action({curve_map(storage, op)});
+    case Kind::kMultiply:
+    case Kind::kMultiplyGradient:
+    case Kind::kLayerScale:
+    case Kind::kLayerScaleGradient:
+      return scaling_action(storage, op);
+    case Kind::kLayerNorm:
+    case Kind::kLayerNormGradient:
+      return layer_norm_action(storage, op);
+    case Kind::kDropout:
+      if (shop.plan().graph.nodes[op.node].op == Op::kStochasticDepth)
+        return scaling_action(storage, op);
+      return own_action({Dropout{storage.extent(op.output), shop.plan().shape(op.output).channels,
+                                 storage.buffer(op.inputs[0]), output,
+                                 DropoutMask(shop.plan(), op.node, 0), storage.state()}});
+    case Kind::kLoss:
+      return loss(shop, op);
+    case Kind::kUpdate:
+      return update(shop);
+    default:
+      throw Error("the CUDA backend has no {}", name_of(op.kind));
+  }
+}
+
+}  // namespace cnnbench::cuda

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "engine/backends/gpu/cudnn/engines.hpp"
+#include "engine/backends/gpu/storage.hpp"
+#include "engine/backends/gpu/tuner.hpp"
+
+// Turns each operation of a plan into an action.
+namespace cnnbench::cuda {
+
+struct Workshop {
+  const Storage& storage;
+  EngineFinder engines;
+  Tuner tuner;
+  double global_batch;
+  Shard shard;
+
+  const Plan& plan() const { return storage.plan(); }
+  /// The operation that `op` is the gradient of, or `op` itself.
+  const Operation& forward_of(const Operation& op) const;
+};
+
+/// Our own kernels, where `kernels: library` wanted cuDNN's and it has none.
+inline constexpr auto kNoEngine = "own, for want of a cuDNN engine";
+
+Action make_action(Workshop& shop, const Operation& op);
+
+Action linear_action(Workshop& shop, const Operation& op);
+Action norm_action(Workshop& shop, const Operation& op);
+Action pooling_action(Workshop& shop, const Operation& op);
+/// Squeeze-and-excite, layer scale and stochastic depth, either way.
+Action scaling_action(const Storage& storage, const Operation& op);
+Action layer_norm_action(const Storage& storage, const Operation& op);
+
+}  // namespace cnnbench::cuda

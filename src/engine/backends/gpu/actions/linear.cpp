@@ -1,0 +1,136 @@
+#include <climits>
+#include <optional>
+
+#include "engine/backends/gpu/actions/actions.hpp"
+#include "engine/backends/gpu/cudnn/fusions.hpp"
+
+namespace cnnbench::cuda {
+namespace {
+
+constexpr std::size_t kMostEngines = 12;
+
+Bindings bind(const Storage& storage, const Operation& op) {
+  const Address input = storage.buffer(op.inputs[0]);
+  const Address output = storage.buffer(op.output);
+  const Address weights = storage.working(op.node, Role::kWeights);
+  if (op.kind == Kind::kLinearInputGradient)
+    return {{Slot::kDy, input}, {Slot::kWeights, weights}, {Slot::kDx, output}};
+  if (op.kind == Kind::kLinearWeightGradient) {
+    return {{Slot::kDy, input},
+            {Slot::kX, storage.buffer(op.saved_input)},
+            {Slot::kWeights, storage.gradient(op.node, Role::kWeights)}};
+  }
+  return {{Slot::kX, input},
+          {Slot::kWeights, weights},
+          {Slot::kBias, storage.working(op.node, Role::kBias)},
+          {Slot::kY, output}};
+}
+
+/// The bias stays zero, since the fused and the plain candidates read different copies of it.
+Work regions_of(const Storage& storage, const Operation& op) {
+  const Plan& plan = storage.plan();
+  const auto buffer = [&](int id) { return Region{storage.buffer(id), plan.bytes(id)}; };
+  const std::int64_t weight_bytes =
+      storage.map().places[plan.parameter(op.node, Role::kWeights)].size *
+      bytes_of(storage.element());
+  if (op.kind == Kind::kLinearWeightGradient) {
+    return {"",
+            {buffer(op.inputs[0]), buffer(op.saved_input)},
+            {storage.gradient(op.node, Role::kWeights), weight_bytes}};
+  }
+  return {"",
+          {buffer(op.inputs[0]), {storage.working(op.node, Role::kWeights), weight_bytes}},
+          buffer(op.output)};
+}
+
+/// For a dense layer, or a convolution that looks at one pixel at a time.
+Action matrix_product(const Plan& plan, const Operation& forward, Kind pass, const Bindings& at) {
+  const auto rows = static_cast<int>(plan.pixels(forward.output));
+  const int depth = forward.window.taps() * plan.buffers[forward.inputs[0]].stored_channels;
+  const int filters = plan.buffers[forward.output].stored_channels;
+  return {
+      "cublas", [=](const Queue& queue) {
+        const Matrix weights{at.at(Slot::kWeights), filters, depth};
+        if (pass == Kind::kLinear)
+          return queue.multiply({at.at(Slot::kX), rows, depth}, weights.flipped(), at.at(Slot::kY));
+        const Matrix dy{at.at(Slot::kDy), rows, filters};
+        if (pass == Kind::kLinearInputGradient)
+          return queue.multiply(dy, weights, at.at(Slot::kDx));
+        queue.multiply(dy.flipped(), {at.at(Slot::kX), rows, depth}, weights.values);
+      }};
+}
+
+Action with_epilogue(const Storage& storage, const Operation& op, Action product) {
+  const bool bias = storage.plan().graph.nodes[op.node].bias;
+  if (op.kind != Kind::kLinear || (!bias && !op.relu)) return product;
+  return followed_by(std::move(product),
+                     own_action({Sum{storage.extent(op.output), storage.terms({op.output}),
+                                     storage.parameter(op.node, Role::kBias),
+                                     storage.buffer(op.output), op.relu}}));
+}
+
+/// Copies the input, inside its margin, to memory of its own, and binds that in its place.
+Action add_margin(const Storage& storage, int input, const Window& margin, Bindings& bindings) {
+  using Word = AddMargin::Word;
+  const Plan& plan = storage.plan();
+  Shape from = plan.shape(input);
+  from.channels = plan.buffers[input].stored_channels * bytes_of(storage.element()) /
+                  static_cast<int>(sizeof(Word));
+  const Shape to{margin.rows.output_size(from.height), margin.columns.output_size(from.width),
+                 from.channels};
+  const std::int64_t words = plan.recipe.batch_size * to.size();
+  const auto memory = std::make_shared<Memory>(words * sizeof(Word));
+  const AddMargin kernel{flat_extent(words),
+                         words,
+                         from,
+                         to,
+                         margin.rows.pad_before,
+                         margin.columns.pad_before,
+                         std::exchange(bindings.at(Slot::kX), memory->address()),
+                         memory->address()};
+  return {kOwnKernels, [kernel, memory](const Queue& queue) { queue.launch(kernel); }};
+}
+
+}  // namespace
+
+Action linear_action(Workshop& shop, const Operation& op) {
+  const Plan& plan = shop.plan();
+  const Node& node = plan.graph.nodes[op.node];
+  const Operation& forward = shop.forward_of(op);
+  Bindings bindings = bind(shop.storage, op);
+  Action product =
+      with_epilogue(shop.storage, op, matrix_product(plan, forward, op.kind, bindings));
+  if (node.op == Op::kDense) return product;
+
+  const Fusion plain = convolution(plan, forward, op.kind);
+  Work work = regions_of(shop.storage, op);
+  work.shape = plain.key();
+  std::vector<Action> candidates;
+  std::optional<Action> first;
+  if (const Window margin = margin_of(plan, forward, op.kind); margin != Window{})
+    first = add_margin(shop.storage, op.saved_input, margin, bindings);
+  for (const Action& action : shop.engines.actions(plain, bindings, kMostEngines)) {
+    candidates.push_back(first ? followed_by(*first, action)
+                               : with_epilogue(shop.storage, op, action));
+    candidates.back().name = action.name;
+  }
+  if (op.kind == Kind::kLinear && node.bias) {
+    const Fusion fused = convolution_with_bias(plan, forward);
+    work.shape = fused.key();
+    for (Action& action : shop.engines.actions(fused, bindings, kMostEngines))
+      candidates.emplace_back(std::move(action)).name += " fused";
+  }
+  if (node.op == Op::kConv && op.window == Window{} && plan.recipe.kernels == Kernels::kTuned)
+    candidates.push_back(product);
+  if (candidates.empty() && plain.largest_tensor() > INT_MAX)
+    throw OutOfMemoryError("a batch of {} gives tensors too large for cuDNN",
+                           plan.recipe.batch_size);
+  if (candidates.empty()) {
+    throw UnavailableError("cuDNN {} has no engine for {} of node {} in {} on this GPU",
+                           cudnn_version(), name_of(op.kind), op.node,
+                           name_of(plan.recipe.precision));
+  }
+  return shop.tuner.choose(work, std::move(candidates));
+}
+
+}  // namespace cnnbench::cuda

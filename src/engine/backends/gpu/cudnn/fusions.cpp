@@ -1,0 +1,275 @@
+#include "engine/backends/gpu/cudnn/fusions.hpp"
+
+namespace cnnbench::cuda {
+namespace {
+
+cudnnDataType_t type_of(const Plan& plan) {
+  constexpr std::array kTypes{CUDNN_DATA_FLOAT, CUDNN_DATA_HALF, CUDNN_DATA_BFLOAT16};
+  return kTypes.at(static_cast<int>(element_of(plan.recipe.precision)));
+}
+
+Dimensions dimensions_of(const Plan& plan, int buffer) {
+  return {plan.recipe.batch_size, plan.shape(buffer).height, plan.shape(buffer).width,
+          plan.buffers[buffer].stored_channels};
+}
+
+Dimensions per_channel(const Dimensions& tensor) { return {1, 1, 1, tensor[3]}; }
+
+/// More engines take even padding, so that is used wherever it gives the same output.
+Window evened(const Plan& plan, const Operation& op) {
+  const auto even = [](const Axis& axis, int input) {
+    const Axis evenly{axis.kernel, axis.stride, axis.pad_before, axis.pad_before};
+    const bool fits = input + 2 * axis.pad_before >= axis.kernel;
+    return fits && evenly.output_size(input) == axis.output_size(input) ? evenly : axis;
+  };
+  const Shape& in = plan.shape(op.inputs[0]);
+  return {even(op.window.rows, in.height), even(op.window.columns, in.width)};
+}
+
+std::vector<std::int64_t> both(const Window& window, int Axis::*member) {
+  return {window.rows.*member, window.columns.*member};
+}
+
+std::string text_of(std::string_view name, const Window& window) {
+  const auto text = [](const Axis& axis) {
+    return fmt::format("{}/{}+{},{}", axis.kernel, axis.stride, axis.pad_before, axis.pad_after);
+  };
+  return fmt::format("{} {} {}", name, text(window.rows), text(window.columns));
+}
+
+struct ConvolutionNames {
+  cudnnBackendDescriptorType_t operation;
+  Descriptor::Name settings, x, weights, y, alpha, beta;
+};
+
+ConvolutionNames names_of(Kind pass) {
+  if (pass == Kind::kLinear) {
+    return {CUDNN_BACKEND_OPERATION_CONVOLUTION_FORWARD_DESCRIPTOR,
+            CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_CONV_DESC,
+            CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_X,
+            CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_W,
+            CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_Y,
+            CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_ALPHA,
+            CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_BETA};
+  }
+  if (pass == Kind::kLinearInputGradient) {
+    return {CUDNN_BACKEND_OPERATION_CONVOLUTION_BACKWARD_DATA_DESCRIPTOR,
+            CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_DATA_CONV_DESC,
+            CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_DATA_DX,
+            CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_DATA_W,
+            CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_DATA_DY,
+            CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_DATA_ALPHA,
+            CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_DATA_BETA};
+  }
+  return {CUDNN_BACKEND_OPERATION_CONVOLUTION_BACKWARD_FILTER_DESCRIPTOR,
+          CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_FILTER_CONV_DESC,
+          CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_FILTER_X,
+          CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_FILTER_DW,
+          CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_FILTER_DY,
+          CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_FILTER_ALPHA,
+          CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_FILTER_BETA};
+}
+
+void add_convolution(Fusion& fusion, const Plan& plan, const Operation& op, Kind pass,
+                     const Descriptor& y) {
+  Window window = evened(plan, op);
+  Dimensions in = dimensions_of(plan, op.inputs[0]);
+  const Window margin = margin_of(plan, op, pass);
+  for (int side = 1; const auto axis : {&Window::rows, &Window::columns}) {
+    (window.*axis).pad_before -= (margin.*axis).pad_before;
+    (window.*axis).pad_after -= (margin.*axis).pad_after;
+    in[side] = (margin.*axis).output_size(static_cast<int>(in[side]));
+    ++side;
+  }
+  const Dimensions filters{plan.buffers[op.output].stored_channels, window.rows.kernel,
+                           window.columns.kernel,
+                           plan.graph.nodes[op.node].op == Op::kDepthwiseConv ? 1 : in[3]};
+  const Descriptor settings =
+      Descriptor(CUDNN_BACKEND_CONVOLUTION_DESCRIPTOR)
+          .set(CUDNN_ATTR_CONVOLUTION_COMP_TYPE, CUDNN_TYPE_DATA_TYPE, CUDNN_DATA_FLOAT)
+          .set(CUDNN_ATTR_CONVOLUTION_CONV_MODE, CUDNN_TYPE_CONVOLUTION_MODE,
+               CUDNN_CROSS_CORRELATION)
+          .set(CUDNN_ATTR_CONVOLUTION_SPATIAL_DIMS, {2})
+          .set(CUDNN_ATTR_CONVOLUTION_PRE_PADDINGS, both(window, &Axis::pad_before))
+          .set(CUDNN_ATTR_CONVOLUTION_POST_PADDINGS, both(window, &Axis::pad_after))
+          .set(CUDNN_ATTR_CONVOLUTION_FILTER_STRIDES, both(window, &Axis::stride))
+          .set(CUDNN_ATTR_CONVOLUTION_DILATIONS, {1, 1})
+          .finalise();
+  const ConvolutionNames names = names_of(pass);
+  const Slot input = pass == Kind::kLinearInputGradient ? Slot::kDx : Slot::kX;
+  const Descriptor x = fusion.tensor(input, in, type_of(plan));
+  const Descriptor weights = fusion.tensor(Slot::kWeights, filters, type_of(plan));
+  fusion.add(Descriptor(names.operation)
+                 .link(names.settings, settings)
+                 .link(names.x, x)
+                 .link(names.weights, weights)
+                 .link(names.y, y)
+                 .set(names.alpha, CUDNN_TYPE_FLOAT, 1.0F)
+                 .set(names.beta, CUDNN_TYPE_FLOAT, 0.0F),
+             text_of(name_of(pass), window));
+}
+
+Descriptor pooling_settings(const Window& window, bool maximum) {
+  return Descriptor(CUDNN_BACKEND_RESAMPLE_DESCRIPTOR)
+      .set(CUDNN_ATTR_RESAMPLE_MODE, CUDNN_TYPE_RESAMPLE_MODE,
+           maximum ? CUDNN_RESAMPLE_MAXPOOL : CUDNN_RESAMPLE_AVGPOOL_EXCLUDE_PADDING)
+      .set(CUDNN_ATTR_RESAMPLE_PADDING_MODE, CUDNN_TYPE_PADDING_MODE,
+           maximum ? CUDNN_NEG_INF_PAD : CUDNN_ZERO_PAD)
+      .set(CUDNN_ATTR_RESAMPLE_COMP_TYPE, CUDNN_TYPE_DATA_TYPE, CUDNN_DATA_FLOAT)
+      .set(CUDNN_ATTR_RESAMPLE_SPATIAL_DIMS, {2})
+      .set(CUDNN_ATTR_RESAMPLE_WINDOW_DIMS, both(window, &Axis::kernel))
+      .set(CUDNN_ATTR_RESAMPLE_STRIDES, both(window, &Axis::stride))
+      .set(CUDNN_ATTR_RESAMPLE_PRE_PADDINGS, both(window, &Axis::pad_before))
+      .set(CUDNN_ATTR_RESAMPLE_POST_PADDINGS, both(window, &Axis::pad_after))
+      .finalise();
+}
+
+struct PoolingPass {
+  cudnnBackendDescriptorType_t operation;
+  Descriptor::Name settings, x, y, winners, alpha, beta;
+  Slot x_slot, y_slot;
+};
+
+Fusion pooling_pass(const Plan& plan, const Operation& op, const PoolingPass& pass) {
+  Fusion fusion;
+  const Window window = evened(plan, op);
+  const Dimensions out = dimensions_of(plan, op.output);
+  Descriptor operation(pass.operation);
+  operation.set(pass.alpha, CUDNN_TYPE_DOUBLE, 1.0).set(pass.beta, CUDNN_TYPE_DOUBLE, 0.0);
+  operation.link(pass.settings, pooling_settings(window, op.kind == Kind::kMaxPool));
+  operation.link(pass.x,
+                 fusion.tensor(pass.x_slot, dimensions_of(plan, op.inputs[0]), type_of(plan)));
+  operation.link(pass.y, fusion.tensor(pass.y_slot, out, type_of(plan)));
+  if (op.side != kNoBuffer)
+    operation.link(pass.winners, fusion.tensor(Slot::kWinners, out, CUDNN_DATA_INT8));
+  fusion.add(operation, text_of(name_of(op.kind), window));
+  return fusion;
+}
+
+}  // namespace
+
+Window margin_of(const Plan& plan, const Operation& forward, Kind pass) {
+  return pass == Kind::kLinearWeightGradient ? excess_padding(plan, forward) : Window{};
+}
+
+Window excess_padding(const Plan& plan, const Operation& forward) {
+  const auto excess = [](const Axis& axis) {
+    const int common = std::min(axis.pad_before, axis.pad_after);
+    return Axis{1, 1, axis.pad_before - common, axis.pad_after - common};
+  };
+  const Window window = evened(plan, forward);
+  return {excess(window.rows), excess(window.columns)};
+}
+
+Fusion convolution(const Plan& plan, const Operation& forward, Kind pass) {
+  Fusion fusion;
+  const Slot output = pass == Kind::kLinear ? Slot::kY : Slot::kDy;
+  add_convolution(fusion, plan, forward, pass,
+                  fusion.tensor(output, dimensions_of(plan, forward.output), type_of(plan)));
+  return fusion;
+}
+
+Fusion convolution_with_bias(const Plan& plan, const Operation& forward) {
+  Fusion fusion;
+  const Dimensions out = dimensions_of(plan, forward.output);
+  const Descriptor y = fusion.tensor(Slot::kY, out, type_of(plan));
+  const Descriptor bias = fusion.tensor(Slot::kBias, per_channel(out), type_of(plan));
+  const Descriptor convolved = fusion.passing(out, CUDNN_DATA_FLOAT);
+  const Descriptor biased = forward.relu ? fusion.passing(out, CUDNN_DATA_FLOAT) : y;
+  add_convolution(fusion, plan, forward, Kind::kLinear, convolved);
+  fusion.add_pointwise(CUDNN_POINTWISE_ADD, {convolved, bias}, biased);
+  if (forward.relu) fusion.add_pointwise(CUDNN_POINTWISE_RELU_FWD, {biased}, y);
+  return fusion;
+}
+
+Fusion norm(const Plan& plan, const Operation& forward) {
+  Fusion fusion;
+  const Dimensions all = dimensions_of(plan, forward.output);
+  const cudnnDataType_t type = type_of(plan);
+  const bool residual = forward.inputs.size() > 1;
+  const Descriptor y = fusion.tensor(Slot::kY, all, type);
+  Descriptor value = residual || forward.relu ? fusion.passing(all, type) : y;
+  Descriptor operation(CUDNN_BACKEND_OPERATION_NORM_FORWARD_DESCRIPTOR);
+  for (const auto& [name, slot] :
+       {std::pair{CUDNN_ATTR_OPERATION_NORM_FWD_SCALE_DESC, Slot::kScale},
+        {CUDNN_ATTR_OPERATION_NORM_FWD_BIAS_DESC, Slot::kBias},
+        {CUDNN_ATTR_OPERATION_NORM_FWD_MEAN_DESC, Slot::kMean},
+        {CUDNN_ATTR_OPERATION_NORM_FWD_INV_VARIANCE_DESC, Slot::kInverseDeviation},
+        {CUDNN_ATTR_OPERATION_NORM_FWD_INPUT_RUNNING_MEAN_DESC, Slot::kRunningMean},
+        {CUDNN_ATTR_OPERATION_NORM_FWD_INPUT_RUNNING_VAR_DESC, Slot::kRunningVariance},
+        {CUDNN_ATTR_OPERATION_NORM_FWD_OUTPUT_RUNNING_MEAN_DESC, Slot::kNewRunningMean},
+        {CUDNN_ATTR_OPERATION_NORM_FWD_OUTPUT_RUNNING_VAR_DESC, Slot::kNewRunningVariance}}) {
+    operation.link(name, fusion.tensor(slot, per_channel(all), CUDNN_DATA_FLOAT));
+  }
+  const auto epsilon = static_cast<float>(plan.graph.nodes[forward.node].epsilon);
+  operation.set(CUDNN_ATTR_OPERATION_NORM_FWD_MODE, CUDNN_TYPE_NORM_MODE, CUDNN_BATCH_NORM)
+      .set(CUDNN_ATTR_OPERATION_NORM_FWD_PHASE, CUDNN_TYPE_NORM_FWD_PHASE, CUDNN_NORM_FWD_TRAINING)
+      .link(CUDNN_ATTR_OPERATION_NORM_FWD_XDESC, fusion.tensor(Slot::kX, all, type))
+      .link(CUDNN_ATTR_OPERATION_NORM_FWD_YDESC, value)
+      .link(CUDNN_ATTR_OPERATION_NORM_FWD_EPSILON_DESC, fusion.constant(Slot::kEpsilon, epsilon))
+      .link(CUDNN_ATTR_OPERATION_NORM_FWD_EXP_AVG_FACTOR_DESC,
+            fusion.constant(Slot::kAverageShare, 1 - kRunningAverageDecay));
+  fusion.add(operation, "norm");
+  if (residual) {
+    const Descriptor sum = forward.relu ? fusion.passing(all, type) : y;
+    fusion.add_pointwise(CUDNN_POINTWISE_ADD, {value, fusion.tensor(Slot::kResidual, all, type)},
+                         sum);
+    value = sum;
+  }
+  if (forward.relu) {
+    fusion.add_pointwise(CUDNN_POINTWISE_RELU_FWD, {value}, y);
+    const Descriptor zero = fusion.constant(Slot::kZero, 0);
+    fusion.add_pointwise(CUDNN_POINTWISE_CMP_GT, {y, zero},
+                         fusion.tensor(Slot::kMask, all, CUDNN_DATA_BOOLEAN));
+  }
+  return fusion;
+}
+
+Fusion norm_gradient(const Plan& plan, const Operation& forward) {
+  Fusion fusion;
+  const Dimensions all = dimensions_of(plan, forward.output);
+  const cudnnDataType_t type = type_of(plan);
+  Descriptor dy = fusion.tensor(Slot::kDy, all, type);
+  if (forward.relu) {
+    const Descriptor gated = forward.inputs.size() > 1 ? fusion.tensor(Slot::kGated, all, type)
+                                                       : fusion.passing(all, type);
+    fusion.add_pointwise(CUDNN_POINTWISE_MUL,
+                         {dy, fusion.tensor(Slot::kMask, all, CUDNN_DATA_BOOLEAN)}, gated);
+    dy = gated;
+  }
+  Descriptor operation(CUDNN_BACKEND_OPERATION_NORM_BACKWARD_DESCRIPTOR);
+  for (const auto& [name, slot] :
+       {std::pair{CUDNN_ATTR_OPERATION_NORM_BWD_SCALE_DESC, Slot::kScale},
+        {CUDNN_ATTR_OPERATION_NORM_BWD_MEAN_DESC, Slot::kMean},
+        {CUDNN_ATTR_OPERATION_NORM_BWD_INV_VARIANCE_DESC, Slot::kInverseDeviation},
+        {CUDNN_ATTR_OPERATION_NORM_BWD_DSCALE_DESC, Slot::kScaleGradient},
+        {CUDNN_ATTR_OPERATION_NORM_BWD_DBIAS_DESC, Slot::kBiasGradient}}) {
+    operation.link(name, fusion.tensor(slot, per_channel(all), CUDNN_DATA_FLOAT));
+  }
+  operation.set(CUDNN_ATTR_OPERATION_NORM_BWD_MODE, CUDNN_TYPE_NORM_MODE, CUDNN_BATCH_NORM)
+      .link(CUDNN_ATTR_OPERATION_NORM_BWD_DYDESC, dy)
+      .link(CUDNN_ATTR_OPERATION_NORM_BWD_XDESC, fusion.tensor(Slot::kX, all, type))
+      .link(CUDNN_ATTR_OPERATION_NORM_BWD_DXDESC, fusion.tensor(Slot::kDx, all, type));
+  fusion.add(operation, "norm_gradient");
+  return fusion;
+}
+
+Fusion pooling(const Plan& plan, const Operation& forward) {
+  return pooling_pass(
+      plan, forward,
+      {CUDNN_BACKEND_OPERATION_RESAMPLE_FWD_DESCRIPTOR, CUDNN_ATTR_OPERATION_RESAMPLE_FWD_DESC,
+       CUDNN_ATTR_OPERATION_RESAMPLE_FWD_XDESC, CUDNN_ATTR_OPERATION_RESAMPLE_FWD_YDESC,
+       CUDNN_ATTR_OPERATION_RESAMPLE_FWD_IDXDESC, CUDNN_ATTR_OPERATION_RESAMPLE_FWD_ALPHA,
+       CUDNN_ATTR_OPERATION_RESAMPLE_FWD_BETA, Slot::kX, Slot::kY});
+}
+
+Fusion pooling_gradient(const Plan& plan, const Operation& forward) {
+  return pooling_pass(
+      plan, forward,
+      {CUDNN_BACKEND_OPERATION_RESAMPLE_BWD_DESCRIPTOR, CUDNN_ATTR_OPERATION_RESAMPLE_BWD_DESC,
+       CUDNN_ATTR_OPERATION_RESAMPLE_BWD_DXDESC, CUDNN_ATTR_OPERATION_RESAMPLE_BWD_DYDESC,
+       CUDNN_ATTR_OPERATION_RESAMPLE_BWD_IDXDESC, CUDNN_ATTR_OPERATION_RESAMPLE_BWD_ALPHA,
+       CUDNN_ATTR_OPERATION_RESAMPLE_BWD_BETA, Slot::kDx, Slot::kDy});
+}
+
+}  // namespace cnnbench::cuda

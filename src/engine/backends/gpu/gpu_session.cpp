@@ -1,0 +1,268 @@
+#include "engine/backends/gpu/gpu_session.hpp"
+
+#include <deque>
+
+#include "base/random.hpp"
+#include "engine/backends/gpu/actions/actions.hpp"
+#include "engine/backends/gpu/transfer.hpp"
+
+namespace cnnbench::cuda {
+
+GpuSession::GpuSession(const Graph& graph, const Recipe& recipe, Options options)
+    : options_(std::move(options)),
+      plan_(make_plan(graph, recipe, plan_options(recipe, options_.inspect))),
+      main_(recipe.precision, true),
+      background_(recipe.precision, false),
+      storage_(plan_) {
+  new (last_state_.get()) StepState;
+  if (options_.ranks != nullptr) {
+    options_.ranks->before_abort([this] { recordings_.clear(); });
+    if (recipe.training()) exchange_.emplace(storage_, *options_.ranks, options_.shards_update);
+  }
+  storage_.reset(stream());
+  make_actions();
+  // Libraries load code at its first use, which must not fall in a recording or beside a
+  // collective.
+  for (std::size_t id = 0; id < actions_.size(); ++id) {
+    const Queue& queue = queue_of(plan_.operations[id]);
+    actions_[id].run(queue);
+    queue.stream().synchronise();
+  }
+  storage_.reset(stream());
+}
+
+GpuSession::~GpuSession() {
+  if (options_.ranks != nullptr) options_.ranks->before_abort([] {});
+}
+
+void GpuSession::make_actions() {
+  constexpr std::int64_t kLargestWorkspace = std::int64_t{2} << 30U;
+  const std::int64_t budget = std::min(kLargestWorkspace, free_memory() / 4);
+  const Recipe& recipe = plan_.recipe;
+  main_.resize_workspace(budget);
+  Workshop shop{storage_,
+                {main_, recipe.precision, budget, recipe.deterministic || options_.replays},
+                {main_, options_.choices, !recipe.deterministic},
+                1.0 * recipe.batch_size * recipe.ranks + options_.guest_images,
+                exchange_ ? exchange_->shard() : Shard{}};
+  std::map<const Queue*, std::int64_t> needed;
+  for (const Operation& op : plan_.operations) {
+    const Action& action = actions_.emplace_back(make_action(shop, op));
+    needed[&queue_of(op)] = std::max(needed[&queue_of(op)], action.workspace_bytes);
+  }
+  wrong_engines_ = shop.tuner.wrong();
+  for (Queue* queue : {&main_, &background_}) queue->resize_workspace(needed[queue]);
+}
+
+const Queue& GpuSession::queue_of(const Operation& op) const {
+  return op.kind == Kind::kLinearWeightGradient ? background_ : main_;
+}
+
+void GpuSession::enqueue_passes() {
+  struct Pending {
+    std::size_t last_beside;  // after this operation, the plan reuses what it reads
+    Signal done{};
+  };
+  std::deque<Pending> pending;
+  const Signal ready;
+  enqueue_copy(plan_.images);
+  for (std::size_t id = 0; id < actions_.size(); ++id) {
+    const Operation& op = plan_.operations[id];
+    for (; !pending.empty() && (pending.front().last_beside < id || op.kind == Kind::kUpdate);
+         pending.pop_front())
+      pending.front().done.await(stream());
+    if (op.kind == Kind::kUpdate) break;
+    const Queue& queue = queue_of(op);
+    if (&queue == &background_) ready.order(stream(), queue.stream());
+    actions_[id].run(queue);
+    enqueue_copy(op.output);
+    if (&queue == &main_) continue;
+    pending.emplace_back(Pending{id + plan_.options.weight_gradient_lag}).done.send(queue.stream());
+    if (exchange_) exchange_->offer(op.node, queue.stream());
+  }
+  if (!exchange_) return;
+  computed_.take(stream());
+  exchange_->finish(stream());
+  summed_.take(stream());
+}
+
+void GpuSession::enqueue_copy(int buffer) {
+  if (const auto copy = copies_.find(buffer); copy != copies_.end())
+    stream().start_copy(copy->second.address(), storage_.buffer(buffer), copy->second.bytes());
+}
+
+void GpuSession::watch(Watcher watcher) {
+  watcher_ = std::move(watcher);
+  for (const auto& [buffer, node] : watched_nodes(plan_))
+    copies_.try_emplace(buffer, plan_.bytes(buffer));
+  recordings_.clear();
+}
+
+void GpuSession::gather() {
+  if (!exchange_ || !options_.shards_update) return;
+  exchange_->gather(stream());
+  const Timestamp done;
+  done.take(stream());
+  wait_for(done);
+  gathered_ = true;
+}
+
+void GpuSession::enqueue_update() {
+  if (plan_.recipe.training()) {
+    if (plan_.recipe.precision == Precision::kFp16) {
+      main_.launch(FindOverflow{storage_.flat_extent(), storage_.all_gradients(),
+                                storage_.state() + offsetof(StepState, overflow)});
+      if (exchange_) exchange_->share_overflow(stream());
+    }
+    actions_.back().run(main_);
+    if (exchange_) exchange_->share_weights(stream());
+  }
+  stream().start_copy(last_state_.get(), storage_.state(), sizeof(StepState));
+}
+
+void GpuSession::admit(Guest guest) { guest_.emplace(storage_, main_, std::move(guest)); }
+
+void GpuSession::record() {
+  if (!recordings_.empty()) return;
+  recordings_.emplace_back(stream(), [&] {
+    enqueue_passes();
+    if (!guest_) enqueue_update();
+  });
+  if (guest_) recordings_.emplace_back(stream(), [&] { enqueue_update(); });
+  stream().synchronise();
+}
+
+double GpuSession::step_while(const std::function<void()>& meanwhile) {
+  record();
+  start_.take(stream());
+  if (intake_) intake_->deliver(main_);
+  recordings_[0].replay(stream());
+  if (guest_) {
+    end_.take(stream());
+    wait_for(end_);
+    guest_->add_gradients();
+    recordings_[1].replay(stream());
+  }
+  end_.take(stream());
+  meanwhile();
+  wait_for(end_);
+  if (guest_ && plan_.recipe.rank == 0) guest_->export_parameters();
+  gathered_ = false;
+  if (watcher_) {
+    for (const auto& [buffer, node] : watched_nodes(plan_)) {
+      auto values = cuda::read_buffer(storage_, stream(), buffer, copies_.at(buffer).address());
+      watcher_(node, values);
+    }
+  }
+  return last_state().loss;
+}
+
+void GpuSession::stage(const BatchView& batch) {
+  if (!intake_) intake_.emplace(storage_);
+  intake_->stage(batch);
+}
+
+void GpuSession::save_state() {
+  saved_.clear();
+  for (const Memory* part : storage_.trained_state())
+    stream().copy(saved_.emplace_back(part->bytes()).data(), part->address(), part->bytes());
+}
+
+void GpuSession::restore_state() {
+  for (int i = 0; const Memory* part : storage_.trained_state())
+    stream().copy(part->address(), saved_.at(i++).data(), part->bytes());
+  stream().copy(last_state_.get(), storage_.state(), sizeof(StepState));
+}
+
+void GpuSession::wait_for(const Timestamp& moment) {
+  options_.ranks != nullptr ? options_.ranks->wait_for(moment) : stream().synchronise();
+}
+
+double GpuSession::wait_seconds() const { return exchange_ ? summed_.seconds_since(computed_) : 0; }
+
+std::vector<double> GpuSession::time_operations(int steps) {
+  const std::vector<Timestamp> marks(actions_.size() + 1);
+  main_.resize_workspace(std::max(main_.workspace().bytes(), background_.workspace().bytes()));
+  recordings_.clear();  // they hold the old workspace
+  const Recording serial(stream(), [&] {
+    marks[0].take(stream());
+    for (std::size_t id = 0; id < actions_.size(); ++id) {
+      actions_[id].run(main_);
+      marks[id + 1].take(stream());
+    }
+  });
+  std::vector<double> seconds(actions_.size());
+  for (int step = 0; step < steps; ++step) {
+    serial.replay(stream());
+    stream().synchronise();
+    for (std::size_t id = 0; id < seconds.size(); ++id)
+      seconds[id] += marks[id + 1].seconds_since(marks[id]) / steps;
+  }
+  return seconds;
+}
+
+void GpuSession::write_batch(const Batch& batch) {
+  cuda::write_buffer(storage_, stream(), plan_.images, batch.images);
+  stream().copy(storage_.labels(), batch.labels.data(), std::ssize(batch.labels) * sizeof(int));
+}
+
+void GpuSession::write_parameter(int id, std::span<const float> values) {
+  cuda::write_parameter(storage_, stream(), id, values);
+}
+
+std::vector<double> GpuSession::read_parameter(int id) {
+  const auto [node, role, size] = plan_.parameters.at(id);
+  if (options_.shards_update && !gathered_ && role == Role::kWeights)
+    return cuda::read_parameter(storage_, stream(), id, storage_.working(node, role),
+                                storage_.element());
+  return cuda::read_parameter(storage_, stream(), id, storage_.parameter(node, role),
+                              Element::kFloat);
+}
+
+std::vector<double> GpuSession::read_gradient(int id) {
+  const auto [node, role, size] = plan_.parameters.at(id);
+  std::vector<double> values =
+      cuda::read_parameter(storage_, stream(), id, storage_.gradient(node, role),
+                           role == Role::kWeights ? storage_.element() : Element::kFloat);
+  for (double& value : values) value /= last_state().used_scale;
+  return values;
+}
+
+std::vector<double> GpuSession::read_buffer(int buffer) {
+  std::vector<double> values =
+      cuda::read_buffer(storage_, stream(), buffer, storage_.buffer(buffer));
+  for (double& value : values)
+    value /= buffer == plan_.image_gradient ? last_state().used_scale : 1;
+  return values;
+}
+
+bool GpuSession::parameters_are_finite() {
+  const Memory flag(sizeof(int));
+  stream().clear(flag);
+  if (storage_.map().trainable > 0)
+    main_.launch(FindOverflow{storage_.flat_extent(), storage_.used_parameters(), flag.address()});
+  int found = 0;
+  stream().copy(&found, flag.address(), sizeof(found));
+  return found == 0;
+}
+
+std::uint64_t GpuSession::parameters_checksum() {
+  const Mixed used = storage_.used_parameters();
+  const ParameterMap& map = storage_.map();
+  std::uint64_t sum = 0;
+  const auto add = [&](const void* values, std::int64_t bytes) {
+    std::vector<std::uint64_t> words(bytes / sizeof(std::uint64_t));
+    stream().copy(words.data(), values, bytes);
+    for (const std::uint64_t word : words) sum = split_mix(sum + word);
+  };
+  add(used.weights, used.weight_packs * kPackBytes);
+  add(used.vectors, (map.trainable - map.weights) * std::int64_t{sizeof(float)});
+  return sum;
+}
+
+double GpuSession::planned_bytes() const {
+  return static_cast<double>(storage_.bytes() + main_.workspace().bytes() +
+                             background_.workspace().bytes());
+}
+
+}  // namespace cnnbench::cuda

@@ -1,0 +1,149 @@
+// The only file that nvcc compiles: two ways to spread a kernel's rows over the GPU.
+#include <algorithm>
+
+#include "engine/backends/gpu/kernels/launch.hpp"
+
+namespace cnnbench::cuda {
+namespace {
+
+constexpr int kMapRows = 32;
+constexpr int kReduceRows = 64;
+constexpr int kReduceThreads = kReduceRows * kTilePacks;
+constexpr int kMostReduceBlocks = 4;  // on each multiprocessor
+constexpr int kMostTileSums = 2 * kTilePacks * kLanes<__half>;
+
+constexpr int divide_up(int value, int divisor) { return (value - 1) / divisor + 1; }
+
+/// Each block takes a run of rows, so that the grid sweeps the tensor from its start.
+template <class Work, class T>
+__global__ void __launch_bounds__(kMapRows* kTilePacks)
+    map_rows(KernelTag /*tag*/, const __grid_constant__ Work work, int rows_per_thread) {
+  const unsigned tiles = divide_up(work.extent.packs, kTilePacks);
+  const int pack = blockIdx.x % tiles * kTilePacks + threadIdx.x;
+  const int first = blockIdx.x / tiles * kMapRows * rows_per_thread + threadIdx.y;
+  if (pack >= work.extent.packs || first >= work.extent.rows) return;
+  const int count = min(rows_per_thread, divide_up(work.extent.rows - first, kMapRows));
+  work.template run<T>(pack, {first, kMapRows, count});
+}
+
+/// Adds up `table`'s rows. Threads below `kWidth` get one column each.
+template <int kHeight, int kWidth>
+__device__ float column_total(const float* table, int thread) {
+  __syncthreads();
+  float total = 0;
+  if (thread < kWidth) {
+#pragma unroll
+    for (int row = 0; row < kHeight; ++row) total += table[row * kWidth + thread];
+  }
+  __syncthreads();
+  return total;
+}
+
+/// Sweeps from the tensor's end, which its writer has left in the cache, and so leaves its start
+/// there for the next kernel. A tile's last block to arrive adds up the sums of all its blocks.
+template <class Work, class T>
+__global__ void __launch_bounds__(kReduceThreads)
+    reduce_rows(KernelTag /*tag*/, const __grid_constant__ Work work, float* partial,
+                unsigned* arrived) {
+  constexpr int kChannels = kTilePacks * kLanes<T>;
+  constexpr int kWidth = 2 * kChannels;
+  constexpr int kWarps = kReduceThreads / 32;
+  constexpr int kReaders = kWidth / 4;
+  constexpr int kGroups = kReduceThreads / kReaders;
+  __shared__ __align__(16) float table[std::max(kWarps, kGroups) * kWidth];
+  __shared__ bool last;
+  const int thread = threadIdx.y * kTilePacks + threadIdx.x;
+  const int pack = blockIdx.x * kTilePacks + threadIdx.x;
+  const int step = gridDim.y * kReduceRows;
+  const int left = work.extent.rows - static_cast<int>(blockIdx.y * kReduceRows + threadIdx.y);
+
+  Sums<T> sums;
+  if (pack < work.extent.packs && left > 0)
+    sums = work.template run<T>(pack, {left - 1, -step, divide_up(left, step)});
+  for_each_lane<T>([&](int i) {
+    for (int distance = kTilePacks; distance < 32; distance *= 2) {
+      sums.first[i] += __shfl_xor_sync(~0U, sums.first[i], distance);
+      sums.second[i] += __shfl_xor_sync(~0U, sums.second[i], distance);
+    }
+  });
+  if (thread % 32 < kTilePacks) {
+    store_floats<T>(table + thread / 32 * kWidth, threadIdx.x, sums.first);
+    store_floats<T>(table + thread / 32 * kWidth + kChannels, threadIdx.x, sums.second);
+  }
+  float total = column_total<kWarps, kWidth>(table, thread);
+
+  if (gridDim.y > 1) {
+    partial += blockIdx.x * gridDim.y * kWidth;
+    if (thread < kWidth) partial[blockIdx.y * kWidth + thread] = total;
+    __threadfence();
+    __syncthreads();
+    // The counter wraps to zero, ready for the next launch.
+    if (thread == 0) last = atomicInc(arrived + blockIdx.x, gridDim.y - 1) == gridDim.y - 1;
+    __syncthreads();
+    if (!last) return;
+    __threadfence();
+    float4 own{};
+#pragma unroll 8
+    for (int block = thread / kReaders; block < gridDim.y; block += kGroups) {
+      const float4 other =
+          __ldcg(reinterpret_cast<const float4*>(partial + block * kWidth) + thread % kReaders);
+      own = {own.x + other.x, own.y + other.y, own.z + other.z, own.w + other.w};
+    }
+    reinterpret_cast<float4*>(table)[thread] = own;
+    total = column_total<kGroups, kWidth>(table, thread);
+  }
+  if (thread < kWidth) table[thread] = total;
+  __syncthreads();
+  const int channel = blockIdx.x * kChannels + thread;
+  if (thread < kChannels && channel < work.extent.packs * kLanes<T>)
+    work.template finish<T>(channel, table[thread], table[kChannels + thread]);
+}
+
+template <class... Arguments>
+cudaError_t start(void (*function)(Arguments...), dim3 grid, int rows, cudaStream_t stream,
+                  Arguments... arguments) {
+  void* pointers[] = {&arguments...};
+  return cudaLaunchKernel(reinterpret_cast<const void*>(function), grid, dim3(kTilePacks, rows),
+                          pointers, 0, stream);
+}
+
+template <class Work, class T>
+cudaError_t spread(KernelTag tag, const Work& work, const Launcher& launcher) {
+  const int tiles = divide_up(work.extent.packs, kTilePacks);
+  if constexpr (kReduces<Work>) {
+    int resident = 0;
+    const cudaError_t status = cudaOccupancyMaxActiveBlocksPerMultiprocessor(
+        &resident, reinterpret_cast<const void*>(reduce_rows<Work, T>), kReduceThreads, 0);
+    if (status != cudaSuccess) return status;
+    const int wave = std::min(resident, kMostReduceBlocks) * launcher.multiprocessors;
+    const int blocks = std::clamp(wave / tiles, 1, divide_up(work.extent.rows, 4 * kReduceRows));
+    auto* partial = static_cast<float*>(launcher.scratch);
+    auto* arrived = reinterpret_cast<unsigned*>(
+        partial + kMostReduceBlocks * launcher.multiprocessors * kMostTileSums);
+    return start(reduce_rows<Work, T>, dim3(tiles, blocks), kReduceRows, launcher.stream, tag, work,
+                 partial, arrived);
+  } else {
+    const std::int64_t runs = std::int64_t{tiles} * divide_up(work.extent.rows, kMapRows);
+    const int rows_per_thread =
+        std::clamp<std::int64_t>(runs / (4 * launcher.multiprocessors), 1, 16);
+    const int blocks = tiles * divide_up(work.extent.rows, kMapRows * rows_per_thread);
+    return start(map_rows<Work, T>, blocks, kMapRows, launcher.stream, tag, work, rows_per_thread);
+  }
+}
+
+}  // namespace
+
+std::int64_t scratch_bytes(int multiprocessors) {
+  return kMostReduceBlocks * multiprocessors * (kMostTileSums * sizeof(float) + sizeof(unsigned));
+}
+
+cudaError_t launch(const Kernel& kernel, Element element, const Launcher& launcher) {
+  const KernelTag tag{static_cast<int>(kernel.index()), element};
+  return std::visit(
+      [&]<class Work>(const Work& work) {
+        return with_type(element, [&]<class T>(T) { return spread<Work, T>(tag, work, launcher); });
+      },
+      kernel);
+}
+
+}  // namespace cnnbench::cuda

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <variant>
+
+#include "engine/backends/gpu/kernels/elementwise.hpp"
+#include "engine/backends/gpu/kernels/images.hpp"
+#include "engine/backends/gpu/kernels/layer_norm.hpp"
+#include "engine/backends/gpu/kernels/loss.hpp"
+#include "engine/backends/gpu/kernels/norm.hpp"
+#include "engine/backends/gpu/kernels/pooling.hpp"
+#include "engine/backends/gpu/kernels/scaling.hpp"
+#include "engine/backends/gpu/kernels/trial.hpp"
+#include "engine/backends/gpu/kernels/update.hpp"
+
+namespace cnnbench::cuda {
+
+using Kernel = std::variant<NormStatistics, NormApply, NormGradientSums, NormGradientApply,
+                            CurvedNormApply, CurvedNormGradientSums, CurveMap, Scale, ScaleGradient,
+                            LayerNormParts, LayerNormApply, LayerNormGradient, Sum, Gate,
+                            ChannelCopy, Dropout, Noise, Fingerprint, Unfold, TakeImages, AddMargin,
+                            MaxPool, MaxPoolGradient, AvgPool, AvgPoolGradient, SoftmaxParts, Loss,
+                            FindOverflow, Update, EndStep, AddForeignGradients, ExportParameters>;
+
+/// The first argument of every launch. The kernel itself is the second.
+struct KernelTag {
+  int index;  ///< in `Kernel`
+  Element element;
+};
+
+struct Launcher {
+  cudaStream_t stream;
+  int multiprocessors;
+  void* scratch;  ///< `scratch_bytes`, zeroed once, that no other stream uses
+};
+
+std::int64_t scratch_bytes(int multiprocessors);
+
+cudaError_t launch(const Kernel& kernel, Element element, const Launcher& launcher);
+
+}  // namespace cnnbench::cuda

@@ -1,0 +1,100 @@
+#include "engine/backends/gpu/tuner.hpp"
+
+#include <cmath>
+
+#include "base/error.hpp"
+
+namespace cnnbench::cuda {
+namespace {
+
+/// As the step will run it: in a graph, where the host's time for a launch does not count.
+double seconds_of(const Action& action, const Queue& queue, double to_beat) {
+  constexpr double kEnoughSeconds = 1e-3;
+  constexpr int kMostRuns = 16;
+  const Stream& stream = queue.stream();
+  const Recording once(stream, [&] { action.run(queue); });
+  const double first = time_on(stream, [&] { once.replay(stream); });
+  if (first > kEnoughSeconds || first > 2 * to_beat + 2e-5) return first;
+  const int runs = std::min(kMostRuns, static_cast<int>(std::ceil(kEnoughSeconds / first)));
+  const Recording several(stream, [&] {
+    for (int run = 0; run < runs; ++run) action.run(queue);
+  });
+  once.replay(stream);  // keeps the device busy while the host launches what is timed
+  return time_on(stream, [&] { several.replay(stream); }) / runs;
+}
+
+bool agree(const std::vector<float>& a, const std::vector<float>& b) {
+  constexpr double kMostError = 0.02;  // several times bf16's rounding
+  double difference = 0;
+  double size = 0;
+  for (std::size_t i = 0; i < a.size(); ++i) {
+    difference += std::pow(a[i] - b[i], 2);
+    size += std::pow(a[i], 2);
+  }
+  return difference <= kMostError * kMostError * size;
+}
+
+}  // namespace
+
+Action Tuner::choose(const Work& work, std::vector<Action> candidates) {
+  std::string& chosen = choices_[work.shape];
+  if (candidates.size() == 1) chosen = candidates[0].name;
+  if (std::ranges::count(candidates, chosen, &Action::name) == 0) {
+    const std::vector<Trial> trials = try_all(work, candidates);
+    const Trial* best = nullptr;
+    for (const Trial& trial : trials) {
+      const auto votes = std::ranges::count_if(
+          trials, [&](const Trial& other) { return agree(trial.fingerprint, other.fingerprint); });
+      if (2 * votes <= std::ssize(trials)) {
+        wrong_.push_back(fmt::format("{} for {}", trial.name, work.shape));
+      } else if (best == nullptr || trial.seconds < best->seconds) {
+        best = &trial;
+      }
+    }
+    if (best == nullptr) throw Error("cuDNN's engines give different results for {}", work.shape);
+    chosen = best->name;
+  }
+  return std::move(*std::ranges::find(candidates, chosen, &Action::name));
+}
+
+bool Tuner::matches(const Work& work, const Action& action, const Action& trusted) {
+  const std::string name = fmt::format("{} for {}", action.name, work.shape);
+  if (std::ranges::count(wrong_, name) > 0) return false;
+  const std::vector<Trial> trials = try_all(work, {trusted, action});
+  if (trials.size() == 2 && agree(trials[0].fingerprint, trials[1].fingerprint)) return true;
+  wrong_.push_back(name);
+  return false;
+}
+
+std::vector<Tuner::Trial> Tuner::try_all(const Work& work,
+                                         const std::vector<Action>& candidates) const {
+  for (int stream = 0; const Region& input : work.inputs)
+    queue_.fill_with_noise(input.address, input.bytes, ++stream);
+  std::vector<Trial> trials;
+  double least = INFINITY;
+  for (const Action& action : candidates) {
+    try {
+      queue_.fill_with_noise(work.output.address, work.output.bytes);
+      action.run(queue_);
+      const double seconds = by_time_ ? seconds_of(action, queue_, least) : 0;
+      trials.push_back({action.name, seconds, fingerprint_of(work.output)});
+      least = std::min(least, seconds);
+    } catch (const Error&) {
+      // An engine may refuse only when it runs. After a real fault all the rest fail too.
+      if (trials.empty() && &action == &candidates.back()) throw;
+    }
+  }
+  return trials;
+}
+
+std::vector<float> Tuner::fingerprint_of(const Region& output) const {
+  std::vector<float> sums(kTilePacks * kLanes<__half>);
+  const Memory on_device(std::ssize(sums) * std::int64_t{sizeof(float)});
+  const std::int64_t packs = output.bytes / kPackBytes;
+  queue_.stream().clear(on_device);
+  queue_.launch(Fingerprint{flat_extent(packs), packs, output.address, on_device.address()});
+  queue_.stream().copy(sums.data(), on_device.address(), on_device.bytes());
+  return sums;
+}
+
+}  // namespace cnnbench::cuda

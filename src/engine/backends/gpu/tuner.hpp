@@ -1,0 +1,57 @@
+#pragma once
+
+#include <map>
+
+#include "engine/backends/gpu/queue.hpp"
+
+namespace cnnbench::cuda {
+
+/// For each shape of work, the name of the action that does it.
+using Choices = std::map<std::string, std::string>;
+
+struct Region {
+  Address address;
+  std::int64_t bytes = 0;
+};
+
+struct Work {
+  std::string shape;
+  std::vector<Region> inputs;
+  Region output;
+};
+
+/// Picks the fastest action by running them all on noise, unless the choice has been made already.
+/// Some of cuDNN's engines give wrong results for some shapes, so an action counts only if its
+/// output agrees with that of most others.
+class Tuner {
+ public:
+  /// The queue's workspace must suit every candidate. Times vary, so without `by_time` the first
+  /// action that is right wins.
+  Tuner(const Queue& queue, Choices& choices, bool by_time = true)
+      : queue_(queue), choices_(choices), by_time_(by_time) {}
+
+  Action choose(const Work& work, std::vector<Action> candidates);
+
+  /// For work where we have a kernel to trust. A mismatch counts as being outvoted.
+  bool matches(const Work& work, const Action& action, const Action& trusted);
+
+  /// The actions that were outvoted, each with its work.
+  const std::vector<std::string>& wrong() const { return wrong_; }
+
+ private:
+  struct Trial {
+    std::string name;
+    double seconds;
+    std::vector<float> fingerprint;
+  };
+
+  std::vector<Trial> try_all(const Work& work, const std::vector<Action>& candidates) const;
+  std::vector<float> fingerprint_of(const Region& output) const;
+
+  const Queue& queue_;
+  Choices& choices_;
+  bool by_time_;
+  std::vector<std::string> wrong_;
+};
+
+}  // namespace cnnbench::cuda

@@ -1,0 +1,76 @@
+#include <mpi.h>
+
+#include <exception>
+#include <vector>
+
+#include "base/error.hpp"
+#include "engine/collectives/communicator.hpp"
+
+namespace cnnbench {
+namespace {
+
+/// MPI's default handler ends the process on any error, so no call here has a result to check.
+class MpiCommunicator final : public Communicator {
+ public:
+  MpiCommunicator() {
+    int provided = 0;
+    MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &provided);
+    if (provided < MPI_THREAD_SERIALIZED)
+      throw UnavailableError("this MPI cannot be called from several threads");
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank_);
+    MPI_Comm_size(MPI_COMM_WORLD, &ranks_);
+  }
+
+  // After an error the other ranks may never come, and this would wait for them.
+  ~MpiCommunicator() override {
+    if (std::uncaught_exceptions() == 0) MPI_Finalize();
+  }
+
+  int rank() const override { return rank_; }
+  int ranks() const override { return ranks_; }
+
+  void start_sum(std::span<float> values) override {
+    MPI_Iallreduce(MPI_IN_PLACE, values.data(), count(values), MPI_FLOAT, MPI_SUM, MPI_COMM_WORLD,
+                   &requests_.emplace_back());
+  }
+
+  void start_sum_at(int owner, std::span<float> values) override {
+    const bool own = owner == rank_;
+    MPI_Ireduce(own ? MPI_IN_PLACE : values.data(), own ? values.data() : nullptr, count(values),
+                MPI_FLOAT, MPI_SUM, owner, MPI_COMM_WORLD, &requests_.emplace_back());
+  }
+
+  void start_copy_from(int owner, std::span<float> values) override {
+    MPI_Ibcast(values.data(), count(values), MPI_FLOAT, owner, MPI_COMM_WORLD,
+               &requests_.emplace_back());
+  }
+
+  void progress() override {
+    int done = 0;
+    if (!requests_.empty())
+      MPI_Testall(count(requests_), requests_.data(), &done, MPI_STATUSES_IGNORE);
+    if (done != 0) requests_.clear();
+  }
+
+  void finish() override {
+    MPI_Waitall(count(requests_), requests_.data(), MPI_STATUSES_IGNORE);
+    requests_.clear();
+  }
+
+  void sum(std::span<double> values) override {
+    MPI_Allreduce(MPI_IN_PLACE, values.data(), count(values), MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
+  }
+
+ private:
+  static int count(const auto& items) { return static_cast<int>(items.size()); }
+
+  int rank_ = 0;
+  int ranks_ = 1;
+  std::vector<MPI_Request> requests_;
+};
+
+}  // namespace
+
+std::unique_ptr<Communicator> join_ranks() { return std::make_unique<MpiCommunicator>(); }
+
+}  // namespace cnnbench

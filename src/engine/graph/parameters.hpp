@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "engine/graph/graph.hpp"
+
+namespace cnnbench {
+
+enum class Role {
+  kWeights,  ///< ordered height, width, in, out
+  kScale,
+  kBias,  ///< also a batch norm's shift
+  kRunningMean,
+  kRunningVariance
+};
+
+struct Parameter {
+  int node = 0;
+  Role role = Role::kWeights;
+  std::int64_t size = 0;
+
+  bool trainable() const { return role != Role::kRunningMean && role != Role::kRunningVariance; }
+};
+
+/// In node order, weights before bias. A parameter's position here is its id everywhere.
+std::vector<Parameter> parameters_of(const Graph& graph);
+
+std::int64_t count_trainable(const Graph& graph);
+
+}  // namespace cnnbench

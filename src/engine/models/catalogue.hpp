@@ -1,0 +1,30 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "engine/graph/builder.hpp"
+
+namespace cnnbench {
+
+struct Model {
+  std::string name;
+  int image_size;
+  int default_batch;  ///< what tf_cnn_benchmarks uses for `--batch_size=0`
+  std::function<Tensor(Builder&)> features;
+
+  int classes = 1001;     ///< tf_cnn_benchmarks adds a background class to ImageNet's
+  bool has_table = true;  ///< of reference values, for `verify`
+
+  /// Zero means the model's own.
+  Graph build(int size = 0, int outputs = 0) const;
+};
+
+const std::vector<Model>& all_models();
+
+/// Ignores letter case. An unknown name is an `InputError` with the nearest valid one.
+const Model& find_model(std::string_view name);
+
+}  // namespace cnnbench

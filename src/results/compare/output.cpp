@@ -1,0 +1,117 @@
+#include "results/compare/output.hpp"
+
+#include <set>
+
+#include "results/compare/differences.hpp"
+#include "results/folder/sheet.hpp"
+
+namespace cnnbench {
+namespace {
+
+std::vector<Difference> group_differences(const Group& group) {
+  std::vector<Difference> all;
+  std::set<std::string> keys;
+  for (const Pair* pair : group.pairs) {
+    for (Difference& difference : find_differences(*pair)) {
+      if (keys.insert(difference.key).second) all.push_back(std::move(difference));
+    }
+  }
+  return all;
+}
+
+void add_ratio(const Estimate& ratio, Verdict verdict, bool weak, Json& json) {
+  json["ratio"] = ratio.value;
+  json["ci_low"] = ratio.has_interval() ? Json(ratio.low()) : Json();
+  json["ci_high"] = ratio.has_interval() ? Json(ratio.high()) : Json();
+  json["verdict"] = name_of(verdict);
+  json["weak_evidence"] = weak;
+}
+
+std::string kinds_text(const Pair& pair) {
+  auto extra = extra_seconds_by_kind(pair);
+  const bool differs = pair.verdict() == Verdict::kFaster || pair.verdict() == Verdict::kSlower;
+  if (extra.empty() || !(differs || pair.is_wide_gap())) return "";
+  extra.resize(std::min<std::size_t>(extra.size(), 3));
+  std::vector<std::string> parts;
+  parts.reserve(extra.size());
+  for (const auto& [kind, seconds] : extra)
+    parts.push_back(fmt::format("{} {:+.1f} ms", kind, 1e3 * seconds));
+  return fmt::format("In a step of {}: {}\n", pair.row, join(parts, ", "));
+}
+
+std::string group_text(const Group& group) {
+  Sheet sheet{{"model", group.base_name, group.other_name, "ratio", "95% interval", "verdict", ""}};
+  const auto add_row = [&](std::vector<std::string> row, const Estimate& ratio, Verdict verdict,
+                           const std::string& marks) {
+    row.insert(
+        row.end(),
+        {fmt::format("{:.3f}", ratio.value),
+         ratio.has_interval() ? fmt::format("{:.3f} to {:.3f}", ratio.low(), ratio.high()) : "-",
+         name_of(verdict), marks});
+    sheet.push_back(row);
+  };
+  std::string notes;
+  for (const Pair* pair : group.pairs) {
+    add_row({pair->row, figure_text(pair->base->images_per_second),
+             figure_text(pair->other->images_per_second)},
+            pair->ratio, pair->verdict(), join(pair->marks, ", "));
+    notes += kinds_text(*pair);
+  }
+  add_row({"geometric mean", "", ""}, group.mean(), group.verdict(), "");
+  std::string text = fmt::format("{} against {} on {}, in images/second\n{}", group.other_name,
+                                 group.base_name, group.label, to_text(sheet));
+  if (group.is_weak())
+    text +=
+        "One run a side is weak evidence, and gets no verdict: its interval covers only the noise "
+        "within one process. Set `repeats: 5`.\n";
+  const std::vector<Difference> differences = group_differences(group);
+  if (!differences.empty()) text += "What differs, likeliest cause first:\n";
+  for (const Difference& difference : differences) text += "  - " + difference.text + "\n";
+  return text + notes;
+}
+
+}  // namespace
+
+std::string comparison_text(const Comparison& comparison) {
+  std::vector<std::string> parts;
+  for (const Group& group : group_pairs(comparison)) parts.push_back(group_text(group));
+  std::string text = join(parts, "\n");
+  for (const auto* list : {&comparison.missing, &comparison.without_base}) {
+    for (const std::string& cell : *list) text += "Not compared: " + cell + "\n";
+  }
+  return text;
+}
+
+Json comparison_json(const Comparison& comparison) {
+  Json json{{"pairs", Json::array()},
+            {"differences", Json::array()},
+            {"geometric_means", Json::array()},
+            {"missing", comparison.missing},
+            {"without_base", comparison.without_base}};
+  for (const Group& group : group_pairs(comparison)) {
+    const Json names{
+        {"label", group.label}, {"base", group.base_name}, {"other", group.other_name}};
+    for (const Pair* pair : group.pairs) {
+      Json entry{{"model", pair->base->model}};
+      entry.update(names);
+      add_ratio(pair->ratio, pair->verdict(), pair->weak, entry);
+      entry.update({{"base_images_per_second", encode(pair->base->images_per_second)},
+                    {"other_images_per_second", encode(pair->other->images_per_second)},
+                    {"swept", encode(pair->other->swept)},
+                    {"marks", pair->marks},
+                    {"extra_seconds_by_kind", extra_seconds_by_kind(*pair)}});
+      json["pairs"].push_back(entry);
+    }
+    add_ratio(group.mean(), group.verdict(), group.is_weak(),
+              json["geometric_means"].emplace_back(names));
+    for (const Difference& difference : group_differences(group)) {
+      json["differences"].emplace_back(names).update({{"key", difference.key},
+                                                      {"base_value", difference.base},
+                                                      {"other_value", difference.other},
+                                                      {"text", difference.text}});
+    }
+  }
+  return json;
+}
+
+}  // namespace cnnbench

@@ -1,0 +1,111 @@
+#include "results/folder/results.hpp"
+
+#include "base/dates.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "base/units.hpp"
+#include "results/folder/lost.hpp"
+#include "results/folder/result_file.hpp"
+#include "results/folder/tables.hpp"
+
+namespace cnnbench {
+namespace {
+
+class Damaged : public InputError {
+ public:
+  using InputError::InputError;
+};
+
+Result read_result(const fs::path& file) {
+  constexpr std::size_t kMostBytes = std::size_t{1} << 30U;
+  const std::string text = read_input_file(file, kMostBytes);
+  int version = 0;
+  try {
+    Json json = Json::parse(text);
+    json.at("format_version").get_to(version);
+    json["cell"] = file.parent_path().filename().string();
+    if (version <= kFormatVersion) return result_from_json(std::move(json));
+  } catch (const std::exception& error) {
+    throw Damaged("{}: this is not a whole result, so `run --resume` would run its cell again: {}",
+                  file.string(), error.what());
+  }
+  throw InputError("{}: format version {} needs a newer cnnbench", file.string(), version);
+}
+
+/// The first release stored an imported date as it was written.
+void standardise_dates(std::vector<Result>& results) {
+  const auto file_of = [](const Result& result) { return split(result.source, ':')[0]; };
+  std::map<std::string, std::vector<std::string>> dates;
+  for (const Result& result : results) {
+    if (result.imported.has_value()) dates[file_of(result)].push_back(result.date);
+  }
+  std::map<std::string, std::optional<DateOrder>> orders;
+  for (const auto& [file, own] : dates) orders[file] = order_of_dates(own);
+  for (Result& result : results) {
+    const std::string text = result.date;
+    if (!result.imported.has_value() || text.empty()) continue;
+    const std::vector<std::string> readings = read_date(text, orders[file_of(result)]);
+    result.date = readings.size() == 1 ? readings[0] : "";
+    if (readings.size() != 1) {
+      result.warnings.push_back(
+          fmt::format("the date {} {}", quote(text),
+                      readings.empty() ? "could not be read" : "may be " + join(readings, " or ")));
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<Result> read_results(const fs::path& folder, IfDamaged damaged) {
+  if (!fs::is_directory(folder / "cells")) return {};
+  std::vector<Result> results;
+  std::map<std::string, std::string> unreadable;
+  for (const auto& entry : fs::directory_iterator(folder / "cells")) {
+    const std::string name = entry.path().filename();
+    const fs::path file = entry.path() / "result.json";
+    try {
+      if (fs::exists(file)) {
+        results.push_back(read_result(file));
+      } else if (entry.is_directory() && !name.starts_with('.')) {
+        unreadable[name] = file.string() + " is missing";
+      }
+    } catch (const Damaged&) {
+      if (damaged == IfDamaged::kRefuse) throw;
+      unreadable[name] = file.string() + " is damaged";
+    }
+  }
+  std::ranges::move(lost_results(folder, results, unreadable), std::back_inserter(results));
+  std::ranges::sort(results, {}, [](const Result& r) { return std::tie(r.position.cell, r.cell); });
+  standardise_dates(results);
+  return results;
+}
+
+std::vector<Result> require_results(const fs::path& folder) {
+  std::vector<Result> results = read_results(folder);
+  if (results.empty())
+    throw InputError("{}: no results here; `cnnbench run` or `import` writes such a folder",
+                     folder.string());
+  return results;
+}
+
+void set_rate(Result& result, const Estimate& rate) {
+  result.images_per_second = rate.value;
+  if (!rate.has_interval()) return;
+  result.ci_low = rate.low();
+  result.ci_high = rate.high();
+  result.ci_scope = result.interval_scope();
+  result.degrees_of_freedom = rate.degrees;
+}
+
+void write_result(const fs::path& folder, const Result& result) {
+  const fs::path own = folder / "cells" / result.cell;
+  fs::create_directories(own);
+  write_file(own / "result.json", json_document(result_to_json(result)));
+}
+
+void write_tables(const fs::path& folder, const std::vector<Result>& results) {
+  write_file(folder / "results.csv", to_csv(results_sheet(results)));
+  write_file(folder / "table.csv", to_csv(report_sheet(results)));
+}
+
+}  // namespace cnnbench

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <vector>
+
+#include "base/files.hpp"
+#include "results/statistics/statistics.hpp"
+#include "schema/result.hpp"
+
+// A folder of results (docs/results.md). Each result is a cell's `result.json`.
+namespace cnnbench {
+
+/// What to make of a file that is not a whole result: an `InputError`, or a lost cell.
+enum class IfDamaged { kRefuse, kLost };
+
+/// In matrix order, and none if the folder has no cells. A cell whose result is missing is there as
+/// `incomplete`, and marked `lost`.
+std::vector<Result> read_results(const fs::path& folder, IfDamaged damaged = IfDamaged::kRefuse);
+
+/// The same, where an absent or empty folder is an error too.
+std::vector<Result> require_results(const fs::path& folder);
+
+/// With its interval, if it has one.
+void set_rate(Result& result, const Estimate& rate);
+
+void write_result(const fs::path& folder, const Result& result);
+void write_tables(const fs::path& folder, const std::vector<Result>& results);
+
+}  // namespace cnnbench

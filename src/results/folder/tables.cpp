@@ -1,0 +1,123 @@
+#include "results/folder/tables.hpp"
+
+#include <fmt/format.h>
+
+#include <map>
+#include <set>
+
+#include "base/fold.hpp"
+#include "base/text.hpp"
+#include "schema/fields.hpp"
+
+namespace cnnbench {
+
+Sheet results_sheet(const std::vector<Result>& results) {
+  Sheet sheet{each(all_columns(), &Field::name)};
+  for (Result result : results) {
+    result.ci_scope = result.interval_scope();
+    result.sweep =
+        join(each(result.swept, [](const auto& entry) { return entry.first + "=" + entry.second; }),
+             "; ");
+    result.order = fmt::format("d{} t{}", result.position.device, result.position.toolchain);
+    sheet.push_back(each(all_columns(), [&](const Field& column) { return column.text(result); }));
+  }
+  return sheet;
+}
+
+void restore_position(Result& result) {
+  for (const std::string& entry : split(std::exchange(result.sweep, ""), ';')) {
+    const std::size_t equals = entry.find('=');
+    if (equals != std::string::npos)
+      result.swept.set(std::string(trim(entry.substr(0, equals))), entry.substr(equals + 1));
+  }
+  const auto order = split(std::exchange(result.order, "") + " ", ' ');
+  const auto number = [](const std::string& word) {
+    const auto value = parse_integer(word.substr(word.empty() ? 0 : 1));
+    return static_cast<int>(std::clamp<std::int64_t>(value.value_or(0), 0, 1'000'000));
+  };
+  result.position = {0, number(order[0]), number(order[1])};
+}
+
+ReportTable::ReportTable(const std::vector<Result>& results) : row_keys{"model"} {
+  constexpr std::array kMetrics{std::pair{&Result::images_per_second, "images/second"},
+                                std::pair{&Result::time_seconds, "time (seconds)"}};
+  using Place = std::tuple<int, std::string, std::size_t, int, std::string>;
+  const auto place = [](const Result& result, std::size_t metric) {
+    return Place{result.position.device, result.label, metric, result.position.toolchain,
+                 result.toolchain};
+  };
+  const auto elsewhere = [&](const Result& result) { return result.system != results[0].system; };
+  if (std::ranges::any_of(results, elsewhere)) row_keys.emplace_back("system");
+  std::map<Place, std::size_t> column_of;
+  for (const Result& result : results) {
+    for (std::size_t metric = 0; metric < kMetrics.size(); ++metric)
+      column_of[place(result, metric)];
+    for (const auto& entry : result.swept) {
+      if (std::ranges::count(row_keys, entry.first) == 0) row_keys.push_back(entry.first);
+    }
+  }
+  for (auto& [where, column] : column_of) {
+    column = columns.size();
+    const auto& [figure, title] = kMetrics.at(std::get<2>(where));
+    columns.push_back({std::get<1>(where), title, std::get<4>(where), figure});
+  }
+  std::map<std::vector<std::string>, std::size_t> row_of;
+  for (const Result& result : results) {
+    const auto heading = each(row_keys, [&](const auto& key) { return row_value(result, key); });
+    const auto [entry, is_new] = row_of.emplace(heading, rows.size());
+    if (is_new) rows.push_back({heading, std::vector<const Result*>(columns.size())});
+    for (std::size_t metric = 0; metric < kMetrics.size(); ++metric)
+      rows[entry->second].cells[column_of[place(result, metric)]] = &result;
+  }
+}
+
+std::string ReportTable::Row::figure(std::size_t column, const ReportTable& table) const {
+  const Result* cell = cells[column];
+  const std::string text =
+      cell != nullptr && cell->ok() ? figure_text(cell->*table.columns[column].figure) : "";
+  return text.empty() ? "-" : text;
+}
+
+Sheet report_sheet(const std::vector<Result>& results) {
+  const ReportTable table(results);
+  Sheet sheet{table.row_keys};
+  for (const auto& column : table.columns)
+    sheet[0].push_back(join({column.label, column.metric, column.toolchain}, " "));
+  for (const auto& own : table.rows) {
+    auto& row = sheet.emplace_back(own.heading);
+    for (std::size_t column = 0; column < table.columns.size(); ++column)
+      row.push_back(own.figure(column, table));
+  }
+  return sheet;
+}
+
+std::string warnings_text(const std::vector<Result>& results) {
+  constexpr std::size_t kMostLines = 5;
+  std::string text;
+  for (const Result& result : results) {
+    if (result.lost.has_value()) text += fmt::format("lost: {}\n", result.reason);
+  }
+  // An audit's finding has its own figures in each cell, and its code in front.
+  std::map<std::string, std::vector<std::string>> by_kind;
+  for (const Result& result : results) {
+    std::set<std::string> own;
+    for (const std::string& warning : result.warnings) {
+      const std::string kind = warning.substr(0, warning.find(':'));
+      if (own.insert(kind).second) by_kind[kind].push_back(warning);
+    }
+  }
+  std::vector<std::vector<std::string>> kinds;
+  kinds.reserve(by_kind.size());
+  for (auto& entry : by_kind) kinds.push_back(std::move(entry.second));
+  std::ranges::stable_sort(kinds, std::greater{}, &std::vector<std::string>::size);
+  for (std::size_t i = 0; i < std::min(kMostLines, kinds.size()); ++i) {
+    const bool alike = std::ranges::count(kinds[i], kinds[i][0]) == std::ssize(kinds[i]);
+    text += fmt::format("warning in {} of {} cells{}: {}\n", kinds[i].size(), results.size(),
+                        alike ? "" : ", such as", kinds[i][0]);
+  }
+  if (kinds.size() > kMostLines)
+    text += fmt::format("{} more kinds of warning are in results.csv\n", kinds.size() - kMostLines);
+  return text;
+}
+
+}  // namespace cnnbench

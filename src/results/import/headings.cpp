@@ -1,0 +1,67 @@
+#include "results/import/headings.hpp"
+
+#include <map>
+
+#include "engine/models/catalogue.hpp"
+#include "schema/fields.hpp"
+
+namespace cnnbench {
+namespace {
+
+std::string letters_and_digits(std::string_view text) {
+  std::string plain = to_lower(text);
+  std::erase_if(plain, [](unsigned char c) { return std::isalnum(c) == 0; });
+  return plain;
+}
+
+}  // namespace
+
+std::string column_meaning(std::string_view heading) {
+  static const auto kMeanings = [] {
+    std::map<std::string, std::string> meanings;
+    const auto add = [&](const std::string& ours, std::string_view theirs) {
+      for (const std::string& name : split(theirs, ' ')) meanings[name] = ours;
+    };
+    for (const Field& column : all_columns()) add(column.name, letters_and_digits(column.name));
+    add("model", "models modelname network net arch architecture");
+    add("system", "machine cluster systemname config configuration platform hardware name");
+    add("device_name", "namegpu gpu gpuname gpumodel");
+    add("gpus", "numgpu numgpus gpus gpucount ngpu ngpus");
+    add("batch_size", "batch bs trainbatchsize inferbatchsize batchperdevice");
+    add("toolchain", "framework build software");
+    add("precision", "dtype");
+    add("unit", "unit units metric");
+    for (const char* stem : {"", "train", "training", "infer", "inference"}) {
+      add("images_per_second", fmt::format("{}throughput", stem));
+      for (const char* what : {"images", "image", "img", "imgs", "samples", "examples"}) {
+        for (const char* unit : {"s", "sec", "second", "persec", "persecond"}) {
+          const std::string name = fmt::format("{}{}", what, unit);
+          if (name != "images" && name != "imgs")
+            add("images_per_second", fmt::format("{0}{1} {0}throughput{1}", stem, name));
+        }
+      }
+    }
+    return meanings;
+  }();
+  std::string name = to_lower(heading);
+  if (const std::size_t slash = name.find("img/s"); slash != std::string::npos)
+    name.replace(slash, 3, "images");
+  const auto found = kMeanings.find(letters_and_digits(name));
+  return found != kMeanings.end() ? found->second : "";
+}
+
+std::string mode_in_heading(std::string_view heading) {
+  const std::string name = letters_and_digits(heading);
+  return name.starts_with("train") ? "training" : name.starts_with("infer") ? "forward" : "";
+}
+
+std::optional<std::string> known_model(std::string_view text) {
+  std::string name = letters_and_digits(text);
+  if (name == "inceptionv3" || name == "inceptionv4") name.erase(name.size() - 2, 1);
+  for (const Model& model : all_models()) {
+    if (letters_and_digits(model.name) == name) return model.name;
+  }
+  return std::nullopt;
+}
+
+}  // namespace cnnbench

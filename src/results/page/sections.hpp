@@ -1,0 +1,29 @@
+#pragma once
+
+#include "results/page/document.hpp"
+#include "schema/result.hpp"
+
+namespace cnnbench::site {
+
+/// A cell's rates, by day.
+struct History {
+  std::string name;
+  std::vector<std::pair<std::string, double>> rates{};
+};
+
+struct System {
+  std::string name;
+  std::vector<Result> results{};  ///< of each cell's last good day
+  std::vector<Result> other_days{};
+  std::vector<History> histories{};
+};
+
+/// Findings, as far as the intervals support them.
+std::vector<std::string> summarise(const System& system);
+
+std::vector<Chart> charts_of(const System& system);
+
+/// The model and its swept values.
+std::string row_name(const Result& result);
+
+}  // namespace cnnbench::site

@@ -1,0 +1,108 @@
+#include <set>
+
+#include "results/compare/differences.hpp"
+#include "results/folder/sheet.hpp"
+#include "results/page/sections.hpp"
+
+namespace cnnbench::site {
+namespace {
+
+std::string range(std::vector<double> values, int decimals, const char* unit = "") {
+  const auto [least, most] = std::ranges::minmax(values);
+  const std::string low = fmt::format("{:.{}f}{}", least, decimals, unit);
+  const std::string high = fmt::format("{:.{}f}{}", most, decimals, unit);
+  return low == high ? low : low + " to " + high;
+}
+
+std::string share_of(std::size_t count, std::size_t all) {
+  return count < all ? fmt::format("{} of {} benchmarks", count, all)
+         : all == 1  ? "the one benchmark"
+                     : fmt::format("all {} benchmarks", all);
+}
+
+std::string describe(const Group& group, const std::string& where) {
+  std::map<Verdict, std::vector<double>> ratios;
+  std::set<std::string> marks;
+  bool single_runs = false;
+  for (const Pair* pair : group.pairs) {
+    const Estimate& ratio = pair->ratio;
+    Verdict verdict = pair->verdict();
+    if ((pair->weak || !ratio.has_interval()) && pair->is_wide_gap()) {
+      verdict = ratio.value > 1 ? Verdict::kFaster : Verdict::kSlower;
+      single_runs = true;
+    }
+    ratios[verdict].push_back(verdict == Verdict::kSlower ? 1 / ratio.value : ratio.value);
+    marks.insert(pair->marks.begin(), pair->marks.end());
+  }
+  std::vector<std::string> claims;
+  for (const auto& [verdict, values] : ratios) {
+    const std::string share = share_of(values.size(), group.pairs.size());
+    const bool faster = verdict == Verdict::kFaster;
+    if (faster || verdict == Verdict::kSlower) {
+      claims.push_back(fmt::format("{} is {} times as fast as {} in {}",
+                                   faster ? group.other_name : group.base_name,
+                                   range(values, std::ranges::min(values) < 1.5 ? 2 : 1),
+                                   faster ? group.base_name : group.other_name, share));
+    } else {
+      claims.push_back(fmt::format("{} and {} {} in {}", group.base_name, group.other_name,
+                                   verdict == Verdict::kSame ? "are within 5% of each other"
+                                                             : "cannot be told apart by these runs",
+                                   share));
+    }
+  }
+  if (single_runs) marks.insert("from single runs");
+  std::string text =
+      fmt::format("{}: {}{}.", where, join(claims, "; "),
+                  marks.empty() ? "" : " (" + join({marks.begin(), marks.end()}, ", ") + ")");
+  const auto differences = find_differences(*group.pairs[0]);
+  if (!differences.empty() && differences[0].key == "instruction_set")
+    text += fmt::format(" {}.", differences[0].text);
+  return text;
+}
+
+void add_costs(const System& system, std::vector<std::string>& findings) {
+  std::map<std::string, std::vector<double>> costs;
+  std::map<std::string, std::vector<double>> efficiencies;
+  for (const Result& result : system.results) {
+    const std::string column =
+        fmt::format("{}, {} with {}", system.name, result.label, result.toolchain);
+    if (result.su_per_million_images) costs[column].push_back(*result.su_per_million_images);
+    if (result.scaling_efficiency) efficiencies[column].push_back(100 * *result.scaling_efficiency);
+  }
+  for (const auto& [column, values] : costs)
+    findings.push_back(
+        fmt::format("{}: a million images cost {} service units.", column, range(values, 1)));
+  for (const auto& [column, values] : efficiencies)
+    findings.push_back(fmt::format("{}: each rank keeps {} of the rate that it has alone.", column,
+                                   range(values, 0, "%")));
+}
+
+}  // namespace
+
+std::string row_name(const Result& result) {
+  std::string name = result.model;
+  for (const auto& [key, value] : result.swept) name += fmt::format(", {} {}", key, value);
+  return name;
+}
+
+std::vector<std::string> summarise(const System& system) {
+  std::vector<std::string> findings;
+  const Comparison toolchains = compare_by(system.results, "toolchain");
+  for (const Group& group : group_pairs(toolchains))
+    findings.push_back(describe(group, system.name + ", " + group.label));
+  const Comparison devices = compare_by(system.results, "label");
+  for (const Group& group : group_pairs(devices)) findings.push_back(describe(group, system.name));
+  add_costs(system, findings);
+  const auto missing = system.results.size() - std::ranges::count_if(system.results, &Result::ok);
+  const auto warned = std::ranges::count_if(
+      system.results, [](const Result& r) { return r.ok() && !r.warnings.empty(); });
+  if (missing > 0)
+    findings.push_back(fmt::format("{}: {} of {} cells gave no result.", system.name, missing,
+                                   system.results.size()));
+  if (warned > 0)
+    findings.push_back(fmt::format("{}: {} of {} cells have warnings, listed under the table.",
+                                   system.name, warned, system.results.size()));
+  return findings;
+}
+
+}  // namespace cnnbench::site

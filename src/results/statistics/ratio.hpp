@@ -1,0 +1,28 @@
+#pragma once
+
+#include <span>
+
+#include "base/names.hpp"
+#include "results/statistics/statistics.hpp"
+
+namespace cnnbench {
+
+enum class Verdict { kFaster, kSlower, kSame, kInconclusive };
+template <>
+struct EnumNames<Verdict> {
+  static constexpr auto kWhat = "verdict";
+  static constexpr std::array kNames{"faster", "slower", "same", "inconclusive"};
+};
+
+/// Of independent estimates, with Welch's degrees of freedom.
+Estimate ratio_of(const Estimate& other, const Estimate& base);
+
+/// Of repeats that ran in turn, so that each pair shares the machine's drift.
+Estimate paired_ratio(std::span<const double> other, std::span<const double> base);
+
+Estimate geometric_mean(std::span<const Estimate> ratios);
+
+/// `kSame` if the interval lies within 5% of 1, even if it leaves 1 out.
+Verdict verdict_of(const Estimate& ratio);
+
+}  // namespace cnnbench

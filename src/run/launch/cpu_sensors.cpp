@@ -1,0 +1,72 @@
+#include "run/launch/cpu_sensors.hpp"
+
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "base/fold.hpp"
+#include "base/text.hpp"
+#include "results/statistics/statistics.hpp"
+#include "system/audit/system.hpp"
+
+namespace cnnbench {
+namespace {
+
+std::optional<double> number_in(const fs::path& file) {
+  return parse_number(read_system_file(file).value_or(""));
+}
+
+}  // namespace
+
+CpuSensors::CpuSensors(std::vector<int> cpus, fs::path root)
+    : cpus_(std::move(cpus)),
+      root_(std::move(root)),
+      thermal_events_(audit::count_thermal_events(root_, cpus_)) {
+  std::error_code absent;
+  for (const auto& chip : fs::directory_iterator(root_ / "sys/class/hwmon", absent)) {
+    const auto name = read_system_file(chip.path() / "name");
+    if (name == "coretemp" || name == "k10temp" || name == "zenpower" || name == "cpu_thermal")
+      thermometers_.push_back(chip.path() / "temp1_input");  // the package's
+  }
+  for (const auto& zone : fs::directory_iterator(root_ / "sys/class/powercap", absent)) {
+    if (zone.path().filename().string().starts_with("intel-rapl:") &&
+        read_system_file(zone.path() / "name").value_or("").starts_with("package"))
+      packages_.push_back({zone.path()});
+  }
+}
+
+Sensors CpuSensors::read(double now) {
+  Sensors reading;
+  std::vector<double> clocks;
+  for (const int cpu : cpus_) {
+    if (const auto khz = number_in(
+            root_ / fmt::format("sys/devices/system/cpu/cpu{}/cpufreq/scaling_cur_freq", cpu)))
+      clocks.push_back(*khz / 1e3);
+  }
+  if (!clocks.empty()) reading.mhz = mean(clocks);
+  for (const fs::path& file : thermometers_) {
+    if (const auto value = number_in(file)) raise_to(reading.celsius, *value / 1e3);
+  }
+  reading.watts = watts(now - std::exchange(last_time_, now));
+  const double events = audit::count_thermal_events(root_, cpus_);
+  if (events > std::exchange(thermal_events_, events)) reading.throttled.insert("temperature");
+  return reading;
+}
+
+std::optional<double> CpuSensors::watts(double seconds) {
+  double microjoules = 0;
+  bool known = !packages_.empty();
+  for (Package& package : packages_) {
+    const auto now = number_in(package.folder / "energy_uj");
+    const auto before = std::exchange(package.microjoules, now);
+    known = known && now && before;
+    if (!now || !before) continue;
+    microjoules += *now - *before;
+    if (*now < *before)
+      microjoules += number_in(package.folder / "max_energy_range_uj").value_or(NAN);
+  }
+  return known && std::isfinite(microjoules) ? std::optional(microjoules / 1e6 / seconds)
+                                             : std::nullopt;
+}
+
+}  // namespace cnnbench

@@ -1,0 +1,75 @@
+#include "run/launch/gpu_monitor.hpp"
+
+#include <fmt/core.h>
+
+#include "base/fold.hpp"
+#include "base/units.hpp"
+
+namespace cnnbench {
+
+std::optional<double> GpuMonitor::Mean::add(std::optional<double> value) {
+  total += value.value_or(0);
+  count += value ? 1 : 0;
+  return count > 0 ? std::optional(total / count) : std::nullopt;
+}
+
+void GpuMonitor::watch(const std::vector<GpuCard>& gpus) {
+  for (const GpuCard& gpu : gpus) cards_.push_back({{gpu.uuid.value_or("")}});
+}
+
+void GpuMonitor::sample(double now) {
+  // The energy counter moves in steps of up to 0.1 s, and the power sensor lags by a second.
+  constexpr double kLeastSeconds = 2;
+  for (Card& card : cards_) {
+    GpuUse& use = card.use;
+    const GpuReading& reading = card.last = nvml_.read(use.uuid);
+    if (use.samples == 0) {
+      use = nvml_.describe(use.uuid);
+      std::tie(card.first_time, card.first_joules) = std::pair(now, reading.joules);
+    }
+    ++use.samples;
+    use.utilisation = card.utilisation.add(reading.utilisation);
+    use.core_mhz = card.core_mhz.add(reading.core_mhz);
+    use.memory_mhz = card.memory_mhz.add(reading.memory_mhz);
+    raise_to(use.highest_celsius, reading.celsius);
+    if (reading.used_bytes) raise_to(use.used_memory_mb, *reading.used_bytes / kMebibyte);
+    for (const std::string& reason : reading.throttled_by) ++card.throttled[reason];
+    for (const auto& [reason, count] : card.throttled)
+      use.throttled[reason] = 1.0 * count / use.samples;
+    const double seconds = now - card.first_time;
+    if (seconds < kLeastSeconds) continue;
+    if (!reading.joules || !card.first_joules) {
+      if (reading.watts) use.watts = card.watts.add(reading.watts);
+    } else if (card.watts.count == 0) {
+      use.watts = (*reading.joules - *card.first_joules) / seconds;
+    }
+  }
+}
+
+Sensors GpuMonitor::latest() const {
+  Sensors all;
+  for (const Card& card : cards_) {
+    raise_to(all.celsius, card.last.celsius);
+    lower_to(all.mhz, card.last.core_mhz);
+    add_to(all.watts, card.last.watts);
+    all.throttled.insert(card.last.throttled_by.begin(), card.last.throttled_by.end());
+  }
+  return all;
+}
+
+std::vector<GpuUse> GpuMonitor::summary() const { return each(cards_, &Card::use); }
+
+std::vector<std::string> throttle_warnings(const std::vector<GpuUse>& gpus) {
+  std::vector<std::string> warnings;
+  for (int id = 0; const GpuUse& gpu : gpus) {
+    for (const auto& [reason, share] : gpu.throttled) {
+      if (reason == "power cap") continue;
+      warnings.push_back(
+          fmt::format("GPU {} was throttled for {:.0f}% of the time: {}", id, 100 * share, reason));
+    }
+    ++id;
+  }
+  return warnings;
+}
+
+}  // namespace cnnbench

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "run/launch/supervisor.hpp"
+#include "schema/job.hpp"
+#include "schema/run.hpp"
+
+namespace cnnbench {
+
+/// A run is `ok` only if the worker built the job's graph, echoed its settings, took every step
+/// with a finite loss, and exited cleanly.
+Run judge(const Job& job, const Observation& seen);
+
+}  // namespace cnnbench

@@ -1,0 +1,156 @@
+#include "run/launch/launch.hpp"
+
+#include "base/units.hpp"
+#include "run/launch/command_judge.hpp"
+#include "run/launch/judge.hpp"
+#include "run/launch/ranks.hpp"
+#include "run/launch/script.hpp"
+#include "run/matrix/network.hpp"
+#include "system/limits.hpp"
+#include "system/provenance.hpp"
+
+namespace cnnbench {
+namespace {
+
+Run run_launch(const Cell& cell, const Launch& launch, const RunFiles& files, Watch watch) {
+  const Job& job = launch.job;
+  const bool command = cell.toolchain.engine == Engine::kCommand;
+  watch.timeout_seconds = cell.timeout;
+  watch.watchdog_seconds = cell.watchdog;
+  watch.memory_limit = std::min(watch.memory_limit, available_memory());
+  if (job.num_batches == kAutomaticSteps && job.recipe.rank == 0 && job.duration_seconds == 0)
+    watch.auto_limit_seconds = cell.auto_limit;
+  watch.timed_throughout = command && job.task == Task::kBenchmark;
+  watch.cpus = job.cpus();
+  for (const int cpu : job.reader_cpus) {
+    if (std::ranges::count(watch.cpus, cpu) == 0) watch.cpus.push_back(cpu);
+  }
+  watch.reads_gpus = job.device == Device::kGpu;
+  write_file(files.folder / "job.json", json_line(job_to_json(job)));
+  write_file(files.folder / "run.sh", launch.script);
+  Observation seen = supervise(files.folder / "run.sh", files.events, files.log, watch);
+  if (seen.audit && (job.device == Device::kGpu || !job.data.empty()))
+    audit::excuse_idle_cores(*seen.audit);
+  // Readers may be meant to share cores, with each other or with training.
+  if (seen.audit && !job.data.empty()) audit::excuse_shared_cores(*seen.audit);
+  Run run = command ? judge_command(cell, job.task, seen, files.log) : judge(job, seen);
+  run.warnings.insert(run.warnings.begin(), launch.warnings.begin(), launch.warnings.end());
+  return run;
+}
+
+void check_engine(const Cell& cell, Task task) {
+  const Engine engine = cell.toolchain.engine;
+  const bool hybrid = cell.device.hybrid;
+  if (hybrid && engine != Engine::kNative)
+    throw UnavailableError("only the native engine shares a batch between GPUs and cores");
+  if (engine == Engine::kCommand && task != Task::kBenchmark && task != Task::kProbe)
+    throw UnavailableError("a command gives no gradients to check");
+  if (!cell.data.empty() && engine != Engine::kNative && engine != Engine::kCommand)
+    throw UnavailableError("only the native engine reads `data`");
+  if (hybrid && !cell.data.empty())
+    throw UnavailableError("a hybrid cell leaves no cores for reading `data`");
+  if (hybrid && cell.recipe.deterministic)
+    throw UnavailableError(
+        "a hybrid cell shares its batch by measured rates, so it is not deterministic");
+  if (cell.recipe.mode == Mode::kInput && cell.device.device == Device::kGpu)
+    throw UnavailableError("mode input uses no GPU; give it `devices: cpu`");
+}
+
+/// Readers get the cores that training leaves. If it leaves none, they share its own.
+std::vector<int> reader_cpus(const Cell& cell, const Job& job, const Machine& machine) {
+  const std::vector<int> own = job.cpus();
+  if (job.device == Device::kGpu)
+    return place_readers(own, job.recipe.ranks > 1 ? 1 : cell.device.gpus, 1, cell.readers);
+  std::vector<int> spare = place({}, machine).pools.at(0);
+  for (const int cpu : own) std::erase(spare, cpu);
+  return place_readers(spare.empty() || job.recipe.mode == Mode::kInput ? own : spare, 1, 0,
+                       cell.readers);
+}
+
+template <class Work>
+Run guarded(const fs::path& folder, Work work) {
+  const std::string started = utc_now();
+  Run run;
+  try {
+    run = work();
+  } catch (const UnavailableError& error) {
+    run = {Status::kUnavailable, error.what()};
+  } catch (const std::exception& error) {
+    run = {Status::kFailed, error.what()};
+  }
+  std::error_code unknown;
+  if (run.status == Status::kFailed && fs::space(folder, unknown).available == 0)
+    run.reason = "the disk is full; " + run.reason;
+  run.started = started;
+  run.provenance.host = describe_host();
+  return run;
+}
+
+}  // namespace
+
+Launch prepare(const Cell& cell, const Machine& machine, Task task, int rank) {
+  const DeviceChoice& device = cell.device;
+  const Toolchain& toolchain = cell.toolchain;
+  check_engine(cell, task);
+  const Placement placement = place(device.threads, machine);
+  Job job{.task = task,
+          .device = device.device,
+          .recipe = cell.recipe,
+          .num_batches = cell.duration > 0 ? kAutomaticSteps : cell.num_batches,
+          .num_warmup_batches = cell.num_warmup_batches,
+          .pools = placement.pools,
+          .pinned = !toolchain.inherits_threads,
+          .gpus = device.gpu_ids,
+          .hybrid = device.hybrid,
+          .patience_seconds = cell.watchdog / 2,
+          .compile = toolchain.compile,
+          .variable_update = cell.variable_update,
+          .duration_seconds = cell.duration,
+          .graph = graph_of(cell)};
+  for (int id = 0; std::ssize(job.gpus) < device.gpus && device.device == Device::kGpu; ++id)
+    job.gpus.push_back(id);
+  if (needs_launcher(cell)) {
+    job.recipe.rank = rank;
+    job.recipe.ranks = device.ranks();
+  }
+  if (!cell.data.empty() && toolchain.engine == Engine::kNative) {
+    try {
+      job.data = expand_path(cell.data);
+    } catch (const InputError& error) {
+      throw UnavailableError("{}", error.what());
+    }
+    job.reader_cpus = reader_cpus(cell, job, machine);
+  }
+  return {job, worker_script(cell, job), placement.warnings};
+}
+
+RunFiles::RunFiles(const fs::path& where, int repeat) : folder(fs::absolute(where)) {
+  const std::string suffix = repeat > 1 ? fmt::format("-{}", repeat) : "";
+  events = folder / fmt::format("events{}.jsonl", suffix);
+  log = folder / fmt::format("output{}.log", suffix);
+}
+
+void RunFiles::clear() const {
+  fs::create_directories(folder);
+  for (const fs::path& file : {events, log, fs::path(events.string() + ".stop")}) fs::remove(file);
+}
+
+Run run_worker(const Cell& cell, const Machine& machine, Task task, const RunFiles& files,
+               Watch watch, int rank) {
+  return guarded(files.folder, [&] {
+    return run_launch(cell, prepare(cell, machine, task, rank), files, std::move(watch));
+  });
+}
+
+Run run_cell(const Cell& cell, const Machine& machine, Task task, const fs::path& folder,
+             int repeat, Watch watch) {
+  return guarded(folder, [&] {
+    const RunFiles files(folder, repeat);
+    files.clear();
+    if (needs_launcher(cell))
+      return run_ranks(cell, machine, task, files, repeat, std::move(watch));
+    return run_worker(cell, machine, task, files, std::move(watch));
+  });
+}
+
+}  // namespace cnnbench

@@ -1,0 +1,102 @@
+#include "run/launch/workload_findings.hpp"
+
+#include <cmath>
+
+#include "base/fold.hpp"
+#include "base/units.hpp"
+#include "results/statistics/endurance.hpp"
+
+namespace cnnbench {
+namespace {
+
+void add_input_bound(Run& run) {
+  constexpr double kHeadroom = 1.1;
+  InputAccount& input = *run.input;
+  const double storage = input.storage_images_per_second;
+  const double decoding = input.decoding_images_per_second;
+  const double training = input.trainer_images_per_second.value();
+  const std::int64_t cores = input.reader_cores;
+  const double needed = std::max(
+      cores + 1.0, std::ceil(kHeadroom * training * (input.readers / storage + cores / decoding)));
+  input.reader_cores_needed = std::llround(needed);
+  const std::string evidence = fmt::format(
+      "training waited for images {:.0f}% of the time: it could take {:.0f} a second, storage "
+      "gives {:.0f} and decoding {:.0f}",
+      100 * *input.input_wait_share, training, storage, decoding);
+  const std::string fix = fmt::format(
+      "{:.0f} reader cores in place of {} would keep up{}", needed, cores,
+      storage < decoding
+          ? ", if storage serves them as fast as these; else copy the data to a local disk"
+          : "");
+  run.warnings.push_back(fmt::format("input_bound: {}; {}", evidence, fix));
+  if (run.audit)
+    run.audit->findings.insert(run.audit->findings.begin(), {"input_bound", evidence, fix});
+}
+
+}  // namespace
+
+void judge_input(Run& run) {
+  constexpr double kMostWaiting = 0.05;
+  if (run.input->input_wait_share > kMostWaiting) add_input_bound(run);
+  if (const double cached = run.input->page_cache_share.value_or(0); cached > 0.1)
+    run.warnings.push_back(fmt::format(
+        "{:.0f}% of the data came from the page cache, not from storage", 100 * cached));
+  if (const auto& skipped = run.input->skipped; !skipped.empty()) {
+    run.warnings.push_back(fmt::format(
+        "{} corrupt, and skipped; result.json names all: {}: {}",
+        skipped.size() == 1 ? "1 image was" : fmt::format("{} images were", skipped.size()),
+        skipped[0].first, skipped[0].second));
+  }
+}
+
+std::string describe_input(const InputAccount& input) {
+  std::string text = fmt::format("images/second: storage {:.0f} ({:.0f} MiB/s), decoding {:.0f}",
+                                 input.storage_images_per_second, input.storage_mb_per_second,
+                                 input.decoding_images_per_second);
+  if (!input.input_wait_share) return text;
+  return text + fmt::format(", training {:.1f}, which waited {:.0f}% of the time and got {} a step",
+                            input.trainer_images_per_second.value(), 100 * *input.input_wait_share,
+                            format_bytes(input.input_bytes_per_step.value()));
+}
+
+void add_input(InputAccount& total, const InputAccount& other) {
+  total.readers += other.readers;
+  total.reader_cores += other.reader_cores;
+  total.storage_images_per_second += other.storage_images_per_second;
+  total.storage_mb_per_second += other.storage_mb_per_second;
+  total.decoding_images_per_second += other.decoding_images_per_second;
+  add_to(total.trainer_images_per_second, other.trainer_images_per_second);
+  add_to(total.input_bytes_per_step, other.input_bytes_per_step);
+  raise_to(total.input_wait_share, other.input_wait_share);
+  raise_to(total.page_cache_share, other.page_cache_share);
+  raise_to(total.reader_cores_needed, other.reader_cores_needed);
+  for (const auto& [image, fault] : other.skipped) total.skipped.set(image, fault);
+}
+
+void judge_burn_in(Run& run) {
+  if (!run.burn_in || run.burn_in->timeline.empty())
+    throw Error("the worker reported no group of steps");
+  BurnIn& burn_in = *run.burn_in;
+  std::vector<Lap> laps;
+  for (const BurnInSample& sample : burn_in.timeline) {
+    laps.push_back({sample.seconds, sample.images_per_second});
+    raise_to(burn_in.highest_celsius, sample.celsius);
+    for (const std::string& reason : sample.throttled) {
+      if (reason == "power cap" || burn_in.throttled_at_seconds) continue;
+      burn_in.throttled_at_seconds = sample.seconds;
+      run.warnings.push_back(
+          fmt::format("throttling began after {}: {}", format_duration(sample.seconds), reason));
+    }
+  }
+  const Endurance endurance = measure_endurance(laps);
+  burn_in.initial_images_per_second = endurance.initial_rate;
+  burn_in.sustained_images_per_second = endurance.sustained_rate;
+  burn_in.slowdown_at_seconds = endurance.slowdown_seconds;
+  if (!endurance.slowdown_seconds) return;
+  run.warnings.push_back(
+      fmt::format("the rate fell after {}, and the sustained rate is {:.0f}% of the first",
+                  format_duration(*endurance.slowdown_seconds),
+                  100 * endurance.sustained_rate / endurance.initial_rate));
+}
+
+}  // namespace cnnbench

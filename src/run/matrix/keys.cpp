@@ -1,0 +1,53 @@
+#include "run/matrix/keys.hpp"
+
+#include <algorithm>
+
+#include "run/matrix/network.hpp"
+
+namespace cnnbench {
+
+const std::vector<Setting>& all_keys() {
+  static const std::vector<Setting> kKeys = [] {
+    std::vector<Setting> keys{{.key = "models",
+                               .show =
+                                   [](const Cell& cell) {
+                                     return cell.graph_file.empty() ? cell.model
+                                                                    : cell.graph_file.string();
+                                   },
+                               .set = choose_model,
+                               .roles = kWork | kVerified,
+                               .values = "a name from `cnnbench models`, or a graph file",
+                               .flag = "model",
+                               .meaning = "The networks to train."}};
+    std::ranges::copy(declared_settings(), std::back_inserter(keys));
+    return keys;
+  }();
+  return kKeys;
+}
+
+const std::vector<Setting>& swept_keys() {
+  static const std::vector<Setting> kKeys = [] {
+    std::vector<Setting> keys = all_keys();
+    std::erase_if(keys, [](const Setting& setting) { return setting.has(kNotSwept); });
+    return keys;
+  }();
+  return kKeys;
+}
+
+const Setting& find_swept_key(std::string_view key) {
+  std::vector<std::string> keys;
+  for (const Setting& setting : swept_keys()) keys.push_back(setting.key);
+  return swept_keys()[find_name("key", fold_name(key) == "model" ? "models" : key, keys)];
+}
+
+const ByName<std::string>& section_keys() {
+  static const ByName<std::string> kKeys{
+      {"devices", "The cores and GPUs to train on. The default is all that the job was granted."},
+      {"toolchains", "The software to compare. The default is this build's native engine."},
+      {"exclude", "A list of filters. A cell that matches every key of one is dropped."},
+      {"slurm", "Options of `sbatch` for `cnnbench submit`, and the prices of cores and GPUs."},
+      {"expect", "The cores, GPUs and rates that a node must have."}};
+  return kKeys;
+}
+
+}  // namespace cnnbench

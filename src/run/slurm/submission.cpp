@@ -1,0 +1,182 @@
+#include "run/slurm/submission.hpp"
+
+#include <sstream>
+
+#include "base/units.hpp"
+#include "results/folder/merge.hpp"
+#include "results/folder/result_file.hpp"
+#include "results/folder/results.hpp"
+#include "results/folder/tables.hpp"
+#include "run/slurm/slurm.hpp"
+
+namespace cnnbench {
+namespace {
+
+/// What the jobs held, if they noted it; else what the cells used.
+std::string usage_line(const fs::path& folder, const std::vector<Result>& results) {
+  double cores = 0;
+  double gpus = 0;
+  std::error_code absent;
+  for (const auto& entry : fs::directory_iterator(folder / "logs", absent)) {
+    std::istringstream lines(entry.path().extension() == ".usage" ? read_file(entry.path()) : "");
+    for (double seconds = 0, cpus = 0, cards = 0; lines >> seconds >> cpus >> cards;) {
+      cores += seconds * cpus;
+      gpus += seconds * cards;
+    }
+  }
+  for (const Result& result : fs::exists(folder / "logs") ? std::vector<Result>{} : results) {
+    for (const Run& run : result.runs) {
+      (result.device == "gpu" ? gpus : cores) += run.time_seconds * result.device_count.value_or(0);
+    }
+  }
+  return fmt::format("Used so far: {} core-hours and {} GPU-hours\n", format_figure(cores / 3600),
+                     format_figure(gpus / 3600));
+}
+
+std::string cost_text(const std::vector<Result>& results) {
+  Sheet sheet{{"model", "device", "toolchain", "service units per million images"}};
+  for (const Result& result : results) {
+    const std::string cost = figure_text(result.su_per_million_images);
+    if (!cost.empty()) sheet.push_back({result.model, result.label, result.toolchain, cost});
+  }
+  return sheet.size() > 1 ? to_text(sheet) + "\n" : "";
+}
+
+std::string counts_line(const std::map<std::string, int>& counts, const char* what) {
+  std::vector<std::string> parts;
+  parts.reserve(counts.size());
+  for (const auto& [name, count] : counts) parts.push_back(fmt::format("{} {}", count, name));
+  return fmt::format("{}: {}\n", what, parts.empty() ? "none started" : join(parts, ", "));
+}
+
+/// From the output of `cnnbench node --json`, which a job that never started has not left.
+NodeSize read_size(const fs::path& file) {
+  const Json node = Json::parse(read_system_file(file).value_or(""), nullptr, false);
+  if (!node.is_object()) return {};
+  const int granted = node.value("usable_gpus", 0);
+  return {node.value("usable_cores", 0), granted,
+          node.value("present_gpus", static_cast<int>(node.value("gpus", Json()).size()))};
+}
+
+/// The first release kept `--set` only in the request, on lines after the matrix.
+Expectations expectations_of_request(const fs::path& folder, const std::string& request) {
+  std::vector<std::string> lines = split(
+      request.substr(std::min<std::size_t>(request.size(), fs::file_size(folder / "matrix.yaml"))),
+      '\n');
+  std::erase_if(lines,
+                [](const std::string& line) { return fold_name(split(line, '=')[0]) != "expect"; });
+  return expectations_in(folder / "matrix.yaml", lines);
+}
+
+StatusReport cell_status(const std::vector<Result>& results) {
+  std::map<std::string, int> counts;
+  for (const Result& result : results) ++counts[name_of(result.status)];
+  const std::string table = results.empty() ? "" : to_text(report_sheet(results)) + "\n";
+  return {table + cost_text(results) + warnings_text(results) + counts_line(counts, "Cells"),
+          counts.size() == 1 && counts.contains("ok")};
+}
+
+StatusReport node_status(const Submission& submission) {
+  std::vector<NodeVerdict> verdicts = submission.judge();
+  write_file(submission.folder / "nodes.csv", to_csv(nodes_sheet(verdicts)));
+  std::map<std::string, int> counts;
+  for (const NodeVerdict& node : verdicts) ++counts[node.verdict];
+  std::erase_if(verdicts, [](const NodeVerdict& node) { return node.verdict == "pass"; });
+  return {(verdicts.empty() ? "" : to_text(nodes_sheet(verdicts))) + counts_line(counts, "Nodes"),
+          verdicts.empty()};
+}
+
+StatusReport part_status(const Submission& submission) {
+  std::vector<fs::path> parts;
+  int waiting = 0;
+  for (const auto& [name, entry] : submission.entries) {
+    for (int task = 1; task <= entry.tasks; ++task) {
+      waiting += fs::exists(parts.emplace_back(submission.folder /
+                                               fmt::format("parts/{}-{}", name, task)) /
+                            "results.csv")
+                     ? 0
+                     : 1;
+    }
+  }
+  StatusReport status =
+      cell_status(merge_folders(parts, submission.folder, IfDamaged::kLost).results);
+  if (waiting > 0)
+    status.text += fmt::format("{} of {} tasks have no results; their output is in {}\n", waiting,
+                               parts.size(), (submission.folder / "logs").string());
+  return {status.text, status.all_well && waiting == 0};
+}
+
+}  // namespace
+
+bool Submission::exists(const fs::path& folder) { return fs::exists(folder / "submission.json"); }
+
+Submission::Submission(fs::path where) : folder(std::move(where)) {
+  if (!exists(folder)) return;
+  try {
+    const Json json = Json::parse(read_file(folder / "submission.json"));
+    request = json.at("request");
+    each_node = json.at("each_node");
+    if (json.contains("expect")) {
+      decode(json["expect"], expect);
+    } else if (each_node) {
+      expect = expectations_of_request(folder, request);
+    }
+    for (const auto& [name, entry] : json.at("entries").items()) decode(entry, entries[name]);
+  } catch (const Json::exception& error) {
+    throw InputError("{}: {}", (folder / "submission.json").string(), error.what());
+  }
+}
+
+void Submission::save() const {
+  Json json{{"format_version", kFormatVersion},
+            {"request", request},
+            {"each_node", each_node},
+            {"expect", encode(expect)},
+            {"entries", Json::object()}};
+  for (const auto& [name, entry] : entries) json["entries"][name] = encode(entry);
+  write_file(folder / "submission.json", json_document(json));
+}
+
+fs::path Submission::attempt_folder(const std::string& node) const {
+  return folder / "nodes" /
+         fmt::format("{}-attempt{}", file_name_part(node), entries.at(node).attempts);
+}
+
+std::vector<NodeVerdict> Submission::judge() const {
+  std::vector<NodeRecord> nodes;
+  for (const auto& [name, entry] : entries) {
+    const fs::path attempt = attempt_folder(name);
+    nodes.push_back(
+        {name,
+         entry.excuse.empty() ? fmt::format("job {} has left no results", entry.job) : entry.excuse,
+         read_size(attempt.string() + ".json"), read_results(attempt, IfDamaged::kLost)});
+  }
+  return judge_nodes(nodes, expect);
+}
+
+std::vector<std::string> Submission::queued() const {
+  const std::set<std::string> all = slurm::queued_jobs();
+  std::vector<std::string> own;
+  for (const auto& entry : entries) {
+    if (all.contains(entry.second.job)) own.push_back(entry.second.job);
+  }
+  return own;
+}
+
+StatusReport refresh_status(const fs::path& folder) {
+  if (!Submission::exists(folder)) {
+    const std::vector<Result> results = require_results(folder);
+    const StatusReport status = cell_status(results);
+    return {status.text + usage_line(folder, results), status.all_well};
+  }
+  const Submission submission(folder);
+  StatusReport status = submission.each_node ? node_status(submission) : part_status(submission);
+  try {
+    status.text += fmt::format("Jobs still queued or running: {}\n", submission.queued().size());
+  } catch (const Error& error) {
+    status.text += fmt::format("Slurm cannot be asked from here: {}\n", error.what());
+  }
+  return {status.text + usage_line(folder, {}), status.all_well};
+}
+
+}  // namespace cnnbench

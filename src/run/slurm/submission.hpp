@@ -1,0 +1,45 @@
+#pragma once
+
+#include "run/slurm/acceptance.hpp"
+#include "run/slurm/jobs.hpp"
+
+namespace cnnbench {
+
+/// A folder that `submit` has made, as its `submission.json` describes it.
+class Submission {
+ public:
+  struct Entry {
+    std::string job{};  ///< the latest id; empty if none was submitted
+    int tasks = 1;
+    int attempts = 0;
+    std::string excuse{};
+
+    CNNBENCH_RECORD(job, tasks, attempts, excuse)
+  };
+
+  static bool exists(const fs::path& folder);
+  /// Reads the file, if there is one.
+  explicit Submission(fs::path where);
+  void save() const;
+
+  fs::path attempt_folder(const std::string& node) const;
+  std::vector<NodeVerdict> judge() const;
+  /// The ids of its jobs that have not ended.
+  std::vector<std::string> queued() const;
+
+  fs::path folder;
+  std::string request;  ///< the matrix and its overrides, which a later submit must repeat
+  bool each_node = false;
+  Expectations expect;
+  std::map<std::string, Entry> entries;  ///< by the name of the job or the node
+};
+
+struct StatusReport {
+  std::string text;
+  bool all_well = false;
+};
+
+/// Progress and cost of any folder of results. For a submitted one it first rebuilds the tables.
+StatusReport refresh_status(const fs::path& folder);
+
+}  // namespace cnnbench

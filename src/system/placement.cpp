@@ -1,0 +1,150 @@
+#include "system/placement.hpp"
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "base/process.hpp"
+#include "base/text.hpp"
+#include "system/limits.hpp"
+
+namespace cnnbench {
+
+namespace {
+
+/// hwloc sees a card only through its plug-ins, and Slurm narrows the cards by a variable.
+int count_gpus(const Topology& topology) {
+  for (const char* name : {"CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES"}) {
+    const auto list = environment_variable(name);
+    if (!list) continue;
+    const auto ids = split(*list, ',');
+    const auto is_invalid = [](const std::string& id) {
+      return id.empty() || id[0] == '-' || id == "NoDevFiles";
+    };
+    return static_cast<int>(std::ranges::find_if(ids, is_invalid) - ids.begin());
+  }
+  if (environment_variable("SLURM_JOB_ID")) return 0;
+  return count_cards(topology);
+}
+
+/// Where Slurm does not bind a job, its mask holds more than was granted.
+void keep_granted_cores(std::vector<Core>& cores) {
+  const auto granted = parse_integer(environment_variable("SLURM_CPUS_ON_NODE").value_or(""));
+  if (granted > 0 && granted < std::ssize(cores)) cores.resize(*granted);
+}
+
+}  // namespace
+
+int count_cards(const Topology& topology, const fs::path& root) {
+  std::error_code absent;
+  const auto nvidia =
+      std::distance(fs::directory_iterator(root / "proc/driver/nvidia/gpus", absent), {});
+  std::ptrdiff_t amd = 0;
+  for (const auto& node : fs::directory_iterator(root / "sys/class/kfd/kfd/topology/nodes", absent))
+    amd += read_system_file(node.path() / "gpu_id").value_or("0") != "0" ? 1 : 0;  // 0 is a CPU
+  return static_cast<int>(std::max(nvidia + amd, std::ssize(topology.gpus)));
+}
+
+int Machine::usable_cores() const {
+  const auto cores = static_cast<double>(topology.cores.size());
+  return std::max(1, static_cast<int>(std::min(cores, quota.value_or(cores))));
+}
+
+Machine this_machine() {
+  Machine machine{discover_topology(), cpu_quota()};
+  machine.gpus = count_gpus(machine.topology);
+  keep_granted_cores(machine.topology.cores);
+  return machine;
+}
+
+Machine part_of(Machine machine, int part, int parts) {
+  std::vector<Core>& cores = machine.topology.cores;
+  const auto size = std::ssize(cores);
+  cores = {cores.begin() + size * part / parts,
+           cores.begin() + std::max(size * (part + 1) / parts, size * part / parts + 1)};
+  return machine;
+}
+
+ThreadRequest complete(ThreadRequest request, const Machine& machine) {
+  auto& [cores, intra, inter] = request;
+  if (inter == 0) inter = cores > 0 && intra > 0 ? std::max(1, cores / intra) : 1;
+  if (cores == 0) cores = machine.usable_cores();
+  if (intra == 0) intra = std::max(1, cores / inter);
+  return request;
+}
+
+Placement place(const ThreadRequest& request, const Machine& machine) {
+  const auto [cores, intra, inter] = complete(request, machine);
+  if (cores > machine.usable_cores()) {
+    throw UnavailableError("{} cores were asked for, and this job may use {}", cores,
+                           machine.usable_cores());
+  }
+  if (std::int64_t{intra} * inter > cores) {
+    throw UnavailableError("intra_threads {} times inter_threads {} is more than the {} cores",
+                           intra, inter, cores);
+  }
+  std::vector<Core> order = machine.topology.cores;
+  std::ranges::stable_sort(order, std::greater{}, &Core::speed_rank);
+  const int threads = intra * inter;
+  Placement placement{std::vector<std::vector<int>>(inter), {}};
+  for (int thread = 0; thread < threads; ++thread) {
+    placement.pools[thread / intra].push_back(order[thread].cpus.front());
+  }
+  if (order[threads - 1].speed_rank != order[0].speed_rank) {
+    placement.warnings.emplace_back(
+        "the cores are of different kinds, and the slowest sets the pace");
+  }
+  if (machine.quota && *machine.quota < static_cast<double>(order.size())) {
+    placement.warnings.push_back(
+        fmt::format("a CPU quota allows {:.3g} of the {} cores", *machine.quota, order.size()));
+  }
+  return placement;
+}
+
+std::vector<int> parse_cpus(const std::string& list) {
+  constexpr std::int64_t kMostCpus = 8192;
+  std::vector<int> cpus;
+  for (const std::string& range : split(list, ',')) {
+    const auto ends = split(range, '-');
+    const auto first = parse_integer(trim(ends.front()));
+    const auto last = parse_integer(trim(ends.back()));
+    for (std::int64_t cpu = first.value_or(kMostCpus);
+         cpu <= std::min(last.value_or(0), kMostCpus - 1); ++cpu) {
+      cpus.push_back(static_cast<int>(cpu));
+    }
+  }
+  return cpus;
+}
+
+std::vector<int> place_readers(const std::vector<int>& cores, int parts, int reserved,
+                               int readers) {
+  const int each = std::max(1, static_cast<int>(cores.size()) / parts);
+  const int usable = std::max(1, each - reserved);
+  std::vector<int> cpus;
+  for (int part = 0; part < parts; ++part) {
+    for (int reader = 0; reader < (readers > 0 ? readers : usable); ++reader)
+      cpus.push_back(cores[(part * each + reader % usable) % cores.size()]);
+  }
+  return cpus;
+}
+
+std::vector<int> nearest_cpus(const std::string& bus_id, const std::vector<int>& cpus,
+                              const fs::path& root) {
+  const std::vector<int> local = parse_cpus(
+      read_system_file(root / "sys/bus/pci/devices" / bus_id / "local_cpulist").value_or(""));
+  std::vector<int> nearest = cpus;
+  std::erase_if(nearest, [&](int cpu) { return std::ranges::count(local, cpu) == 0; });
+  return nearest.empty() ? cpus : nearest;
+}
+
+std::string format_cpus(std::vector<int> cpus) {
+  std::ranges::sort(cpus);
+  std::vector<std::string> ranges;
+  for (std::size_t first = 0, last = 0; first < cpus.size(); first = ++last) {
+    while (last + 1 < cpus.size() && cpus[last + 1] == cpus[last] + 1) ++last;
+    ranges.push_back(first == last ? std::to_string(cpus[first])
+                                   : fmt::format("{}-{}", cpus[first], cpus[last]));
+  }
+  return join(ranges, ",");
+}
+
+}  // namespace cnnbench

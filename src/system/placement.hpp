@@ -1,0 +1,54 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "schema/device.hpp"
+#include "system/topology.hpp"
+
+namespace cnnbench {
+
+/// A topology with the CPU time that this process may spend on it.
+struct Machine {
+  Topology topology;
+  std::optional<double> quota{};  ///< in cores
+  int gpus = 0;                   ///< that this job may use
+
+  /// Whole cores only: a thread more than the quota pays for would stall all the others.
+  int usable_cores() const;
+};
+
+Machine this_machine();
+
+/// The GPUs that the drivers or hwloc show, whatever Slurm says that it has granted.
+int count_cards(const Topology& topology, const fs::path& root = "/");
+
+/// One of `parts` equal runs of neighbouring cores.
+Machine part_of(Machine machine, int part, int parts);
+
+/// Fills in what was not given, whether or not the machine can serve the result.
+ThreadRequest complete(ThreadRequest request, const Machine& machine);
+
+struct Placement {
+  std::vector<std::vector<int>> pools;  ///< for each pool, the CPU of each thread
+  std::vector<std::string> warnings;
+};
+
+/// One thread on each physical core, powerful cores first, and each pool on neighbouring cores.
+/// Throws `UnavailableError` if there are too few.
+Placement place(const ThreadRequest& request, const Machine& machine);
+
+/// A CPU for each reader of images, for each of `parts` devices in turn. Each part takes a run of
+/// `cores`, and leaves `reserved` of them if it can. `readers` is 0 for one on each of the rest.
+std::vector<int> place_readers(const std::vector<int>& cores, int parts, int reserved, int readers);
+
+/// Those of `cpus` that are local to a PCI device; all of them if none is.
+std::vector<int> nearest_cpus(const std::string& bus_id, const std::vector<int>& cpus,
+                              const fs::path& root = "/");
+
+/// Such as `0-3,8`.
+std::string format_cpus(std::vector<int> cpus);
+std::vector<int> parse_cpus(const std::string& list);
+
+}  // namespace cnnbench

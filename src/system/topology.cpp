@@ -1,0 +1,142 @@
+#include "system/topology.hpp"
+
+#include <hwloc.h>
+
+#include <algorithm>
+#include <map>
+#include <memory>
+
+#include "base/child_process.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "system/topology_xml.hpp"
+
+namespace cnnbench {
+namespace {
+
+using Handle = std::unique_ptr<hwloc_topology, decltype(&hwloc_topology_destroy)>;
+using Bitmap = std::unique_ptr<hwloc_bitmap_s, decltype(&hwloc_bitmap_free)>;
+
+Handle new_handle() {
+  hwloc_topology_t topology = nullptr;
+  if (hwloc_topology_init(&topology) != 0) throw Error("hwloc: {}", last_system_error());
+  hwloc_topology_set_io_types_filter(topology, HWLOC_TYPE_FILTER_KEEP_IMPORTANT);
+  return {topology, hwloc_topology_destroy};
+}
+
+std::vector<hwloc_obj_t> objects(hwloc_topology_t topology, hwloc_obj_type_t type) {
+  std::vector<hwloc_obj_t> found;
+  hwloc_obj_t object = nullptr;
+  while ((object = hwloc_get_next_obj_by_type(topology, type, object)) != nullptr) {
+    found.push_back(object);
+  }
+  return found;
+}
+
+std::string info(hwloc_obj_t object, const char* name) {
+  const char* value = object != nullptr ? hwloc_obj_get_info_by_name(object, name) : nullptr;
+  return value != nullptr ? std::string(trim(value)) : "";
+}
+
+std::vector<Core> find_cores(hwloc_topology_t topology) {
+  std::vector<Core> cores;
+  hwloc_obj_t current = nullptr;
+  for (hwloc_obj_t pu : objects(topology, HWLOC_OBJ_PU)) {
+    hwloc_obj_t core = hwloc_get_ancestor_obj_by_type(topology, HWLOC_OBJ_CORE, pu);
+    if (core == nullptr || core != current) {
+      hwloc_obj_t package = hwloc_get_ancestor_obj_by_type(topology, HWLOC_OBJ_PACKAGE, pu);
+      cores.push_back({{},
+                       package != nullptr ? static_cast<int>(package->os_index) : -1,
+                       hwloc_bitmap_first(pu->nodeset)});
+      const int kind = hwloc_cpukinds_get_by_cpuset(topology, pu->cpuset, 0);
+      hwloc_cpukinds_get_info(topology, kind, nullptr, &cores.back().speed_rank, nullptr, nullptr,
+                              0);
+    }
+    current = core;
+    cores.back().cpus.push_back(static_cast<int>(pu->os_index));
+  }
+  return cores;
+}
+
+// One card may have a device for each of these libraries; a display adapter has none.
+bool is_compute_device(std::string_view name) {
+  return name.starts_with("cuda") || name.starts_with("nvml") || name.starts_with("rsmi") ||
+         name.starts_with("opencl");
+}
+
+std::vector<Gpu> find_gpus(hwloc_topology_t topology) {
+  std::map<std::string, Gpu> by_bus_id;
+  for (hwloc_obj_t device : objects(topology, HWLOC_OBJ_OS_DEVICE)) {
+    hwloc_obj_t card = device->parent;
+    if (device->name == nullptr || !is_compute_device(device->name) ||
+        card->type != HWLOC_OBJ_PCI_DEVICE) {
+      continue;
+    }
+    const auto& pci = card->attr->pcidev;
+    const auto bus_id =
+        fmt::format("{:04x}:{:02x}:{:02x}.{:x}", pci.domain, pci.bus, pci.dev, pci.func);
+    Gpu& gpu = by_bus_id[bus_id];
+    gpu.bus_id = bus_id;
+    gpu.numa = hwloc_bitmap_first(hwloc_get_non_io_ancestor_obj(topology, card)->nodeset);
+    if (gpu.name.empty()) gpu.name = info(device, "GPUModel");
+  }
+  std::vector<Gpu> gpus;
+  gpus.reserve(by_bus_id.size());
+  for (const auto& [bus_id, gpu] : by_bus_id) gpus.push_back(gpu);
+  return gpus;
+}
+
+Topology summarise(hwloc_topology_t topology) {
+  Topology result;
+  for (hwloc_obj_t package : objects(topology, HWLOC_OBJ_PACKAGE)) {
+    if (hwloc_bitmap_iszero(package->cpuset) == 0) ++result.packages;
+    if (result.cpu_name.empty()) result.cpu_name = info(package, "CPUModel");
+  }
+  if (result.cpu_name.empty()) result.cpu_name = info(hwloc_get_root_obj(topology), "Architecture");
+  result.numa_nodes = hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_NUMANODE);
+  result.memory_bytes = static_cast<double>(hwloc_get_root_obj(topology)->total_memory);
+  result.cores = find_cores(topology);
+  result.gpus = find_gpus(topology);
+  return result;
+}
+
+}  // namespace
+
+int Topology::pus() const {
+  std::size_t count = 0;
+  for (const Core& core : cores) count += core.cpus.size();
+  return static_cast<int>(count);
+}
+
+Topology discover_topology() {
+  const Handle handle = new_handle();
+  const Bitmap mask(hwloc_bitmap_alloc(), hwloc_bitmap_free);
+  if (hwloc_topology_load(handle.get()) != 0 ||
+      hwloc_get_cpubind(handle.get(), mask.get(), HWLOC_CPUBIND_THREAD) != 0 ||
+      hwloc_topology_restrict(handle.get(), mask.get(), HWLOC_RESTRICT_FLAG_ADAPT_IO) != 0) {
+    throw Error("hwloc cannot read this machine: {}", last_system_error());
+  }
+  return summarise(handle.get());
+}
+
+Topology read_topology(const fs::path& xml) {
+  const std::string text = read_topology_xml(xml);
+  const auto load = [&]() -> std::optional<Topology> {
+    const Handle handle = new_handle();
+    if (hwloc_topology_set_xmlbuffer(handle.get(), text.c_str(),
+                                     static_cast<int>(text.size()) + 1) != 0 ||
+        hwloc_topology_load(handle.get()) != 0) {
+      return std::nullopt;
+    }
+    return summarise(handle.get());
+  };
+  // hwloc trusts its files, and crashes on some damaged ones.
+  const auto topology = survives([&] { load(); }) ? load() : std::nullopt;
+  if (!topology || topology->cores.empty()) {
+    throw InputError("{}: hwloc cannot read this topology; `lstopo FILE.xml` writes one",
+                     xml.string());
+  }
+  return *topology;
+}
+
+}  // namespace cnnbench

@@ -1,0 +1,66 @@
+#include "engine/backends/cases.hpp"
+#include "engine/backends/cpu/isa.hpp"
+
+namespace cnnbench::testing {
+namespace {
+
+class Direct : public ::testing::TestWithParam<Precision> {
+ protected:
+  void SetUp() override {
+    if (GetParam() == Precision::kBf16 ? !has_own_bf16() : !cpu::effective_isa().fma)
+      GTEST_SKIP() << "oneDNN does this work on this CPU";
+  }
+
+  static void check(Shape input, const Layers& layers, int threads, std::optional<int> block = {}) {
+    const Graph graph = with_dense_head(input, layers);
+    const Recipe recipe{.batch_size = 5, .precision = GetParam()};
+    cpu::CpuSession session(
+        graph, recipe,
+        {.pools = pools(1, threads), .inspect = true, .forced = {.block = block, .direct = true}});
+    const auto passes = std::ranges::count_if(session.plan().operations, [&](const Operation& op) {
+      const auto id = static_cast<int>(&op - session.plan().operations.data());
+      return session.kernel(id).implementation() == "direct";
+    });
+    ASSERT_EQ(passes, 3);
+    session.initialise();
+    const auto reference = reference_session(graph, recipe);
+    // The second step meets what the first left in the buffers.
+    for (int step = 0; step < 2; ++step) {
+      EXPECT_TRUE(near_in_norm(step_outcome(session), step_outcome(*reference),
+                               GetParam() == Precision::kBf16 ? kBf16Error : 1e-5));
+    }
+  }
+};
+
+TEST_P(Direct, TakesAnyWindowStrideAndPadding) {
+  for (const Size kernel : {Size{1}, Size{2}, Size{3}, Size{5}, Size{1, 7}, Size{3, 1}}) {
+    for (const int stride : {1, 2, 3}) {
+      for (const Padding padding : {Padding::kValid, Padding::kSame, Padding::kCentred}) {
+        SCOPED_TRACE(fmt::format("{}x{}, stride {}, padding {}", kernel.height, kernel.width,
+                                 stride, static_cast<int>(padding)));
+        check({8, 11, 32}, convolution(48, kernel, stride, padding), 2);
+      }
+    }
+  }
+}
+
+TEST_P(Direct, TakesAnyWidthLayoutAndTeam) {
+  for (const int channels : {16, 32, 64, 80, 112}) {
+    for (const int threads : {1, 7, 24}) {
+      SCOPED_TRACE(fmt::format("{} channels, {} threads", channels, threads));
+      check({7, 6, 48}, convolution(channels, 3, 2), threads);
+      check({7, 6, 48}, convolution(channels, 1), threads, cpu::kChannelsLast);
+    }
+  }
+}
+
+TEST_P(Direct, CutsLargeLayersIntoPieces) {
+  check({15, 15, 1104}, convolution(208, 1), 1);
+  check({31, 29, 144}, convolution(272, 3, 2), 2);
+}
+
+INSTANTIATE_TEST_SUITE_P(Cpu, Direct, ::testing::Values(Precision::kFp32, Precision::kBf16),
+                         [](const auto& entry) { return std::string(name_of(entry.param)); });
+
+}  // namespace
+}  // namespace cnnbench::testing

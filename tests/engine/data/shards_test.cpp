@@ -1,0 +1,105 @@
+#include <gmock/gmock.h>
+
+#include <set>
+
+#include "base/random.hpp"
+#include "engine/data/dataset.hpp"
+#include "engine/data/tfrecord.hpp"
+#include "engine/data/webdataset.hpp"
+#include "system/fake_root.hpp"
+
+namespace cnnbench::input {
+namespace {
+
+using ::testing::ElementsAre;
+
+std::string shard_of(Format format, int first, int count) {
+  std::string bytes;
+  for (int i = first; i < first + count; ++i) {
+    const Sample sample{std::to_string(i), std::string(100 + i, 'x'), i};
+    bytes += format == Format::kTfRecord ? to_tfrecord(sample) : to_tar_members(sample);
+  }
+  return bytes;
+}
+
+std::string name_of_shard(Format format, int number) {
+  return fmt::format("train-{}.{}", number, format == Format::kTfRecord ? "tfrecord" : "tar");
+}
+
+/// The labels of one pass through a shard, with -1 for each fault.
+std::vector<std::int64_t> read_through(Format format, const std::string& bytes) {
+  const TemporaryFolder folder;
+  append_to_file(folder.path() / name_of_shard(format, 0), bytes);
+  const auto shard = Dataset(folder.path(), 0).open(0);
+  std::vector<std::int64_t> labels;
+  for (Sample sample; labels.size() < 100;) {
+    try {
+      if (!shard->next(sample, true)) break;
+      labels.push_back(sample.label);
+    } catch (const Corrupt&) {
+      labels.push_back(-1);
+    }
+  }
+  return labels;
+}
+
+TEST(Shards, UseTheCastagnoliChecksum) { EXPECT_EQ(crc32c("123456789"), 0xE3069283U); }
+
+TEST(Shards, AreDealtOutSoThatAPassHasEachImageOnce) {
+  for (const Format format : {Format::kFolder, Format::kTfRecord, Format::kWebDataset}) {
+    const FakeRoot root;
+    for (int i = 0; i < 48; ++i) {
+      if (format == Format::kFolder)
+        root.put(fmt::format("{:02}/a.JPEG", i), std::string(100 + i, 'x'));
+      if (format != Format::kFolder && i % 12 == 0)
+        root.put(name_of_shard(format, i), shard_of(format, i, 12));
+    }
+    const Dataset dataset(root.path(), 5);
+    for (const int readers : {1, 2, 4, 8, 12, 48}) {
+      std::map<std::int64_t, int> seen;
+      for (int reader = 0; reader < readers; ++reader) {
+        SampleStream stream(dataset, reader, readers);
+        Sample sample;
+        for (int count = 0; count < 3 * 48 / readers; ++count) {
+          stream.next(sample);
+          ASSERT_EQ(std::ssize(sample.bytes), 100 + sample.label);
+          ++seen[sample.label];
+        }
+      }
+      EXPECT_EQ(seen.size(), 48);
+      EXPECT_THAT(seen, ::testing::Each(::testing::Pair(::testing::_, 3)))
+          << name_of(format) << readers;
+    }
+  }
+}
+
+TEST(Shards, LoseOnlyWhatIsDamaged) {
+  std::string records = shard_of(Format::kTfRecord, 0, 3);
+  EXPECT_THAT(read_through(Format::kTfRecord, records.substr(0, records.size() - 9)),
+              ElementsAre(0, 1, -1));
+  records[records.size() / 2] ^= 1;
+  EXPECT_THAT(read_through(Format::kTfRecord, records), ElementsAre(0, -1, 2));
+  const std::string tar = shard_of(Format::kWebDataset, 0, 3);
+  EXPECT_THAT(read_through(Format::kWebDataset, tar + tar_ending() + tar),
+              ElementsAre(0, 1, 2, 0, 1, 2));
+  EXPECT_THAT(read_through(Format::kWebDataset, tar.substr(0, 4096 + 100)), ElementsAre(0, 1, -1));
+  EXPECT_THAT(read_through(Format::kWebDataset, tar.substr(1024)), ElementsAre(-1, 1, 2));
+}
+
+TEST(Shards, ReportRandomDamageAndComeToAnEnd) {
+  Random random(4);
+  for (const Format format : {Format::kTfRecord, Format::kWebDataset}) {
+    for (int trial = 0; trial < 300; ++trial) {
+      std::string bytes = shard_of(format, 0, 4);
+      const auto at =
+          static_cast<std::size_t>(random.between(0, 1) * static_cast<double>(bytes.size()));
+      trial % 2 == 0 ? bytes.erase(at, 1) : bytes.insert(at, 1, '\x7F');
+      const auto labels = read_through(format, bytes);
+      ASSERT_LE(labels.size(), 6);
+      ASSERT_THAT(labels, ::testing::Contains(-1)) << name_of(format) << " at " << at;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace cnnbench::input
