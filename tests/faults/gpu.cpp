@@ -26,12 +26,12 @@ void halve(const Storage& storage, int buffer) {
 
 }  // namespace
 
-Action sound_action(Workshop& shop, const Operation& op) asm("__real_" WRAPPED);
-Action faulty_action(Workshop& shop, const Operation& op) asm("__wrap_" WRAPPED);
+Action sound_action(ActionContext& context, const Operation& op) asm("__real_" WRAPPED);
+Action faulty_action(ActionContext& context, const Operation& op) asm("__wrap_" WRAPPED);
 
-Action faulty_action(Workshop& shop, const Operation& op) {
-  Action action = sound_action(shop, op);
-  action.run = [sound = action.run, &storage = shop.storage, &op](const Queue& queue) {
+Action faulty_action(ActionContext& context, const Operation& op) {
+  Action action = sound_action(context, op);
+  action.run = [sound = action.run, &storage = context.storage, &op](const Queue& queue) {
     const testing::Planted planted(storage.plan());
     const Address weights = storage.parameter(planted.node(), Role::kWeights);
     const std::int64_t size = storage.map().places[planted.weights()].size;

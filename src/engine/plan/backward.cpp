@@ -36,8 +36,8 @@ class Differentiator {
         return pass_back(op.inputs[0], like(op, Kind::kAvgPoolGradient, summed(op.output)));
       case Kind::kDropout:
         return pass_back(op.inputs[0], like(op, Kind::kDropout, summed(op.output)));
-      case Kind::kCurve:
-        return reverse_from_input(op, Kind::kCurveGradient);
+      case Kind::kActivation:
+        return reverse_from_input(op, Kind::kActivationGradient);
       case Kind::kMultiply:
         return reverse_from_input(op, Kind::kMultiplyGradient);
       case Kind::kLayerScale:
@@ -70,7 +70,7 @@ class Differentiator {
         .output = buffer_like(op.output),
         .saved_input = op.inputs[0],
         .relu = op.relu,
-        .curve = op.curve};
+        .activation = op.activation};
     if (op.inputs.size() > 1) {
       // Without a residual the ReLU's mask follows from the input, which is read anyway.
       if (op.relu) back.saved_output = op.output;
@@ -84,7 +84,7 @@ class Differentiator {
   void reverse_from_input(const Operation& op, Kind kind) {
     Operation back = like(op, kind, summed(op.output));
     back.saved_input = op.inputs[0];
-    back.curve = op.curve;
+    back.activation = op.activation;
     if (op.kind == Kind::kMultiply) {
       back.saved_output = op.inputs[1];
       back.side = buffer_like(op.inputs[1]);
@@ -133,7 +133,7 @@ class Differentiator {
   }
 
   int gate(int node, int value, bool relu) {
-    return append({.kind = Kind::kGate,
+    return append({.kind = Kind::kReluGradient,
                    .node = node,
                    .inputs = terms_[value],
                    .saved_output = relu ? value : kNoBuffer},

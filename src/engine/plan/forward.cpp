@@ -11,14 +11,14 @@ struct Chain {
   int head = 0;
   bool relu = false;
   std::optional<int> residual{};
-  Curve curve = Curve::kNone;
+  Activation activation = Activation::kNone;
 };
 
-Curve curve_of(Op op) {
-  if (op == Op::kRelu6) return Curve::kRelu6;
-  if (op == Op::kSilu) return Curve::kSilu;
-  if (op == Op::kGelu) return Curve::kGelu;
-  return op == Op::kSigmoid ? Curve::kSigmoid : Curve::kNone;
+Activation activation_of(Op op) {
+  if (op == Op::kRelu6) return Activation::kRelu6;
+  if (op == Op::kSilu) return Activation::kSilu;
+  if (op == Op::kGelu) return Activation::kGelu;
+  return op == Op::kSigmoid ? Activation::kSigmoid : Activation::kNone;
 }
 
 std::vector<int> count_readers(const Graph& graph) {
@@ -51,9 +51,10 @@ std::vector<std::optional<Chain>> find_chains(const Graph& graph, const PlanOpti
     if (chain.relu) {
       absorb(chain, graph.nodes[tail].inputs[0], {Op::kConv, Op::kDense, Op::kBatchNorm, Op::kAdd});
     }
-    chain.curve = curve_of(graph.nodes[tail].op);
+    chain.activation = activation_of(graph.nodes[tail].op);
     // A sigmoid would not leave padding at zero.
-    if (chain.curve != Curve::kNone && chain.curve != Curve::kSigmoid && options.rich_norms)
+    if (chain.activation != Activation::kNone && chain.activation != Activation::kSigmoid &&
+        options.rich_norms)
       absorb(chain, graph.nodes[tail].inputs[0], {Op::kBatchNorm});
     const Node& sum = graph.nodes[chain.head];
     for (int side = 0; sum.op == Op::kAdd && side < 2 && !chain.residual; ++side) {
@@ -94,7 +95,7 @@ Kind kind_of(Op op) {
     case Op::kSilu:
     case Op::kGelu:
     case Op::kSigmoid:
-      return Kind::kCurve;
+      return Kind::kActivation;
     case Op::kInput:
     case Op::kFlatten:
       break;
@@ -141,8 +142,10 @@ int add_chain(Plan& plan, const Chain& chain, const std::vector<int>& buffer_of)
   }
   check_flat_inputs(plan, chain.head, buffer_of);
 
-  Operation operation{
-      .kind = kind_of(node.op), .node = chain.head, .relu = chain.relu, .curve = chain.curve};
+  Operation operation{.kind = kind_of(node.op),
+                      .node = chain.head,
+                      .relu = chain.relu,
+                      .activation = chain.activation};
   for (const int input : node.inputs) operation.inputs.push_back(buffer_of[input]);
   if (chain.residual) operation.inputs.push_back(buffer_of[*chain.residual]);
   const Shape input = plan.shape(operation.inputs[0]);

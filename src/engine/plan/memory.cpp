@@ -65,10 +65,10 @@ std::vector<int> replaceable(const Operation& op, int written) {
       return op.side == kNoBuffer || written == op.side ? op.inputs : std::vector{op.saved_input};
     case Kind::kNorm:
     case Kind::kSum:
-    case Kind::kGate:
+    case Kind::kReluGradient:
     case Kind::kDropout:
-    case Kind::kCurve:
-    case Kind::kCurveGradient:
+    case Kind::kActivation:
+    case Kind::kActivationGradient:
       return op.inputs;
     case Kind::kMultiply:
     case Kind::kMultiplyGradient:

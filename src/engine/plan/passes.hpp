@@ -13,7 +13,7 @@ void add_backward(Plan& plan);
 
 /// Lets the backward pass compute a batch norm's output again, where its inputs are kept anyway.
 /// That takes a quarter off a ResNet's memory, for about 2% of its time.
-void replay_norms(Plan& plan);
+void recompute_norms(Plan& plan);
 
 /// Groups operations into stages. Independent ones share a stage if they keep all pools busy.
 void schedule(Plan& plan);

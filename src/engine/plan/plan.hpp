@@ -29,10 +29,10 @@ enum class Kind {
   kLinearInputGradient,
   kLinearWeightGradient,  ///< reads `saved_input`
   kNorm,                  ///< batch norm of the first input, plus the second if any; ReLU
-  kNormReplay,            ///< the same again, from the statistics that it left
+  kNormRecompute,         ///< the same again, from the statistics that it left
   kNormGradient,          ///< `side` gets the second input's gradient
   kSum,                   ///< of all inputs; ReLU
-  kGate,                  ///< zeroes a gradient where `saved_output` is; gives the bias's gradient
+  kReluGradient,          ///< zeroes a gradient where `saved_output` is; gives the bias's gradient
   kMaxPool,               ///< `side` gets the tap that won
   kMaxPoolGradient,       ///< `saved_input` is the forward `side`
   kAvgPool,
@@ -42,8 +42,8 @@ enum class Kind {
   kDropout,  ///< its own gradient, since the mask depends only on the node and the step
   kLoss,     ///< mean softmax cross-entropy; the output, if any, is the logits' gradient
   kUpdate,
-  kCurve,
-  kCurveGradient,  ///< reads `saved_input`, as the gradients below do
+  kActivation,
+  kActivationGradient,  ///< reads `saved_input`, as the gradients below do
   kMultiply,
   kMultiplyGradient,  ///< `saved_output` is the factors, and `side` gets their gradient
   kLayerScale,
@@ -93,7 +93,7 @@ struct Operation {
   int saved_input = kNoBuffer;
   int saved_output = kNoBuffer;
   bool relu = false;
-  Curve curve = Curve::kNone;  ///< also ends a norm that has no residual
+  Activation activation = Activation::kNone;  ///< also ends a norm that has no residual
   Window window{};
   int first_channel = 0;
 
@@ -113,10 +113,11 @@ struct PlanOptions {
   int pools = 1;
   int element_bytes = 4;
   bool fuse = true;
-  bool inspect = false;    ///< keep the logits, and give the images a gradient too
-  bool replay = true;      ///< see `replay_norms`
-  bool in_place = true;    ///< an operation may write over what it reads last
-  bool rich_norms = true;  ///< a norm may end in a curve, and take its gradient as several terms
+  bool inspect = false;   ///< keep the logits, and give the images a gradient too
+  bool recompute = true;  ///< see `recompute_norms`
+  bool in_place = true;   ///< an operation may write over what it reads last
+  bool rich_norms =
+      true;  ///< a norm may end in an activation, and take its gradient as several terms
   int channel_multiple = 1;
   int stem_multiple = 1;  ///< replaces that for images which only weights are applied to
   /// A convolution of thin images becomes a matrix product, which suits tensor cores far better.

@@ -30,8 +30,8 @@ class Scheduler {
       }
       for (const int buffer : op.writes()) writer[buffer] = id;
       if (op.kind == Kind::kLoss) loss = id;
-      // A replay reads statistics, which are in no buffer.
-      if (op.kind == Kind::kNormReplay) needs_[id].push_back(loss);
+      // Recomputing reads statistics, which are in no buffer.
+      if (op.kind == Kind::kNormRecompute) needs_[id].push_back(loss);
       if (op.kind == Kind::kUpdate) needs_[id].assign(waiting_.begin(), waiting_.begin() + id);
     }
   }

@@ -108,7 +108,7 @@ TEST(Plan, ReplaysNoNormBeforeItsStatisticsExist) {
     net.dense(net.flatten(x), 5);
     const Plan plan = make_plan(net.graph(), {}, {.pools = pools});
     std::set<int> earlier;
-    int replays = 0;
+    int recomputed = 0;
     for (const Stage& stage : plan.stages) {
       const std::set<int> before_stage = earlier;
       for (const Lane& lane : stage.lanes) {
@@ -116,14 +116,14 @@ TEST(Plan, ReplaysNoNormBeforeItsStatisticsExist) {
         for (const int id : lane) {
           const Operation& op = plan.operations[id];
           if (op.kind == Kind::kNorm) known.insert(op.node);
-          if (op.kind != Kind::kNormReplay) continue;
-          ++replays;
+          if (op.kind != Kind::kNormRecompute) continue;
+          ++recomputed;
           EXPECT_TRUE(known.contains(op.node)) << "node " << op.node;
         }
         earlier.merge(known);
       }
     }
-    EXPECT_EQ(replays, 2);
+    EXPECT_EQ(recomputed, 2);
   }
 }
 

@@ -74,10 +74,10 @@ std::map<int, dnnl::memory::desc> Selection::weight_formats() const {
 KernelPointer Selection::make_kernel(Storage& storage, const Operation& op) const {
   static const std::map<Kind, KernelPointer (*)(Storage&, const Operation&)> kOwn{
       {Kind::kNorm, make_norm},
-      {Kind::kNormReplay, make_norm},
+      {Kind::kNormRecompute, make_norm},
       {Kind::kNormGradient, make_norm_gradient},
       {Kind::kSum, make_sum},
-      {Kind::kGate, make_gate},
+      {Kind::kReluGradient, make_relu_gradient},
       {Kind::kMaxPool, make_pooling},
       {Kind::kMaxPoolGradient, make_pooling},
       {Kind::kAvgPool, make_pooling},
@@ -85,8 +85,8 @@ KernelPointer Selection::make_kernel(Storage& storage, const Operation& op) cons
       {Kind::kConcat, make_channel_copy},
       {Kind::kSlice, make_channel_copy},
       {Kind::kDropout, make_dropout},
-      {Kind::kCurve, make_curve},
-      {Kind::kCurveGradient, make_curve},
+      {Kind::kActivation, make_activation},
+      {Kind::kActivationGradient, make_activation},
       {Kind::kMultiply, make_scaling},
       {Kind::kMultiplyGradient, make_scaling},
       {Kind::kLayerScale, make_scaling},

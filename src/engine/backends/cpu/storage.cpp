@@ -34,8 +34,9 @@ std::vector<std::int64_t> count_final_gradients(const Plan& plan, const Paramete
   for (auto id = order.rbegin(); id != order.rend(); ++id) {
     counts[*id] = untouched / std::int64_t{sizeof(float)};
     const Operation& op = plan.operations[*id];
-    constexpr std::array kWriters{Kind::kLinearWeightGradient, Kind::kGate, Kind::kNormGradient,
-                                  Kind::kLayerScaleGradient, Kind::kLayerNormGradient};
+    constexpr std::array kWriters{Kind::kLinearWeightGradient, Kind::kReluGradient,
+                                  Kind::kNormGradient, Kind::kLayerScaleGradient,
+                                  Kind::kLayerNormGradient};
     if (std::ranges::count(kWriters, op.kind) == 0) continue;
     for (const Role role : {Role::kWeights, Role::kScale, Role::kBias}) {
       const int parameter = plan.parameter(op.node, role);

@@ -40,17 +40,17 @@ void GpuSession::make_actions() {
   const std::int64_t budget = std::min(kLargestWorkspace, free_memory() / 4);
   const Recipe& recipe = plan_.recipe;
   main_.resize_workspace(budget);
-  Workshop shop{storage_,
-                {main_, recipe.precision, budget, recipe.deterministic || options_.replays},
-                {main_, options_.choices, !recipe.deterministic},
-                1.0 * recipe.batch_size * recipe.ranks + options_.guest_images,
-                exchange_ ? exchange_->shard() : Shard{}};
+  ActionContext context{storage_,
+                        {main_, recipe.precision, budget, recipe.deterministic || options_.replays},
+                        {main_, options_.choices, !recipe.deterministic},
+                        1.0 * recipe.batch_size * recipe.ranks + options_.guest_images,
+                        exchange_ ? exchange_->shard() : Shard{}};
   std::map<const Queue*, std::int64_t> needed;
   for (const Operation& op : plan_.operations) {
-    const Action& action = actions_.emplace_back(make_action(shop, op));
+    const Action& action = actions_.emplace_back(make_action(context, op));
     needed[&queue_of(op)] = std::max(needed[&queue_of(op)], action.workspace_bytes);
   }
-  wrong_engines_ = shop.tuner.wrong();
+  wrong_engines_ = context.tuner.wrong();
   for (Queue* queue : {&main_, &background_}) queue->resize_workspace(needed[queue]);
 }
 

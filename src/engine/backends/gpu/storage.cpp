@@ -41,7 +41,7 @@ PlanOptions plan_options(const Recipe& recipe, bool inspect) {
   // does not promise to work in place, and takes one gradient.
   return {.element_bytes = bytes,
           .inspect = inspect,
-          .replay = false,
+          .recompute = false,
           .in_place = recipe.kernels == Kernels::kTuned,
           .rich_norms = recipe.kernels == Kernels::kTuned,
           .channel_multiple = kPackBytes / bytes,

@@ -1,4 +1,4 @@
-// Curves, and the scalings and layer norm of EfficientNet and ConvNeXt.
+// Activations, and the scalings and layer norm of EfficientNet and ConvNeXt.
 #include <algorithm>
 #include <cmath>
 #include <numbers>
@@ -14,11 +14,13 @@ struct Point {
   double slope;
 };
 
-Point on_curve(Curve curve, double x) {
-  if (curve == Curve::kRelu6) return {std::clamp(x, 0.0, 6.0), x > 0 && x < 6 ? 1.0 : 0.0};
+Point on_activation(Activation activation, double x) {
+  if (activation == Activation::kRelu6)
+    return {std::clamp(x, 0.0, 6.0), x > 0 && x < 6 ? 1.0 : 0.0};
   const double logistic = 1 / (1 + std::exp(-x));
-  if (curve == Curve::kSigmoid) return {logistic, logistic * (1 - logistic)};
-  if (curve == Curve::kSilu) return {x * logistic, logistic + x * logistic * (1 - logistic)};
+  if (activation == Activation::kSigmoid) return {logistic, logistic * (1 - logistic)};
+  if (activation == Activation::kSilu)
+    return {x * logistic, logistic + x * logistic * (1 - logistic)};
   const double below = std::erfc(-x / std::numbers::sqrt2) / 2;
   return {x * below, below + x * std::exp(-x * x / 2) / std::sqrt(2 * std::numbers::pi)};
 }
@@ -43,21 +45,22 @@ double standardise(std::span<double> values, double epsilon) {
 
 }  // namespace
 
-void curve(State& state, const Operation& op) {
+void activation(State& state, const Operation& op) {
   const Values& x = state.buffers[op.inputs[0]];
   Values& y = state.buffers[op.output];
 #pragma omp parallel for
-  for (std::size_t i = 0; i < y.size(); ++i) y[i] = on_curve(op.curve, x[i]).value;
+  for (std::size_t i = 0; i < y.size(); ++i) y[i] = on_activation(op.activation, x[i]).value;
 }
 
-void curve_gradient(State& state, const Operation& op) {
+void activation_gradient(State& state, const Operation& op) {
   const auto clipped = state.clipped.find(op.node);
   const Values& x =
       clipped != state.clipped.end() ? clipped->second : state.buffers[op.saved_input];
   const Values& dy = state.buffers[op.inputs[0]];
   Values& dx = state.buffers[op.output];
 #pragma omp parallel for
-  for (std::size_t i = 0; i < dx.size(); ++i) dx[i] = dy[i] * on_curve(op.curve, x[i]).slope;
+  for (std::size_t i = 0; i < dx.size(); ++i)
+    dx[i] = dy[i] * on_activation(op.activation, x[i]).slope;
 }
 
 void multiply(State& state, const Operation& op) {

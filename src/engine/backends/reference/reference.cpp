@@ -16,7 +16,7 @@ void run(State& state, const Operation& op) {
       {Kind::kNorm, norm},
       {Kind::kNormGradient, norm_gradient},
       {Kind::kSum, sum},
-      {Kind::kGate, gate},
+      {Kind::kReluGradient, gate},
       {Kind::kMaxPool, max_pool},
       {Kind::kMaxPoolGradient, max_pool_gradient},
       {Kind::kAvgPool, avg_pool},
@@ -24,8 +24,8 @@ void run(State& state, const Operation& op) {
       {Kind::kConcat, concat},
       {Kind::kSlice, slice},
       {Kind::kDropout, dropout},
-      {Kind::kCurve, curve},
-      {Kind::kCurveGradient, curve_gradient},
+      {Kind::kActivation, activation},
+      {Kind::kActivationGradient, activation_gradient},
       {Kind::kMultiply, multiply},
       {Kind::kMultiplyGradient, multiply_gradient},
       {Kind::kLayerScale, layer_scale},
@@ -111,7 +111,7 @@ void ReferenceSession::measure_terms(const Operation& op) {
   if (op.kind == Kind::kLayerScaleGradient) set(Role::kScale, usual_input());
   const bool normalises = op.kind == Kind::kNormGradient || op.kind == Kind::kLayerNormGradient;
   if (normalises) set(Role::kScale, 1);
-  if (normalises || op.kind == Kind::kGate) set(Role::kBias, 1);
+  if (normalises || op.kind == Kind::kReluGradient) set(Role::kBias, 1);
 }
 
 std::unique_ptr<ReferenceSession> make_session(const Graph& graph, const Recipe& recipe,

@@ -17,9 +17,10 @@ void parallel_stretches(std::int64_t count, Work work) {
   });
 }
 
-class Gate final : public Kernel {
+class ReluGradient final : public Kernel {
  public:
-  Gate(Storage& storage, const Operation& op) : work_(storage.layout(op.output), storage.bf16()) {
+  ReluGradient(Storage& storage, const Operation& op)
+      : work_(storage.layout(op.output), storage.bf16()) {
     passes_.reduce = [terms = storage.buffers(op.inputs), y = storage.buffer(op.saved_output),
                       gated = storage.buffer(op.output)](const simd::Run& run, auto,
                                                          simd::Sums sums) {
@@ -41,8 +42,8 @@ class Gate final : public Kernel {
 
 }  // namespace
 
-KernelPointer make_gate(Storage& storage, const Operation& op) {
-  return std::make_unique<Gate>(storage, op);
+KernelPointer make_relu_gradient(Storage& storage, const Operation& op) {
+  return std::make_unique<ReluGradient>(storage, op);
 }
 
 KernelPointer make_sum(Storage& storage, const Operation& op) {
@@ -63,14 +64,14 @@ void add_rows(const float* matrix, std::int64_t rows, std::int64_t width, float*
   });
 }
 
-KernelPointer make_curve(Storage& storage, const Operation& op) {
+KernelPointer make_activation(Storage& storage, const Operation& op) {
   return kernel_from([&storage, &op] {
-    const bool forward = op.kind == Kind::kCurve;
+    const bool forward = op.kind == Kind::kActivation;
     parallel_stretches(storage.plan().elements(op.output), [&](Range range) {
-      simd::follow_curve({range.begin, range.size(), range.size(), storage.bf16()}, op.curve,
-                         storage.buffer(forward ? op.inputs[0] : op.saved_input),
-                         storage.buffer(forward ? kNoBuffer : op.inputs[0]),
-                         storage.buffer(op.output));
+      simd::apply_activation({range.begin, range.size(), range.size(), storage.bf16()},
+                             op.activation, storage.buffer(forward ? op.inputs[0] : op.saved_input),
+                             storage.buffer(forward ? kNoBuffer : op.inputs[0]),
+                             storage.buffer(op.output));
     });
   });
 }

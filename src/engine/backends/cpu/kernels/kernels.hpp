@@ -8,11 +8,11 @@ namespace cnnbench::cpu {
 KernelPointer make_norm(Storage& storage, const Operation& op);
 KernelPointer make_norm_gradient(Storage& storage, const Operation& op);
 KernelPointer make_sum(Storage& storage, const Operation& op);
-KernelPointer make_gate(Storage& storage, const Operation& op);
+KernelPointer make_relu_gradient(Storage& storage, const Operation& op);
 KernelPointer make_dropout(Storage& storage, const Operation& op);
 KernelPointer make_pooling(Storage& storage, const Operation& op);
 KernelPointer make_channel_copy(Storage& storage, const Operation& op);
-KernelPointer make_curve(Storage& storage, const Operation& op);
+KernelPointer make_activation(Storage& storage, const Operation& op);
 KernelPointer make_scaling(Storage& storage, const Operation& op);
 KernelPointer make_layer_norm(Storage& storage, const Operation& op);
 KernelPointer make_depthwise(Storage& storage, const Operation& op);

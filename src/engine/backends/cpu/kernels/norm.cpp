@@ -60,7 +60,7 @@ class Norm final : public NormKernel {
     const void* residual = op.inputs.size() > 1 ? storage.buffer(op.inputs[1]) : nullptr;
     passes_.apply = [this, residual, y = storage.buffer(op.output), &op](const simd::Run& run,
                                                                          std::int64_t pattern) {
-      simd::normalise(run, {x_.data, residual, y, affine(pattern), op.relu, op.curve});
+      simd::normalise(run, {x_.data, residual, y, affine(pattern), op.relu, op.activation});
     };
   }
 
@@ -120,7 +120,7 @@ class NormGradient final : public NormKernel {
     void* gated = op.side != kNoBuffer ? storage.buffer(op.side) : dx;
     passes_.reduce = [this, x, y, gated, &op](const simd::Run& run, std::int64_t pattern,
                                               simd::Sums sums) {
-      simd::gate_norm(run, {terms_, x, y, gated, affine(pattern), op.relu, op.curve}, sums);
+      simd::gate_norm(run, {terms_, x, y, gated, affine(pattern), op.relu, op.activation}, sums);
     };
     passes_.finish = [this](int c, double sum, double products) { finish(c, sum, products); };
     passes_.apply = [this, x, dx, gated](const simd::Run& run, std::int64_t pattern) {

@@ -39,46 +39,52 @@ HWY_INLINE auto share_below(D d, hn::Vec<D> x) {
   return hn::IfThenElse(hn::Lt(x, hn::Zero(d)), tail, hn::Sub(one, tail));
 }
 
-template <Curve kCurve, class D>
-HWY_INLINE auto curve_value(D d, hn::Vec<D> x) {
-  if constexpr (kCurve == Curve::kRelu6) {
+template <Activation kActivation, class D>
+HWY_INLINE auto activation_value(D d, hn::Vec<D> x) {
+  if constexpr (kActivation == Activation::kRelu6) {
     return hn::IfThenElse(hn::Gt(x, hn::Set(d, 6)), hn::Set(d, 6), relu(d, x));
-  } else if constexpr (kCurve == Curve::kGelu) {
+  } else if constexpr (kActivation == Activation::kGelu) {
     return hn::Mul(x, share_below(d, x));
-  } else if constexpr (kCurve == Curve::kSilu) {
+  } else if constexpr (kActivation == Activation::kSilu) {
     return hn::Mul(x, logistic(d, x));
-  } else if constexpr (kCurve == Curve::kSigmoid) {
+  } else if constexpr (kActivation == Activation::kSigmoid) {
     return logistic(d, x);
   } else {
     return x;
   }
 }
 
-/// The gradient at `x`, from that of the curve's value.
-template <Curve kCurve, class D>
-HWY_INLINE auto curve_gradient(D d, hn::Vec<D> x, hn::Vec<D> gradient) {
-  if constexpr (kCurve == Curve::kRelu6) {
+/// The gradient at `x`, from that of the activation's value.
+template <Activation kActivation, class D>
+HWY_INLINE auto activation_gradient(D d, hn::Vec<D> x, hn::Vec<D> gradient) {
+  if constexpr (kActivation == Activation::kRelu6) {
     return hn::IfThenZeroElse(hn::Or(hn::Le(x, hn::Zero(d)), hn::Ge(x, hn::Set(d, 6))), gradient);
-  } else if constexpr (kCurve == Curve::kGelu) {
+  } else if constexpr (kActivation == Activation::kGelu) {
     return hn::Mul(gradient,
                    hn::MulAdd(hn::Mul(x, hn::Set(d, 0.39894228F)), bell(d, x), share_below(d, x)));
-  } else if constexpr (kCurve == Curve::kNone) {
+  } else if constexpr (kActivation == Activation::kNone) {
     return gradient;
   } else {
     const auto value = logistic(d, x);
     const auto slope = hn::NegMulAdd(value, value, value);
-    return hn::Mul(gradient, kCurve == Curve::kSilu ? hn::MulAdd(x, slope, value) : slope);
+    return hn::Mul(gradient,
+                   kActivation == Activation::kSilu ? hn::MulAdd(x, slope, value) : slope);
   }
 }
 
-/// Calls `body` with the curve as a compile-time constant.
+/// Calls `body` with the activation as a compile-time constant.
 template <class Body>
-HWY_INLINE void with_curve(Curve curve, Body body) {
-  if (curve == Curve::kNone) body(std::integral_constant<Curve, Curve::kNone>());
-  if (curve == Curve::kRelu6) body(std::integral_constant<Curve, Curve::kRelu6>());
-  if (curve == Curve::kSilu) body(std::integral_constant<Curve, Curve::kSilu>());
-  if (curve == Curve::kGelu) body(std::integral_constant<Curve, Curve::kGelu>());
-  if (curve == Curve::kSigmoid) body(std::integral_constant<Curve, Curve::kSigmoid>());
+HWY_INLINE void with_activation(Activation activation, Body body) {
+  if (activation == Activation::kNone)
+    body(std::integral_constant<Activation, Activation::kNone>());
+  if (activation == Activation::kRelu6)
+    body(std::integral_constant<Activation, Activation::kRelu6>());
+  if (activation == Activation::kSilu)
+    body(std::integral_constant<Activation, Activation::kSilu>());
+  if (activation == Activation::kGelu)
+    body(std::integral_constant<Activation, Activation::kGelu>());
+  if (activation == Activation::kSigmoid)
+    body(std::integral_constant<Activation, Activation::kSigmoid>());
 }
 
 }  // namespace cnnbench::cpu::simd::HWY_NAMESPACE

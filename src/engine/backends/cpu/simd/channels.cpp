@@ -85,22 +85,22 @@ HWY_FLATTEN void add_moments(const Run& run, const void* x, const float* pivot, 
 }
 
 HWY_FLATTEN void normalise(const Run& run, const Normalise& task) {
-  with_curve(task.curve, [&](auto curve) HWY_ATTR {
+  with_activation(task.activation, [&](auto activation) HWY_ATTR {
     for_places(run, [task](auto at) HWY_ATTR {
       auto value = at.scaled(at.centred(task.x, task.affine.mean), task.affine);
       if (task.residual != nullptr) value = hn::Add(value, at.read(task.residual));
-      value = curve_value<decltype(curve)::value>(at.d, value);
+      value = activation_value<decltype(activation)::value>(at.d, value);
       at.write(task.relu ? relu(at.d, value) : value, task.y);
     });
   });
 }
 
 HWY_FLATTEN void gate_norm(const Run& run, const NormGate& task, Sums sums) {
-  with_curve(task.curve, [&](auto curve) HWY_ATTR {
+  with_activation(task.activation, [&](auto activation) HWY_ATTR {
     for_places(run, [task, sums](auto at) HWY_ATTR {
       const auto centred = at.centred(task.x, task.affine.mean);
-      auto value = curve_gradient<decltype(curve)::value>(at.d, at.scaled(centred, task.affine),
-                                                          at.read(task.gradient));
+      auto value = activation_gradient<decltype(activation)::value>(
+          at.d, at.scaled(centred, task.affine), at.read(task.gradient));
       if (task.relu) {
         value = at.where_positive(
             task.y != nullptr ? at.read(task.y) : at.scaled(centred, task.affine), value);
@@ -112,13 +112,13 @@ HWY_FLATTEN void gate_norm(const Run& run, const NormGate& task, Sums sums) {
   });
 }
 
-HWY_FLATTEN void follow_curve(const Run& run, Curve which, const void* x, const void* dy,
-                              void* result) {
-  with_curve(which, [&](auto curve) HWY_ATTR {
+HWY_FLATTEN void apply_activation(const Run& run, Activation which, const void* x, const void* dy,
+                                  void* result) {
+  with_activation(which, [&](auto activation) HWY_ATTR {
     for_places(run, [=](auto at) HWY_ATTR {
-      constexpr Curve kCurve = decltype(curve)::value;
-      at.write(dy == nullptr ? curve_value<kCurve>(at.d, at.read(x))
-                             : curve_gradient<kCurve>(at.d, at.read(x), at.read(dy)),
+      constexpr Activation kActivation = decltype(activation)::value;
+      at.write(dy == nullptr ? activation_value<kActivation>(at.d, at.read(x))
+                             : activation_gradient<kActivation>(at.d, at.read(x), at.read(dy)),
                result);
     });
   });
@@ -167,11 +167,12 @@ HWY_EXPORT(gate_norm);
 HWY_EXPORT(norm_backward);
 HWY_EXPORT(gate);
 HWY_EXPORT(sum);
-HWY_EXPORT(follow_curve);
+HWY_EXPORT(apply_activation);
 HWY_EXPORT(scale);
 
-void follow_curve(const Run& run, Curve curve, const void* x, const void* dy, void* result) {
-  HWY_DYNAMIC_DISPATCH(follow_curve)(run, curve, x, dy, result);
+void apply_activation(const Run& run, Activation activation, const void* x, const void* dy,
+                      void* result) {
+  HWY_DYNAMIC_DISPATCH(apply_activation)(run, activation, x, dy, result);
 }
 
 void scale(const Run& run, const Scale& task) { HWY_DYNAMIC_DISPATCH(scale)(run, task); }

@@ -42,7 +42,7 @@ struct Normalise {
   void* y;
   Affine affine;
   bool relu;
-  Curve curve;
+  Activation activation;
 };
 void normalise(const Run& run, const Normalise& task);
 
@@ -53,7 +53,7 @@ struct NormGate {
   void* gated;
   Affine affine;
   bool relu;
-  Curve curve;
+  Activation activation;
 };
 /// Passes a gradient through a batch norm's activation. Adds up the result, and its products with
 /// `x - mean`.
@@ -72,8 +72,9 @@ void norm_backward(const Run& run, const NormBackward& task);
 /// Zeroes a gradient where `y`, if given, is zero, and adds up the result.
 void gate(const Run& run, Terms gradient, const void* y, void* gated, float* sums);
 
-/// The curve's value at `x`, or with `dy` its gradient.
-void follow_curve(const Run& run, Curve curve, const void* x, const void* dy, void* result);
+/// The activation's value at `x`, or with `dy` its gradient.
+void apply_activation(const Run& run, Activation activation, const void* x, const void* dy,
+                      void* result);
 
 struct Scale {
   const void* source;

@@ -7,7 +7,7 @@
 // Turns each operation of a plan into an action.
 namespace cnnbench::cuda {
 
-struct Workshop {
+struct ActionContext {
   const Storage& storage;
   EngineFinder engines;
   Tuner tuner;
@@ -22,11 +22,11 @@ struct Workshop {
 /// Our own kernels, where `kernels: library` wanted cuDNN's and it has none.
 inline constexpr auto kNoEngine = "own, for want of a cuDNN engine";
 
-Action make_action(Workshop& shop, const Operation& op);
+Action make_action(ActionContext& context, const Operation& op);
 
-Action linear_action(Workshop& shop, const Operation& op);
-Action norm_action(Workshop& shop, const Operation& op);
-Action pooling_action(Workshop& shop, const Operation& op);
+Action linear_action(ActionContext& context, const Operation& op);
+Action norm_action(ActionContext& context, const Operation& op);
+Action pooling_action(ActionContext& context, const Operation& op);
 /// Squeeze-and-excite, layer scale and stochastic depth, either way.
 Action scaling_action(const Storage& storage, const Operation& op);
 Action layer_norm_action(const Storage& storage, const Operation& op);

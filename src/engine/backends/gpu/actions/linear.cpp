@@ -93,31 +93,31 @@ Action add_margin(const Storage& storage, int input, const Window& margin, Bindi
 
 }  // namespace
 
-Action linear_action(Workshop& shop, const Operation& op) {
-  const Plan& plan = shop.plan();
+Action linear_action(ActionContext& context, const Operation& op) {
+  const Plan& plan = context.plan();
   const Node& node = plan.graph.nodes[op.node];
-  const Operation& forward = shop.forward_of(op);
-  Bindings bindings = bind(shop.storage, op);
+  const Operation& forward = context.forward_of(op);
+  Bindings bindings = bind(context.storage, op);
   Action product =
-      with_epilogue(shop.storage, op, matrix_product(plan, forward, op.kind, bindings));
+      with_epilogue(context.storage, op, matrix_product(plan, forward, op.kind, bindings));
   if (node.op == Op::kDense) return product;
 
   const Fusion plain = convolution(plan, forward, op.kind);
-  Work work = regions_of(shop.storage, op);
+  Work work = regions_of(context.storage, op);
   work.shape = plain.key();
   std::vector<Action> candidates;
   std::optional<Action> first;
   if (const Window margin = margin_of(plan, forward, op.kind); margin != Window{})
-    first = add_margin(shop.storage, op.saved_input, margin, bindings);
-  for (const Action& action : shop.engines.actions(plain, bindings, kMostEngines)) {
+    first = add_margin(context.storage, op.saved_input, margin, bindings);
+  for (const Action& action : context.engines.actions(plain, bindings, kMostEngines)) {
     candidates.push_back(first ? followed_by(*first, action)
-                               : with_epilogue(shop.storage, op, action));
+                               : with_epilogue(context.storage, op, action));
     candidates.back().name = action.name;
   }
   if (op.kind == Kind::kLinear && node.bias) {
     const Fusion fused = convolution_with_bias(plan, forward);
     work.shape = fused.key();
-    for (Action& action : shop.engines.actions(fused, bindings, kMostEngines))
+    for (Action& action : context.engines.actions(fused, bindings, kMostEngines))
       candidates.emplace_back(std::move(action)).name += " fused";
   }
   if (node.op == Op::kConv && op.window == Window{} && plan.recipe.kernels == Kernels::kTuned)
@@ -130,7 +130,7 @@ Action linear_action(Workshop& shop, const Operation& op) {
                            cudnn_version(), name_of(op.kind), op.node,
                            name_of(plan.recipe.precision));
   }
-  return shop.tuner.choose(work, std::move(candidates));
+  return context.tuner.choose(work, std::move(candidates));
 }
 
 }  // namespace cnnbench::cuda

@@ -30,7 +30,7 @@ Action own_forward(const Storage& storage, const Operation& op) {
                         .epsilon = epsilon_of(storage, op),
                         .relu = op.relu};
   const Kernel applying =
-      op.curve == Curve::kNone ? Kernel(apply) : CurvedNormApply{apply, op.curve};
+      op.activation == Activation::kNone ? Kernel(apply) : ActivatedNormApply{apply, op.activation};
   if (!training) return own_action({applying});
   return own_action({NormStatistics{apply.extent, apply.x, state.mean, state.spread, running_mean,
                                     running_variance},
@@ -40,7 +40,7 @@ Action own_forward(const Storage& storage, const Operation& op) {
 Action own_backward(const Storage& storage, const Operation& op) {
   const NormState& state = storage.norm_state(op.node);
   // A sum of several terms is written down, so that the second pass reads only one.
-  const bool plain = op.curve == Curve::kNone;
+  const bool plain = op.activation == Activation::kNone;
   const int gated = op.side != kNoBuffer || (op.inputs.size() == 1 && plain) ? op.side : op.output;
   const NormGradientSums sums{.extent = storage.extent(op.output),
                               .dy = storage.terms(op.inputs),
@@ -56,7 +56,8 @@ Action own_backward(const Storage& storage, const Operation& op) {
                               .coefficients = {state.spare[0], state.spare[1], state.spare[2]}};
   return own_action(
       {plain ? Kernel(sums)
-             : CurvedNormGradientSums{sums, op.curve, storage.parameter(op.node, Role::kBias)},
+             : ActivatedNormGradientSums{sums, op.activation,
+                                         storage.parameter(op.node, Role::kBias)},
        NormGradientApply{.extent = sums.extent,
                          .dy = storage.buffer(gated != kNoBuffer ? gated : op.inputs[0]),
                          .x = sums.x,
@@ -73,8 +74,8 @@ Bindings bind_state(const Storage& storage, int node) {
           {Slot::kMask, state.mask}};
 }
 
-Action library_forward(Workshop& shop, const Operation& op) {
-  const Storage& storage = shop.storage;
+Action library_forward(ActionContext& context, const Operation& op) {
+  const Storage& storage = context.storage;
   Bindings at = bind_state(storage, op.node);
   at[Slot::kX] = storage.buffer(op.inputs[0]);
   at[Slot::kResidual] = residual_of(storage, op);
@@ -84,22 +85,22 @@ Action library_forward(Workshop& shop, const Operation& op) {
       storage.parameter(op.node, Role::kRunningMean);
   at[Slot::kRunningVariance] = at[Slot::kNewRunningVariance] =
       storage.parameter(op.node, Role::kRunningVariance);
-  return shop.engines.actions(norm(shop.plan(), op), at, 1).at(0);
+  return context.engines.actions(norm(context.plan(), op), at, 1).at(0);
 }
 
-Action library_backward(Workshop& shop, const Operation& op) {
-  const Storage& storage = shop.storage;
+Action library_backward(ActionContext& context, const Operation& op) {
+  const Storage& storage = context.storage;
   Bindings at = bind_state(storage, op.node);
   at[Slot::kX] = storage.buffer(op.saved_input);
   at[Slot::kDx] = storage.buffer(op.output);
   at[Slot::kGated] = storage.buffer(op.side);
   at[Slot::kBiasGradient] = storage.gradient(op.node, Role::kBias);
-  at[Slot::kScaleGradient] = shop.plan().graph.nodes[op.node].scale
+  at[Slot::kScaleGradient] = context.plan().graph.nodes[op.node].scale
                                  ? storage.gradient(op.node, Role::kScale)
                                  : storage.norm_state(op.node).spare[0];
   at[Slot::kDy] = storage.buffer(op.inputs[0]);
   Action action =
-      shop.engines.actions(norm_gradient(shop.plan(), shop.forward_of(op)), at, 1).at(0);
+      context.engines.actions(norm_gradient(context.plan(), context.forward_of(op)), at, 1).at(0);
   if (op.side == kNoBuffer || op.relu) return action;
   return followed_by(action, own_action({Sum{storage.extent(op.side), storage.terms(op.inputs),
                                              nullptr, at[Slot::kGated], false}}));
@@ -109,16 +110,16 @@ Action library_backward(Workshop& shop, const Operation& op) {
 
 // The two passes share a mask and statistics, so both are cuDNN's or neither is. cuDNN has no
 // engine for inference.
-Action norm_action(Workshop& shop, const Operation& op) {
-  const Plan& plan = shop.plan();
-  const Operation& forward = shop.forward_of(op);
+Action norm_action(ActionContext& context, const Operation& op) {
+  const Plan& plan = context.plan();
+  const Operation& forward = context.forward_of(op);
   const bool is_forward = op.kind == Kind::kNorm;
   const bool library = plan.recipe.kernels == Kernels::kLibrary && plan.recipe.training();
-  if (library && !shop.engines.find(norm(plan, forward), 1).empty() &&
-      !shop.engines.find(norm_gradient(plan, forward), 1).empty()) {
-    return is_forward ? library_forward(shop, op) : library_backward(shop, op);
+  if (library && !context.engines.find(norm(plan, forward), 1).empty() &&
+      !context.engines.find(norm_gradient(plan, forward), 1).empty()) {
+    return is_forward ? library_forward(context, op) : library_backward(context, op);
   }
-  Action action = is_forward ? own_forward(shop.storage, op) : own_backward(shop.storage, op);
+  Action action = is_forward ? own_forward(context.storage, op) : own_backward(context.storage, op);
   if (library) action.name = kNoEngine;
   return action;
 }

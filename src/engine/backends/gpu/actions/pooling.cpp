@@ -17,41 +17,42 @@ Kernel own_kernel(const Storage& storage, const Operation& op, const Operation& 
   return MaxPoolGradient{extent, slide, from, to, winners};
 }
 
-Action library_action(Workshop& shop, const Operation& op, const Operation& forward) {
-  const Address from = shop.storage.buffer(op.inputs[0]);
-  const Address to = shop.storage.buffer(op.output);
+Action library_action(ActionContext& context, const Operation& op, const Operation& forward) {
+  const Address from = context.storage.buffer(op.inputs[0]);
+  const Address to = context.storage.buffer(op.output);
   const Bindings bindings{{Slot::kX, from},
                           {Slot::kY, to},
                           {Slot::kDy, from},
                           {Slot::kDx, to},
-                          {Slot::kWinners, shop.storage.buffer(forward.side)}};
-  const Fusion fusion = op.kind == forward.kind ? pooling(shop.plan(), forward)
-                                                : pooling_gradient(shop.plan(), forward);
-  return shop.engines.actions(fusion, bindings, 1).at(0);
+                          {Slot::kWinners, context.storage.buffer(forward.side)}};
+  const Fusion fusion = op.kind == forward.kind ? pooling(context.plan(), forward)
+                                                : pooling_gradient(context.plan(), forward);
+  return context.engines.actions(fusion, bindings, 1).at(0);
 }
 
-bool library_serves(Workshop& shop, const Operation& forward) {
-  const Plan& plan = shop.plan();
+bool library_serves(ActionContext& context, const Operation& forward) {
+  const Plan& plan = context.plan();
   if (excess_padding(plan, forward) != Window{} ||
-      shop.engines.find(pooling(plan, forward), 1).empty() ||
-      (plan.recipe.training() && shop.engines.find(pooling_gradient(plan, forward), 1).empty())) {
+      context.engines.find(pooling(plan, forward), 1).empty() ||
+      (plan.recipe.training() &&
+       context.engines.find(pooling_gradient(plan, forward), 1).empty())) {
     return false;
   }
-  const auto region = [&](int id) { return Region{shop.storage.buffer(id), plan.bytes(id)}; };
-  return shop.tuner.matches(
+  const auto region = [&](int id) { return Region{context.storage.buffer(id), plan.bytes(id)}; };
+  return context.tuner.matches(
       {pooling(plan, forward).key(), {region(forward.inputs[0])}, region(forward.output)},
-      library_action(shop, forward, forward),
-      own_action({own_kernel(shop.storage, forward, forward)}));
+      library_action(context, forward, forward),
+      own_action({own_kernel(context.storage, forward, forward)}));
 }
 
 }  // namespace
 
 // The two passes share the winners' format, so both are cuDNN's or neither is.
-Action pooling_action(Workshop& shop, const Operation& op) {
-  const Operation& forward = shop.forward_of(op);
-  Action own = own_action({own_kernel(shop.storage, op, forward)});
-  if (shop.plan().recipe.kernels == Kernels::kTuned) return own;
-  if (library_serves(shop, forward)) return library_action(shop, op, forward);
+Action pooling_action(ActionContext& context, const Operation& op) {
+  const Operation& forward = context.forward_of(op);
+  Action own = own_action({own_kernel(context.storage, op, forward)});
+  if (context.plan().recipe.kernels == Kernels::kTuned) return own;
+  if (library_serves(context, forward)) return library_action(context, op, forward);
   own.name = kNoEngine;
   return own;
 }

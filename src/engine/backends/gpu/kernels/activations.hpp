@@ -19,20 +19,20 @@ __device__ inline float logistic(float x) {
 __device__ inline float share_below(float x) { return 0.5F + 0.5F * erff(x * 0.70710678F); }
 
 template <class T>
-__device__ void apply_curve(Curve curve, Floats<T>& x) {
-  if (curve == Curve::kRelu6)
+__device__ void apply_activation(Activation activation, Floats<T>& x) {
+  if (activation == Activation::kRelu6)
     for_each_lane<T>([&](int i) { x[i] = x[i] > 6 ? 6 : rectified(x[i]); });
-  if (curve == Curve::kSilu) for_each_lane<T>([&](int i) { x[i] *= logistic(x[i]); });
-  if (curve == Curve::kGelu) for_each_lane<T>([&](int i) { x[i] *= share_below(x[i]); });
-  if (curve == Curve::kSigmoid) for_each_lane<T>([&](int i) { x[i] = logistic(x[i]); });
+  if (activation == Activation::kSilu) for_each_lane<T>([&](int i) { x[i] *= logistic(x[i]); });
+  if (activation == Activation::kGelu) for_each_lane<T>([&](int i) { x[i] *= share_below(x[i]); });
+  if (activation == Activation::kSigmoid) for_each_lane<T>([&](int i) { x[i] = logistic(x[i]); });
 }
 
-/// Multiplies a gradient by the curve's slope at `x`.
+/// Multiplies a gradient by the activation's slope at `x`.
 template <class T>
-__device__ void apply_slope(Curve curve, const Floats<T>& x, Floats<T>& gradient) {
-  if (curve == Curve::kRelu6) {
+__device__ void apply_slope(Activation activation, const Floats<T>& x, Floats<T>& gradient) {
+  if (activation == Activation::kRelu6) {
     for_each_lane<T>([&](int i) { gradient[i] = x[i] > 0 && x[i] < 6 ? gradient[i] : 0; });
-  } else if (curve == Curve::kGelu) {
+  } else if (activation == Activation::kGelu) {
     for_each_lane<T>([&](int i) {
       gradient[i] *= share_below(x[i]) + 0.39894228F * x[i] * expf(-0.5F * x[i] * x[i]);
     });
@@ -40,16 +40,16 @@ __device__ void apply_slope(Curve curve, const Floats<T>& x, Floats<T>& gradient
     for_each_lane<T>([&](int i) {
       const float value = logistic(x[i]);
       const float slope = value - value * value;
-      gradient[i] *= curve == Curve::kSilu ? value + x[i] * slope : slope;
+      gradient[i] *= activation == Activation::kSilu ? value + x[i] * slope : slope;
     });
   }
 }
 
-/// A curve's value, or with `dy` its gradient.
-struct CurveMap {
+/// An activation's value, or with `dy` its gradient.
+struct ActivationMap {
   Extent extent;
-  Curve curve;
-  int channels;  ///< the padding after them stays zero, whatever the curve makes of zero
+  Activation activation;
+  int channels;  ///< the padding after them stays zero, whatever the activation makes of zero
   const Pack* x;
   const Pack* dy;
   Pack* result;
@@ -62,8 +62,8 @@ struct CurveMap {
     };
     rows.batched<2>(load, [&](int row, const Terms::Loaded& loaded) {
       Floats<T> values = unpack<T>(dy != nullptr ? loaded.second : loaded.first);
-      dy != nullptr ? apply_slope<T>(curve, unpack<T>(loaded.first), values)
-                    : apply_curve<T>(curve, values);
+      dy != nullptr ? apply_slope<T>(activation, unpack<T>(loaded.first), values)
+                    : apply_activation<T>(activation, values);
       for_each_lane<T>([&](int i) { values[i] = pack * kLanes<T> + i < channels ? values[i] : 0; });
       result[extent.at(row, pack)] = packed<T>(values);
     });

@@ -26,7 +26,7 @@ struct Sum {
   }
 };
 
-struct Gate {
+struct ReluGradient {
   Extent extent;
   Terms dy;
   const Pack* y;  ///< the ReLU's output, or null

@@ -16,12 +16,13 @@
 
 namespace cnnbench::cuda {
 
-using Kernel = std::variant<NormStatistics, NormApply, NormGradientSums, NormGradientApply,
-                            CurvedNormApply, CurvedNormGradientSums, CurveMap, Scale, ScaleGradient,
-                            LayerNormParts, LayerNormApply, LayerNormGradient, Sum, Gate,
-                            ChannelCopy, Dropout, Noise, Fingerprint, Unfold, TakeImages, AddMargin,
-                            MaxPool, MaxPoolGradient, AvgPool, AvgPoolGradient, SoftmaxParts, Loss,
-                            FindOverflow, Update, EndStep, AddForeignGradients, ExportParameters>;
+using Kernel =
+    std::variant<NormStatistics, NormApply, NormGradientSums, NormGradientApply, ActivatedNormApply,
+                 ActivatedNormGradientSums, ActivationMap, Scale, ScaleGradient, LayerNormParts,
+                 LayerNormApply, LayerNormGradient, Sum, ReluGradient, ChannelCopy, Dropout, Noise,
+                 Fingerprint, Unfold, TakeImages, AddMargin, MaxPool, MaxPoolGradient, AvgPool,
+                 AvgPoolGradient, SoftmaxParts, Loss, FindOverflow, Update, EndStep,
+                 AddForeignGradients, ExportParameters>;
 
 /// The first argument of every launch. The kernel itself is the second.
 struct KernelTag {

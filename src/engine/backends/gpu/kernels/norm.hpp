@@ -117,9 +117,9 @@ struct NormApply {
   }
 };
 
-/// Apart, so that a ReLU's kernel pays nothing for the curves.
-struct CurvedNormApply : NormApply {
-  Curve curve;
+/// Apart, so that a ReLU's kernel pays nothing for the activations.
+struct ActivatedNormApply : NormApply {
+  Activation activation;
 
   template <class T>
   __device__ void run(int pack, Rows rows) const {
@@ -127,7 +127,7 @@ struct CurvedNormApply : NormApply {
     rows.batched<4>([&](int row) { return x[extent.at(row, pack)]; },
                     [&](int row, const Pack& loaded) {
                       Floats<T> values = normalised(loaded);
-                      apply_curve<T>(curve, values);
+                      apply_activation<T>(activation, values);
                       y[extent.at(row, pack)] = packed<T>(values);
                     });
   }
@@ -197,8 +197,8 @@ struct NormGradientSums {
 };
 
 /// It always writes `gated`, so that the slope is worked out once.
-struct CurvedNormGradientSums : NormGradientSums {
-  Curve curve;
+struct ActivatedNormGradientSums : NormGradientSums {
+  Activation activation;
   const float* shift;
 
   template <class T>
@@ -215,7 +215,7 @@ struct CurvedNormGradientSums : NormGradientSums {
     };
     rows.batched<3>(load, [&](int row, const Loaded& loaded) {
       Floats<T> gradient = dy.sum<T>(extent.at(row, pack), loaded.dy);
-      apply_slope<T>(curve, normalised(loaded.x), gradient);
+      apply_slope<T>(activation, normalised(loaded.x), gradient);
       const Floats<T> values = unpack<T>(loaded.x);
       for_each_lane<T>([&](int i) {
         sums.first[i] += gradient[i];
