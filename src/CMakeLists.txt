@@ -8,9 +8,10 @@ set_source_files_properties(base/version.cpp PROPERTIES COMPILE_DEFINITIONS
 add_folder(engine/graph USES base)
 add_folder(schema WITH engine/graph USES engine/graph)
 
-add_folder(system USES schema EXCEPT audit/
+add_folder(system USES schema EXCEPT audit/ sensors/
   PRIVATE HWLOC ${CMAKE_DL_LIBS})
 add_folder(system/audit WITH system USES system)
+add_folder(system/sensors WITH system USES system/audit)
 
 add_folder(engine/models WITH engine/graph USES engine/graph)
 add_folder(engine/plan WITH engine/graph USES schema engine/graph)
@@ -71,7 +72,7 @@ add_folder(results/import WITH results/folder USES engine/models results/logs re
 add_folder(results/page WITH results/folder USES results/compare results/import)
 
 add_folder(run/matrix USES schema system engine/models engine/plan)
-add_folder(run/launch WITH run/matrix USES system/audit results/statistics results/logs run/matrix)
+add_folder(run/launch WITH run/matrix USES system/sensors results/statistics results/logs run/matrix)
 add_folder(run/slurm USES results/statistics results/folder run/matrix)
 add_folder(run/verify WITH run/slurm USES engine/plan results/statistics
   PRIVATE fccp)

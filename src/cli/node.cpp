@@ -7,7 +7,7 @@
 #include "cli/thread_options.hpp"
 #include "results/folder/sheet.hpp"
 #include "run/campaign/ceilings.hpp"
-#include "system/audit/system.hpp"
+#include "system/audit/cpu_state.hpp"
 #include "system/limits.hpp"
 
 namespace cnnbench {

@@ -6,8 +6,8 @@
 #include "base/random.hpp"
 #include "engine/backends/cases.hpp"
 #include "results/statistics/endurance.hpp"
-#include "run/launch/cpu_sensors.hpp"
 #include "system/fake_root.hpp"
+#include "system/sensors/cpu_sensors.hpp"
 #include "worker/replay.hpp"
 
 namespace cnnbench::testing {

@@ -4,7 +4,7 @@
 
 #include "base/process.hpp"
 #include "base/units.hpp"
-#include "run/launch/gpu_monitor.hpp"
+#include "system/sensors/gpu_monitor.hpp"
 
 namespace cnnbench {
 namespace {

@@ -9,12 +9,12 @@
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "results/statistics/stopping.hpp"
-#include "run/launch/cpu_sensors.hpp"
-#include "run/launch/gpu_monitor.hpp"
 #include "run/launch/watchdog.hpp"
 #include "schema/events.hpp"
 #include "system/audit/auditor.hpp"
 #include "system/limits.hpp"
+#include "system/sensors/cpu_sensors.hpp"
+#include "system/sensors/gpu_monitor.hpp"
 
 namespace cnnbench {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "schema/accounts.hpp"
 #include "schema/facts.hpp"
-#include "system/audit/system.hpp"
+#include "system/audit/cpu_state.hpp"
 
 namespace cnnbench::audit {
 

@@ -1,4 +1,4 @@
-#include "system/audit/system.hpp"
+#include "system/audit/cpu_state.hpp"
 
 #include <fmt/format.h>
 #include <unistd.h>

@@ -1,4 +1,4 @@
-#include "run/launch/gpu_monitor.hpp"
+#include "system/sensors/gpu_monitor.hpp"
 
 #include <fmt/core.h>
 

@@ -1,13 +1,13 @@
-#include "run/launch/cpu_sensors.hpp"
+#include "system/sensors/cpu_sensors.hpp"
 
 #include <fmt/core.h>
 
 #include <nlohmann/json.hpp>
+#include <numeric>
 
 #include "base/fold.hpp"
 #include "base/text.hpp"
-#include "results/statistics/statistics.hpp"
-#include "system/audit/system.hpp"
+#include "system/audit/cpu_state.hpp"
 
 namespace cnnbench {
 namespace {
@@ -43,7 +43,7 @@ Sensors CpuSensors::read(double now) {
             root_ / fmt::format("sys/devices/system/cpu/cpu{}/cpufreq/scaling_cur_freq", cpu)))
       clocks.push_back(*khz / 1e3);
   }
-  if (!clocks.empty()) reading.mhz = mean(clocks);
+  if (!clocks.empty()) reading.mhz = std::reduce(clocks.begin(), clocks.end()) / std::ssize(clocks);
   for (const fs::path& file : thermometers_) {
     if (const auto value = number_in(file)) raise_to(reading.celsius, *value / 1e3);
   }
