@@ -65,7 +65,7 @@ int import_files(const Arguments& arguments) {
 
 int report(const Arguments& arguments) {
   const fs::path out = arguments.all("out").back();
-  write_site(paths(arguments, "DIR"), out,
+  write_page(paths(arguments, "DIR"), out,
              {arguments.on("with-reference"), arguments.on("anonymize")});
   std::cerr << fmt::format("The page is {}\n", (out / "index.html").string());
   return kExitOk;

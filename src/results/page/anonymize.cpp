@@ -8,7 +8,7 @@
 #include "base/text.hpp"
 #include "results/folder/result_file.hpp"
 
-namespace cnnbench::site {
+namespace cnnbench::page {
 namespace {
 
 constexpr std::size_t kLongestPiece = 4000;  // std::regex recurses for each character
@@ -104,4 +104,4 @@ void Anonymizer::clean_result(Result& result) const {
   result = result_from_json(std::move(json));
 }
 
-}  // namespace cnnbench::site
+}  // namespace cnnbench::page

@@ -5,7 +5,7 @@
 
 #include "schema/result.hpp"
 
-namespace cnnbench::site {
+namespace cnnbench::page {
 
 /// Takes out users, home paths, hosts, accounts and e-mail addresses. It first learns the names
 /// from all that will be published, so that it also finds them where nothing marks them as such.
@@ -26,4 +26,4 @@ class Anonymizer {
   int hosts_ = 0;
 };
 
-}  // namespace cnnbench::site
+}  // namespace cnnbench::page

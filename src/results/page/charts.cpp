@@ -4,7 +4,7 @@
 #include "results/page/svg.hpp"
 #include "schema/fields.hpp"
 
-namespace cnnbench::site {
+namespace cnnbench::page {
 namespace {
 
 constexpr std::size_t kMostBars = 48;
@@ -168,4 +168,4 @@ std::vector<Chart> charts_of(const System& system) {
   return charts;
 }
 
-}  // namespace cnnbench::site
+}  // namespace cnnbench::page

@@ -5,7 +5,7 @@
 #include <vector>
 
 // A page, apart from its format. All text in it is plain, and each writer escapes it.
-namespace cnnbench::site {
+namespace cnnbench::page {
 
 struct Heading {
   int level;
@@ -58,4 +58,4 @@ std::string to_html(const Document& document, const std::string& style);
 std::string to_markdown(const Document& document);
 std::string to_mediawiki(const Document& document);
 
-}  // namespace cnnbench::site
+}  // namespace cnnbench::page

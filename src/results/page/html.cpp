@@ -2,7 +2,7 @@
 
 #include "results/page/document.hpp"
 
-namespace cnnbench::site {
+namespace cnnbench::page {
 namespace {
 
 struct HtmlWriter {
@@ -95,4 +95,4 @@ std::string to_html(const Document& document, const std::string& style) {
                      escape_markup(document.title), style, writer.navigation, writer.body);
 }
 
-}  // namespace cnnbench::site
+}  // namespace cnnbench::page

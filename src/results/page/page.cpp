@@ -9,7 +9,7 @@
 #include "results/folder/tables.hpp"
 #include "schema/fields.hpp"
 
-namespace cnnbench::site {
+namespace cnnbench::page {
 namespace {
 
 constexpr std::size_t kMostItems = 40;
@@ -198,4 +198,4 @@ Document make_page(const std::vector<System>& systems, const std::vector<Listing
   return page;
 }
 
-}  // namespace cnnbench::site
+}  // namespace cnnbench::page

@@ -2,9 +2,9 @@
 
 #include "results/page/sections.hpp"
 
-namespace cnnbench::site {
+namespace cnnbench::page {
 
 /// Overview, Summary, Results and Scripts.
 Document make_page(const std::vector<System>& systems, const std::vector<Listing>& scripts);
 
-}  // namespace cnnbench::site
+}  // namespace cnnbench::page

@@ -19,8 +19,8 @@
 namespace cnnbench {
 namespace {
 
-using site::Listing;
-using site::System;
+using page::Listing;
+using page::System;
 
 std::string day_of(const Result& result) { return result.date.substr(0, 10); }
 
@@ -31,8 +31,8 @@ void add_cell(std::vector<Result> runs, System& system) {
   const std::string shown = day_of(*std::ranges::max_element(runs, {}, rank));
   std::ranges::stable_sort(runs, {}, [](const Result& result) { return result.date; });
   const Result& last = runs.back();
-  site::History history{
-      fmt::format("{} on {} {}", site::row_name(last), last.label, last.toolchain)};
+  page::History history{
+      fmt::format("{} on {} {}", page::row_name(last), last.label, last.toolchain)};
   for (Result& result : runs) {
     const std::string day = day_of(result);
     if (result.ok() && days_since_1970(day))
@@ -93,7 +93,7 @@ std::vector<Listing> read_scripts(const std::vector<fs::path>& folders) {
 }
 
 void anonymize(std::vector<Result>& results, std::vector<Listing>& scripts) {
-  site::Anonymizer anonymizer;
+  page::Anonymizer anonymizer;
   for (const Result& result : results) anonymizer.learn_result(result);
   for (const Listing& script : scripts) anonymizer.learn_text(script.text);
   for (Result& result : results) anonymizer.clean_result(result);
@@ -115,8 +115,8 @@ void prepare_folder(const fs::path& out) {
 
 }  // namespace
 
-void write_site(const std::vector<fs::path>& folders, const fs::path& out,
-                const SiteOptions& options) {
+void write_page(const std::vector<fs::path>& folders, const fs::path& out,
+                const PageOptions& options) {
   const fs::path share = install_prefix() / "share/cnnbench";
   std::vector<Result> results;
   for (const fs::path& folder : folders)
@@ -130,13 +130,13 @@ void write_site(const std::vector<fs::path>& folders, const fs::path& out,
     }
   }
   std::vector<System> systems = group_systems(std::move(results));
-  const site::Document page = site::make_page(systems, scripts);
+  const page::Document document = page::make_page(systems, scripts);
   prepare_folder(out);
-  write_file(out / "index.wiki", site::to_mediawiki(page));
-  write_file(out / "index.md", site::to_markdown(page));
-  write_file(out / "index.html", site::to_html(page, read_file(share / "page.css")));
-  for (int number = 0; const site::Block& block : page.blocks) {
-    if (const auto* chart = std::get_if<site::Chart>(&block))
+  write_file(out / "index.wiki", page::to_mediawiki(document));
+  write_file(out / "index.md", page::to_markdown(document));
+  write_file(out / "index.html", page::to_html(document, read_file(share / "page.css")));
+  for (int number = 0; const page::Block& block : document.blocks) {
+    if (const auto* chart = std::get_if<page::Chart>(&block))
       write_file(out / fmt::format("chart-{}.svg", ++number), chart->svg);
   }
   std::vector<Result> shown;

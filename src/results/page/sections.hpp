@@ -3,7 +3,7 @@
 #include "results/page/document.hpp"
 #include "schema/result.hpp"
 
-namespace cnnbench::site {
+namespace cnnbench::page {
 
 /// A cell's rates, by day.
 struct History {
@@ -26,4 +26,4 @@ std::vector<Chart> charts_of(const System& system);
 /// The model and its swept values.
 std::string row_name(const Result& result);
 
-}  // namespace cnnbench::site
+}  // namespace cnnbench::page

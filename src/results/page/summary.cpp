@@ -4,7 +4,7 @@
 #include "results/folder/sheet.hpp"
 #include "results/page/sections.hpp"
 
-namespace cnnbench::site {
+namespace cnnbench::page {
 namespace {
 
 std::string range(std::vector<double> values, int decimals, const char* unit = "") {
@@ -105,4 +105,4 @@ std::vector<std::string> summarise(const System& system) {
   return findings;
 }
 
-}  // namespace cnnbench::site
+}  // namespace cnnbench::page

@@ -11,7 +11,7 @@
 #include "results/folder/sheet.hpp"
 #include "results/page/document.hpp"
 
-namespace cnnbench::site {
+namespace cnnbench::page {
 namespace {
 
 constexpr double kWidth = 460;
@@ -140,4 +140,4 @@ std::string heat_map(const std::vector<std::pair<std::string, double>>& squares)
   return frame(y + kSide + 14, content);
 }
 
-}  // namespace cnnbench::site
+}  // namespace cnnbench::page

@@ -4,7 +4,7 @@
 #include <vector>
 
 // Charts that take their ink from the page, and never tell two things apart by colour alone.
-namespace cnnbench::site {
+namespace cnnbench::page {
 
 struct Bar {
   std::string group;  ///< shown once above its bars
@@ -29,4 +29,4 @@ std::string line_chart(const std::vector<Series>& series, const std::string& x_t
 /// One square for each value, from 0 to 1, in rows of sixteen.
 std::string heat_map(const std::vector<std::pair<std::string, double>>& squares);
 
-}  // namespace cnnbench::site
+}  // namespace cnnbench::page

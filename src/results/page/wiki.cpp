@@ -4,7 +4,7 @@
 #include "base/text.hpp"
 #include "results/page/document.hpp"
 
-namespace cnnbench::site {
+namespace cnnbench::page {
 namespace {
 
 /// Both formats read a numeric entity as plain text, wherever it stands.
@@ -124,4 +124,4 @@ std::string to_mediawiki(const Document& document) {
   return writer.text;
 }
 
-}  // namespace cnnbench::site
+}  // namespace cnnbench::page
