@@ -50,6 +50,11 @@ void declare(CLI::App& parser, const Option& option) {
 
 std::vector<std::string> Arguments::all(const std::string& name) const { return values_.at(name); }
 
+std::vector<fs::path> Arguments::paths(const std::string& name) const {
+  const std::vector<std::string> words = all(name);
+  return {words.begin(), words.end()};
+}
+
 std::optional<std::string> Arguments::value(const std::string& name) const {
   const auto& given = values_.at(name);
   return given.empty() ? std::nullopt : std::optional(given.back());

@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "base/files.hpp"
+
 namespace cnnbench {
 
 constexpr int kExitOk = 0;
@@ -34,6 +36,7 @@ class Arguments {
       : values_(std::move(values)) {}
 
   std::vector<std::string> all(const std::string& name) const;
+  std::vector<fs::path> paths(const std::string& name) const;
   std::optional<std::string> value(const std::string& name) const;
   bool on(const std::string& name) const;
   int integer(const std::string& name, int absent, int least, int most) const;

@@ -2,9 +2,8 @@
 
 #include "base/process.hpp"
 #include "cli/command.hpp"
+#include "cli/summary.hpp"
 #include "results/compare/output.hpp"
-#include "results/folder/results.hpp"
-#include "results/folder/tables.hpp"
 #include "run/campaign/campaign.hpp"
 #include "run/campaign/result_folder.hpp"
 #include "run/launch/ranks.hpp"
@@ -96,13 +95,8 @@ int run(const Arguments& arguments) {
   if (!fs::exists(folder / "matrix.yaml")) keep_sources(arguments, matrix, folder);
   const std::vector<Result> results = run_campaign(matrix, machine, folder, claim);
 
-  const std::string comparison = comparison_text(compare_by(results, "toolchain"));
-  std::cout << to_text(report_sheet(results)) << (comparison.empty() ? "" : "\n") << comparison
-            << std::flush;
-  std::cerr << warnings_text(results);
-  const auto ok = std::ranges::count_if(results, &Result::ok);
-  std::cerr << fmt::format("{} of {} cells are ok. Results are in {}\n", ok, results.size(),
-                           folder.string());
+  const bool all_ok =
+      print_summary(results, folder, comparison_text(compare_by(results, "toolchain")));
   if (stop_signal() != 0)
     std::cerr << fmt::format("To finish, run again with --out {} --resume\n",
                              shell_quote(folder.string()));
@@ -110,7 +104,7 @@ int run(const Arguments& arguments) {
       {machine.usable_cores(), machine.gpus, count_cards(machine.topology)}, results, expect);
   for (const std::string& fault : missed)
     std::cerr << "This node misses `expect`: " << fault << '\n';
-  return ok == std::ssize(results) && missed.empty() ? kExitOk : kExitNotOk;
+  return all_ok && missed.empty() ? kExitOk : kExitNotOk;
 }
 
 }  // namespace

@@ -1,0 +1,31 @@
+#include <iostream>
+
+#include "cli/command.hpp"
+#include "cli/summary.hpp"
+#include "results/folder/merge.hpp"
+#include "run/campaign/result_folder.hpp"
+
+namespace cnnbench {
+namespace {
+
+int merge(const Arguments& arguments) {
+  const fs::path out = arguments.all("out").back();
+  for (const fs::path& folder : arguments.paths("DIR")) require_results(folder);
+  const Claim claim = claim_result_folder(out, false);
+  const Merged merged = merge_folders(arguments.paths("DIR"), out);
+  for (const std::string& line : merged.replaced) std::cerr << line << '\n';
+  return print_summary(merged.results, out) ? kExitOk : kExitNotOk;
+}
+
+}  // namespace
+
+Command merge_command() {
+  using enum Option::Form;
+  return {
+      "merge",
+      "Join folders of results into one table",
+      {{"DIR", kPositionals, "Folders of results", true}, {"out", kValue, "A new folder", true}},
+      merge};
+}
+
+}  // namespace cnnbench
