@@ -198,11 +198,8 @@ Captured capture(const std::vector<std::string>& command) {
   const TemporaryFolder folder;
   ChildProcess child(command, folder.path() / "output");
   std::optional<ProcessExit> exit;
-  while (!(exit = child.wait(1))) {
-    if (stop_signal() != 0) throw Error("stopped by {}", describe_signal(stop_signal()));
-  }
-  return {exit->signal != 0 ? 128 + exit->signal : exit->code,
-          std::string(trim(read_file(folder.path() / "output")))};
+  while (!(exit = child.wait(1))) throw_if_stopped();
+  return {exit->shell_status(), std::string(trim(read_file(folder.path() / "output")))};
 }
 
 }  // namespace cnnbench

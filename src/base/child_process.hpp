@@ -17,6 +17,8 @@ struct ProcessExit {
   int signal = 0;  ///< non-zero if a signal ended the process
   double wall_seconds = 0;
   double peak_memory_bytes = 0;
+
+  int shell_status() const { return signal != 0 ? 128 + signal : code; }
 };
 
 /// A child under a guardian process. The guardian ends the child and all below it, even daemons,

@@ -76,6 +76,12 @@ std::optional<std::string> read_system_file(const fs::path& path) {
   }
 }
 
+std::string system_text(const fs::path& path) { return read_system_file(path).value_or(""); }
+
+std::optional<double> system_number(const fs::path& path) {
+  return parse_number(system_text(path));
+}
+
 void write_file(const fs::path& path, std::string_view text) {
   const fs::path partial = fmt::format("{}.{}.partial", path.string(), ::getpid());
   try {

@@ -38,6 +38,9 @@ std::string read_input_file(const fs::path& path, std::size_t most_bytes);
 
 /// The trimmed text of a /proc or /sys file, which may well be absent.
 std::optional<std::string> read_system_file(const fs::path& path);
+/// The same, where absent is empty.
+std::string system_text(const fs::path& path);
+std::optional<double> system_number(const fs::path& path);
 
 /// Writes, syncs and renames, so that a reader on any node sees the old file or the new one.
 void write_file(const fs::path& path, std::string_view text);

@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-// Figures gathered over runs, ranks or cards, of which some may not be known.
+// Gathering values over runs, ranks or cards, of which some may not be known.
 namespace cnnbench {
 
 template <class T>
@@ -26,10 +26,14 @@ void add_to(std::optional<T>& total, const std::type_identity_t<std::optional<T>
 /// That member, or that function, of every item.
 template <class Items, class Part>
 auto each(const Items& items, Part part) {
-  std::vector<std::decay_t<decltype(std::invoke(part, items[0]))>> parts;
+  std::vector<std::decay_t<decltype(std::invoke(part, *items.begin()))>> parts;
   parts.reserve(items.size());
   for (const auto& item : items) parts.push_back(std::invoke(part, item));
   return parts;
+}
+
+auto values_in(const auto& map) {
+  return each(map, [](const auto& entry) { return entry.second; });
 }
 
 }  // namespace cnnbench

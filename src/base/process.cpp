@@ -39,6 +39,10 @@ void catch_stop_signals() {
 
 int stop_signal() { return received_signal; }
 
+void throw_if_stopped() {
+  if (stop_signal() != 0) throw Error("stopped by {}", describe_signal(stop_signal()));
+}
+
 std::string describe_signal(int signal) {
   static const std::map<int, const char*> kNames{
       {SIGHUP, "SIGHUP"},   {SIGINT, "SIGINT"},   {SIGILL, "SIGILL"},   {SIGABRT, "SIGABRT"},

@@ -18,6 +18,8 @@ void catch_stop_signals();
 
 /// The signal that asked this process to stop, or 0.
 int stop_signal();
+/// Throws if one has come.
+void throw_if_stopped();
 
 /// Such as `SIGSEGV (Segmentation fault)`.
 std::string describe_signal(int signal);

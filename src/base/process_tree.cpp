@@ -31,7 +31,7 @@ std::optional<ProcessStat> parse_stat(std::string_view text) {
 }
 
 std::optional<ProcessStat> read_stat(pid_t pid) {
-  return parse_stat(read_system_file("/proc/" + std::to_string(pid) + "/stat").value_or(""));
+  return parse_stat(system_text("/proc/" + std::to_string(pid) + "/stat"));
 }
 
 std::vector<pid_t> list_ids(const fs::path& folder) {
@@ -55,8 +55,7 @@ std::vector<ProcessStat> ProcessTree::read() {
   for (const pid_t id : list_ids(proc_)) {
     if (std::ranges::binary_search(strangers_, id)) {
       strangers.push_back(id);
-    } else if (auto stat =
-                   parse_stat(read_system_file(proc_ / std::to_string(id) / "stat").value_or(""))) {
+    } else if (auto stat = parse_stat(system_text(proc_ / std::to_string(id) / "stat"))) {
       candidates.emplace(id, std::move(*stat));
     }
   }

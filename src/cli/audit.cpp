@@ -124,7 +124,6 @@ int run_audit(const Arguments& arguments) {
 }  // namespace
 
 Command audit_command() {
-  using enum Option::Form;
   return {"audit",
           "Say how many cores a job really uses, why, and the fix",
           {{"COMMAND", kPositionals, "After `--`: a command to run and watch"},

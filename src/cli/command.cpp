@@ -11,10 +11,8 @@
 namespace cnnbench {
 namespace {
 
-using Form = Option::Form;
-
 bool is_positional(const Option& option) {
-  return option.form == Form::kPositional || option.form == Form::kPositionals;
+  return option.form == kPositional || option.form == kPositionals;
 }
 
 /// A flag as CLI11 knows it, whichever of `-` and `_` was typed.
@@ -25,7 +23,7 @@ std::string standard_flag(const Command& command, const std::string& word) {
   for (const Option& option : command.options) {
     if (is_positional(option)) continue;
     const std::string& flag = known.emplace_back("--" + option.name);
-    const bool is_switch = option.form == Form::kSwitch;
+    const bool is_switch = option.form == kSwitch;
     if (is_switch && equals == word.size() && name == "no" + fold_name(option.name))
       return flag + "=false";
     if (name != fold_name(option.name)) continue;
@@ -38,12 +36,12 @@ std::string standard_flag(const Command& command, const std::string& word) {
 
 void declare(CLI::App& parser, const Option& option) {
   CLI::Option* declared =
-      option.form == Form::kSwitch
+      option.form == kSwitch
           ? parser.add_flag("--" + option.name, option.help)
           : parser.add_option((is_positional(option) ? "" : "--") + option.name, option.help);
   declared->required(option.required);
-  if (option.form == Form::kPositionals) declared->expected(-1)->allow_extra_args();
-  if (option.form != Form::kPositional) declared->take_all();
+  if (option.form == kPositionals) declared->expected(-1)->allow_extra_args();
+  if (option.form != kPositional) declared->take_all();
 }
 
 }  // namespace

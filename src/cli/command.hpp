@@ -29,6 +29,8 @@ struct Option {
   bool required = false;
 };
 
+using enum Option::Form;
+
 /// What the user gave, by option name.
 class Arguments {
  public:

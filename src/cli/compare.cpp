@@ -50,7 +50,6 @@ int compare(const Arguments& arguments) {
 }  // namespace
 
 Command compare_command() {
-  using enum Option::Form;
   return {
       "compare",
       "Say which toolchain is faster, by how much, and why",

@@ -43,7 +43,6 @@ int dataset(const Arguments& arguments) {
 }  // namespace
 
 Command dataset_command() {
-  using enum Option::Form;
   return {"dataset",
           "Generate a data set with ImageNet's shapes and file sizes",
           {{"DIR", kPositional, "A new or empty folder", true},

@@ -31,7 +31,6 @@ int import_files(const Arguments& arguments) {
 }  // namespace
 
 Command import_command() {
-  using enum Option::Form;
   return {"import",
           "Read tf_cnn_benchmarks logs and tables of results",
           {{"FILE", kPositionals, "Logs, or CSV and TSV tables", true},

@@ -20,7 +20,6 @@ int merge(const Arguments& arguments) {
 }  // namespace
 
 Command merge_command() {
-  using enum Option::Form;
   return {
       "merge",
       "Join folders of results into one table",

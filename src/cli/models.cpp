@@ -75,7 +75,6 @@ int models(const Arguments& arguments) {
 }  // namespace
 
 Command models_command() {
-  using enum Option::Form;
   return {"models",
           "List the models, or the layers of one",
           {{"MODEL", kPositional, "A model's name, or a graph file"},

@@ -89,7 +89,6 @@ int node(const Arguments& arguments) {
 }  // namespace
 
 Command node_command() {
-  using enum Option::Form;
   return {
       "node", "Show the machine, and where threads would go",
       with_thread_options({{"topology", kValue, "Read an hwloc XML file instead of this machine"},

@@ -11,7 +11,7 @@ Command rank_command() {
   };
   return {"rank",
           "Supervise one rank of a cell; `run` has srun or mpirun start this",
-          {{"CELL", Option::Form::kPositional, "The cell's folder", true}},
+          {{"CELL", kPositional, "The cell's folder", true}},
           rank};
 }
 

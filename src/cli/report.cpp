@@ -18,7 +18,6 @@ int report(const Arguments& arguments) {
 }  // namespace
 
 Command report_command() {
-  using enum Option::Form;
   return {
       "report",
       "Write the benchmark page as HTML, Markdown and MediaWiki text",

@@ -116,7 +116,6 @@ Overrides read_overrides(const Arguments& arguments) {
 }
 
 Command run_command() {
-  using enum Option::Form;
   return {"run",
           "Run every cell of a matrix, and write the tables",
           {{"MATRIX", kPositional, "A YAML matrix", true},

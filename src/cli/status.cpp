@@ -15,7 +15,6 @@ int status(const Arguments& arguments) {
 }  // namespace
 
 Command status_command() {
-  using enum Option::Form;
   return {"status",
           "Show the progress and cost of a folder of results",
           {{"DIR", kPositional, "The folder", true}},

@@ -207,7 +207,6 @@ int submit(const Arguments& arguments) {
 }  // namespace
 
 Command submit_command() {
-  using enum Option::Form;
   return {"submit",
           "Run a matrix as Slurm jobs, and join their results",
           {{"MATRIX", kPositional, "A YAML matrix", true},

@@ -6,7 +6,6 @@
 namespace cnnbench {
 
 inline std::vector<Option> with_thread_options(std::vector<Option> options) {
-  using enum Option::Form;
   options.insert(options.end(),
                  {{"cores", kValue, "Cores to use (default: all that this job may)"},
                   {"intra_threads", kValue, "Threads in each pool"},

@@ -15,8 +15,6 @@
 namespace cnnbench {
 namespace {
 
-using enum Option::Form;
-
 /// Settings whose flags follow rules of their own here.
 const std::vector<Option> kOwnFlags{
     {"model", kValue, "Default: trivial"},

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "base/fold.hpp"
 #include "base/version.hpp"
 #include "results/statistics/statistics.hpp"
 
@@ -54,9 +55,7 @@ void TrainOutput::print_header(const Facts& engine) {
 void TrainOutput::print_step(double loss) {
   constexpr double kDeviationPerMad = 1.4826;
   const double batch = global_batch();
-  std::vector<double> rates;
-  rates.reserve(step_seconds_.size());
-  for (const double seconds : step_seconds_) rates.push_back(batch / seconds);
+  auto rates = each(step_seconds_, [&](double seconds) { return batch / seconds; });
   const auto n = static_cast<double>(rates.size());
   const double uncertainty = std::sqrt(variance(rates) * (n - 1)) / n;
   const double middle = median(rates);

@@ -79,7 +79,6 @@ int tune(const Arguments& arguments) {
 }  // namespace
 
 Command tune_command() {
-  using enum Option::Form;
   return {"tune",
           "Search for the best threads, ranks and allocator",
           {{"MODEL", kPositional, "The model to train", true},

@@ -143,7 +143,7 @@ int verify(const Arguments& arguments) {
     Verifier verifier(machine, arguments.value("ranks").has_value());
     Progress progress(static_cast<double>(cells.size()));
     for (const Cell& cell : cells) {
-      if (stop_signal() != 0) throw Error("stopped by {}", describe_signal(stop_signal()));
+      throw_if_stopped();
       progress.begin(
           fmt::format("[{}/{}] verifying {}", list.size() + 1, cells.size(), cell.model));
       const Verification result = verifier.verify(cell);
@@ -163,7 +163,6 @@ int verify(const Arguments& arguments) {
 }  // namespace
 
 Command verify_command() {
-  using enum Option::Form;
   return {"verify", "Check the outputs, gradients and updates of training against float64",
           with_thread_options(
               {{"MODEL", kPositionals, "Models to check (default: all, or the matrix's)"},

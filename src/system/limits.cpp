@@ -16,9 +16,7 @@ namespace {
 
 constexpr double kUnlimited = std::numeric_limits<double>::infinity();
 
-std::vector<std::string> lines_of(const fs::path& path) {
-  return split(read_system_file(path).value_or(""), '\n');
-}
+std::vector<std::string> lines_of(const fs::path& path) { return split(system_text(path), '\n'); }
 
 bool lists(const std::string& list, const std::string& item) {
   return std::ranges::count(split(list, ','), item) > 0;
@@ -36,15 +34,11 @@ std::optional<fs::path> own_group(const fs::path& root, const std::string& contr
   return std::nullopt;
 }
 
-std::optional<double> number_in(const fs::path& path) {
-  return parse_number(read_system_file(path).value_or(""));
-}
-
 // Cached files also count against a group, but the kernel drops them before it kills anything.
 double cgroup_headroom(const fs::path& folder) {
-  const auto v2 = number_in(folder / "memory.max");
+  const auto v2 = system_number(folder / "memory.max");
   const double limit =
-      v2.value_or(number_in(folder / "memory.limit_in_bytes").value_or(kUnlimited));
+      v2.value_or(system_number(folder / "memory.limit_in_bytes").value_or(kUnlimited));
   return limit - field_in(folder / "memory.stat", v2 ? "anon" : "total_rss").value_or(0);
 }
 
@@ -93,11 +87,11 @@ std::optional<double> field_in(const fs::path& path, const std::string& key) {
 std::optional<double> cpu_quota(const fs::path& root, const std::string& process) {
   double cores = kUnlimited;
   for (const fs::path& folder : cgroup_folders(root, "cpu", process)) {
-    const auto v2 = split(read_system_file(folder / "cpu.max").value_or(""), ' ');
+    const auto v2 = split(system_text(folder / "cpu.max"), ' ');
     const auto quota =
-        v2.size() == 2 ? parse_number(v2[0]) : number_in(folder / "cpu.cfs_quota_us");
+        v2.size() == 2 ? parse_number(v2[0]) : system_number(folder / "cpu.cfs_quota_us");
     const auto period =
-        v2.size() == 2 ? parse_number(v2[1]) : number_in(folder / "cpu.cfs_period_us");
+        v2.size() == 2 ? parse_number(v2[1]) : system_number(folder / "cpu.cfs_period_us");
     if (quota > 0 && period > 0) cores = std::min(cores, *quota / *period);
   }
   return cores < kUnlimited ? std::optional(cores) : std::nullopt;

@@ -56,6 +56,11 @@ Machine this_machine() {
   return machine;
 }
 
+int granted_nodes() {
+  return static_cast<int>(
+      parse_integer(environment_variable("SLURM_JOB_NUM_NODES").value_or("")).value_or(1));
+}
+
 Machine part_of(Machine machine, int part, int parts) {
   std::vector<Core>& cores = machine.topology.cores;
   const auto size = std::ssize(cores);
@@ -129,8 +134,8 @@ std::vector<int> place_readers(const std::vector<int>& cores, int parts, int res
 
 std::vector<int> nearest_cpus(const std::string& bus_id, const std::vector<int>& cpus,
                               const fs::path& root) {
-  const std::vector<int> local = parse_cpus(
-      read_system_file(root / "sys/bus/pci/devices" / bus_id / "local_cpulist").value_or(""));
+  const std::vector<int> local =
+      parse_cpus(system_text(root / "sys/bus/pci/devices" / bus_id / "local_cpulist"));
   std::vector<int> nearest = cpus;
   std::erase_if(nearest, [&](int cpu) { return std::ranges::count(local, cpu) == 0; });
   return nearest.empty() ? cpus : nearest;

@@ -20,6 +20,8 @@ struct Machine {
 };
 
 Machine this_machine();
+/// Those of the Slurm job, or else 1.
+int granted_nodes();
 
 /// The GPUs that the drivers or hwloc show, whatever Slurm says that it has granted.
 int count_cards(const Topology& topology, const fs::path& root = "/");

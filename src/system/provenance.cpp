@@ -86,7 +86,7 @@ Facts describe_host() {
   const auto add = [&](const char* key, const std::optional<std::string>& value) {
     if (value) host.set(key, *value);
   };
-  const std::string cpuinfo = read_system_file("/proc/cpuinfo").value_or("");
+  const std::string cpuinfo = system_text("/proc/cpuinfo");
   const fs::path frequency = "/sys/devices/system/cpu/cpu0/cpufreq";
   add("cpu", cpu_field(cpuinfo, "model name"));
   add("cpu_family", cpu_field(cpuinfo, "cpu family"));
@@ -117,7 +117,7 @@ std::optional<std::map<std::string, std::string>> read_environment(pid_t pid,
 std::set<std::string> mapped_files(pid_t pid, const fs::path& root) {
   std::set<std::string> files;
   for (const std::string& line :
-       split(read_system_file(root / fmt::format("proc/{}/maps", pid)).value_or(""), '\n')) {
+       split(system_text(root / fmt::format("proc/{}/maps", pid)), '\n')) {
     if (const std::size_t start = line.find('/'); start != std::string::npos)
       files.insert(line.substr(start));
   }

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "base/fold.hpp"
 #include "results/compare/differences.hpp"
 #include "results/folder/sheet.hpp"
 
@@ -32,10 +33,9 @@ std::string kinds_text(const Pair& pair) {
   const bool differs = pair.verdict() == Verdict::kFaster || pair.verdict() == Verdict::kSlower;
   if (extra.empty() || !(differs || pair.is_wide_gap())) return "";
   extra.resize(std::min<std::size_t>(extra.size(), 3));
-  std::vector<std::string> parts;
-  parts.reserve(extra.size());
-  for (const auto& [kind, seconds] : extra)
-    parts.push_back(fmt::format("{} {:+.1f} ms", kind, 1e3 * seconds));
+  const auto parts = each(extra, [](const auto& kind) {
+    return fmt::format("{} {:+.1f} ms", kind.first, 1e3 * kind.second);
+  });
   return fmt::format("In a step of {}: {}\n", pair.row, join(parts, ", "));
 }
 
@@ -73,9 +73,7 @@ std::string group_text(const Group& group) {
 }  // namespace
 
 std::string comparison_text(const Comparison& comparison) {
-  std::vector<std::string> parts;
-  for (const Group& group : group_pairs(comparison)) parts.push_back(group_text(group));
-  std::string text = join(parts, "\n");
+  std::string text = join(each(group_pairs(comparison), group_text), "\n");
   for (const auto* list : {&comparison.missing, &comparison.without_base}) {
     for (const std::string& cell : *list) text += "Not compared: " + cell + "\n";
   }

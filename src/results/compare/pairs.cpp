@@ -217,12 +217,7 @@ bool Group::is_weak() const { return std::ranges::any_of(pairs, &Pair::weak); }
 
 Verdict Group::verdict() const { return is_weak() ? Verdict::kInconclusive : verdict_of(mean()); }
 
-Estimate Group::mean() const {
-  std::vector<Estimate> ratios;
-  ratios.reserve(pairs.size());
-  for (const Pair* pair : pairs) ratios.push_back(pair->ratio);
-  return geometric_mean(ratios);
-}
+Estimate Group::mean() const { return geometric_mean(each(pairs, &Pair::ratio)); }
 
 std::vector<Group> group_pairs(const Comparison& comparison) {
   std::vector<Group> groups;

@@ -6,6 +6,7 @@
 #include <set>
 #include <span>
 
+#include "base/fold.hpp"
 #include "base/text.hpp"
 #include "results/folder/results.hpp"
 #include "schema/identity.hpp"
@@ -128,9 +129,7 @@ Merged merge_folders(const std::vector<fs::path>& folders, const fs::path& out, 
   Merged merged;
   cells = choose_cells(std::move(cells), merged.replaced);
   std::ranges::stable_sort(cells, {}, [](const Stored& cell) { return cell.result.position.cell; });
-  std::vector<Result>& results = merged.results;
-  results.reserve(cells.size());
-  for (Stored& cell : cells) results.push_back(std::move(cell.result));
+  std::vector<Result>& results = merged.results = each(cells, &Stored::result);
   arrange(results);
   fs::create_directories(out / "cells");
   for (std::size_t i = 0; i < results.size(); ++i) {

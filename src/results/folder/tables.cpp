@@ -106,9 +106,7 @@ std::string warnings_text(const std::vector<Result>& results) {
       if (own.insert(kind).second) by_kind[kind].push_back(warning);
     }
   }
-  std::vector<std::vector<std::string>> kinds;
-  kinds.reserve(by_kind.size());
-  for (auto& entry : by_kind) kinds.push_back(std::move(entry.second));
+  auto kinds = values_in(by_kind);
   std::ranges::stable_sort(kinds, std::greater{}, &std::vector<std::string>::size);
   for (std::size_t i = 0; i < std::min(kMostLines, kinds.size()); ++i) {
     const bool alike = std::ranges::count(kinds[i], kinds[i][0]) == std::ssize(kinds[i]);

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "base/fold.hpp"
 #include "base/lines.hpp"
 #include "results/import/grid.hpp"
 #include "results/import/headings.hpp"
@@ -55,10 +56,8 @@ class TableReader {
       : path_(path), grid_(grid), header_(header), layout_(std::move(layout)), hints_(hints) {
     find_unit();
     if (hints_.date_order || !layout_.fields.contains("date")) return;
-    std::vector<std::string> dates;
-    dates.reserve(grid.rows.size());
-    for (const Grid::Row& row : grid.rows) dates.push_back(row.at(layout_.fields["date"]));
-    hints_.date_order = order_of_dates(dates);
+    hints_.date_order = order_of_dates(
+        each(grid.rows, [&](const Grid::Row& row) { return row.at(layout_.fields["date"]); }));
   }
 
   std::vector<Result> read(std::vector<std::string>& left_out) {

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "base/fold.hpp"
 #include "base/process.hpp"
 #include "base/units.hpp"
 #include "results/folder/result_file.hpp"
@@ -199,9 +200,7 @@ class Campaign {
 
   std::vector<Result> write_all_tables() {
     const double start = monotonic_seconds();
-    std::vector<Result> results;
-    results.reserve(results_.size());
-    for (const auto& entry : results_) results.push_back(entry.second);
+    std::vector<Result> results = values_in(results_);
     std::ranges::stable_sort(results, {},
                              [](const Result& result) { return result.position.cell; });
     write_tables(folder_, results);

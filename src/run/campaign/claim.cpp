@@ -26,7 +26,7 @@ Json describe_self() {
 }
 
 void require_gone(const fs::path& file, const fs::path& folder) {
-  const Json owner = Json::parse(read_system_file(file).value_or(""), nullptr, false);
+  const Json owner = Json::parse(system_text(file), nullptr, false);
   if (!owner.is_object()) return;
   const Json self = describe_self();
   const std::string host = owner.value("host", "");

@@ -29,9 +29,7 @@ ToolchainAudit audit_under(const Toolchain& toolchain, const Machine& machine,
     watch.cpus.insert(watch.cpus.end(), core.cpus.begin(), core.cpus.end());
   const Observation seen = supervise(folder.path() / "run.sh", files.events, files.log, watch);
   std::cerr << read_file(files.log);
-  const int status = seen.ending == Ending::kTimeLimit ? 0
-                     : seen.exit.signal != 0           ? 128 + seen.exit.signal
-                                                       : seen.exit.code;
+  const int status = seen.ending == Ending::kTimeLimit ? 0 : seen.exit.shell_status();
   return {toolchain, status, seen.exit.wall_seconds, seen.audit.value_or(audit::Report{}),
           seen.last_words};
 }

@@ -16,7 +16,7 @@ Cell with_threads(Cell cell, int cores, int pools, int ranks) {
 }
 
 Trial attempt(const Cell& cell, const Machine& machine, const std::string& allocator = "") {
-  if (stop_signal() != 0) throw Error("stopped by {}", describe_signal(stop_signal()));
+  throw_if_stopped();
   const ThreadRequest& threads = cell.device.threads;
   std::cerr << fmt::format("Trying {} ranks of {} pools of {} threads {}\n", cell.device.ranks(),
                            threads.inter_threads, threads.intra_threads, allocator);

@@ -57,8 +57,7 @@ int number_from(std::initializer_list<const char*> variables) {
 
 void check_room(const Cell& cell, const Machine& machine) {
   const DeviceChoice& device = cell.device;
-  const auto granted =
-      parse_integer(environment_variable("SLURM_JOB_NUM_NODES").value_or("")).value_or(1);
+  const auto granted = granted_nodes();
   if (device.nodes > granted)
     throw UnavailableError("{} nodes were asked for, and this job has {}", device.nodes, granted);
   if (cell.toolchain.engine != Engine::kNative && cell.toolchain.engine != Engine::kPyTorch) {
@@ -76,7 +75,7 @@ std::size_t find_culprit(const std::vector<Run>& runs, const fs::path& abort_fil
                                     [](const Run& run) { return run.idle_seconds.value_or(0); }) -
            runs.begin();
   }
-  const auto first = parse_integer(split(read_system_file(abort_file).value_or(""), '\n')[0]);
+  const auto first = parse_integer(split(system_text(abort_file), '\n')[0]);
   if (first && *first >= 0 && *first < std::ssize(runs)) return *first;
   const auto lost = std::ranges::find(runs, Status::kFailed, &Run::status);
   return (lost != runs.end() ? lost : std::ranges::find(runs, Status::kIncomplete, &Run::status)) -

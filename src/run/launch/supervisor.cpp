@@ -64,7 +64,7 @@ class Supervisor {
     seen_.exit = exit ? *exit : worker_.kill();
     read_events();
     end_timing();
-    const bool killed = seen_.exit.signal == SIGKILL || seen_.exit.code == 128 + SIGKILL;
+    const bool killed = seen_.exit.shell_status() == 128 + SIGKILL;
     if (exit && killed && count_oom_kills() > oom_kills_) seen_.ending = Ending::kKernelOom;
     // Slurm signals every process of a job at once, so the worker may have gone first.
     if (exit && (exit->signal != 0 || exit->code != 0) && stop_signal() != 0)

@@ -4,7 +4,6 @@
 #include <map>
 #include <set>
 
-#include "base/process.hpp"
 #include "run/matrix/cluster_keys.hpp"
 #include "schema/values.hpp"
 
@@ -106,11 +105,9 @@ std::vector<DeviceChoice> read_entry(const Yaml& entry, const Machine& machine,
   const bool cpu = named == 0;
   const Yaml* listed_nodes = entry.find("nodes");
   const bool all_nodes = listed_nodes != nullptr && fold_name(listed_nodes->text) == "all";
-  const auto granted =
-      parse_integer(environment_variable("SLURM_JOB_NUM_NODES").value_or("")).value_or(1);
   std::vector<DeviceChoice> choices;
-  for (const int nodes : all_nodes ? std::vector{static_cast<int>(granted)}
-                                   : numbers(entry, "nodes", 1, kMostNodes)) {
+  for (const int nodes :
+       all_nodes ? std::vector{granted_nodes()} : numbers(entry, "nodes", 1, kMostNodes)) {
     for (DeviceChoice& choice : cpu ? read_cpus(entry, machine) : read_gpus(entry, machine)) {
       choice.nodes = std::max(1, nodes);
       choice.hybrid = named == 2;

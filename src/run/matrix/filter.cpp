@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/fold.hpp"
 #include "run/matrix/keys.hpp"
 
 namespace cnnbench {
@@ -34,9 +35,7 @@ const Setting& find_key(std::string name) {
   name = fold_name(name);
   if (name == "model") name = "models";
   if (name == "toolchains" || name == "devices") name.pop_back();
-  std::vector<std::string> names;
-  for (const Setting& key : filter_keys()) names.push_back(key.key);
-  return filter_keys()[find_name("key", name, names)];
+  return filter_keys()[find_name("key", name, each(filter_keys(), &Setting::key))];
 }
 
 }  // namespace

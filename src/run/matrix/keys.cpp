@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/fold.hpp"
 #include "run/matrix/network.hpp"
 
 namespace cnnbench {
@@ -35,8 +36,7 @@ const std::vector<Setting>& swept_keys() {
 }
 
 const Setting& find_swept_key(std::string_view key) {
-  std::vector<std::string> keys;
-  for (const Setting& setting : swept_keys()) keys.push_back(setting.key);
+  const std::vector<std::string> keys = each(swept_keys(), &Setting::key);
   return swept_keys()[find_name("key", fold_name(key) == "model" ? "models" : key, keys)];
 }
 

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "base/fold.hpp"
 #include "base/units.hpp"
 #include "results/statistics/statistics.hpp"
 
@@ -99,10 +100,7 @@ std::vector<NodeVerdict> judge_nodes(const std::vector<NodeRecord>& nodes,
   for (const auto& [group, values] : rates) {
     if (values.size() >= kFewestPeers) typical[group] = median(values);
   }
-  std::vector<NodeVerdict> verdicts;
-  verdicts.reserve(nodes.size());
-  for (const NodeRecord& node : nodes) verdicts.push_back(judge_node(node, typical, expect));
-  return verdicts;
+  return each(nodes, [&](const NodeRecord& node) { return judge_node(node, typical, expect); });
 }
 
 Sheet nodes_sheet(const std::vector<NodeVerdict>& verdicts) {

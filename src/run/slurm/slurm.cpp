@@ -5,6 +5,7 @@
 #include <regex>
 
 #include "base/child_process.hpp"
+#include "base/fold.hpp"
 #include "base/process.hpp"
 
 namespace cnnbench::slurm {
@@ -77,10 +78,7 @@ std::vector<Node> list_nodes(const std::string& nodelist, const std::string& par
         std::regex_search(state, std::regex("drain|down|fail|maint|future|inval|unknown"));
     found[fields[0]] = {fields[0], closed ? fmt::format("{}: {}", state, fields[3]) : ""};
   }
-  std::vector<Node> nodes;
-  nodes.reserve(found.size());
-  for (const auto& entry : found) nodes.push_back(entry.second);
-  return nodes;
+  return values_in(found);
 }
 
 }  // namespace cnnbench::slurm

@@ -51,7 +51,7 @@ std::string counts_line(const std::map<std::string, int>& counts, const char* wh
 
 /// From the output of `cnnbench node --json`, which a job that never started has not left.
 NodeSize read_size(const fs::path& file) {
-  const Json node = Json::parse(read_system_file(file).value_or(""), nullptr, false);
+  const Json node = Json::parse(system_text(file), nullptr, false);
   if (!node.is_object()) return {};
   const int granted = node.value("usable_gpus", 0);
   return {node.value("usable_cores", 0), granted,

@@ -12,8 +12,6 @@
 namespace cnnbench::audit {
 namespace {
 
-std::string text_of(const fs::path& path) { return read_system_file(path).value_or(""); }
-
 fs::path cpu_folder(const fs::path& root, int cpu) {
   return root / fmt::format("sys/devices/system/cpu/cpu{}", cpu);
 }
@@ -21,15 +19,15 @@ fs::path cpu_folder(const fs::path& root, int cpu) {
 }  // namespace
 
 CpuMap::CpuMap(const fs::path& root)
-    : online(parse_cpus(text_of(root / "sys/devices/system/cpu/online"))) {
+    : online(parse_cpus(system_text(root / "sys/devices/system/cpu/online"))) {
   for (const int cpu : online) {
     const auto siblings =
-        parse_cpus(text_of(cpu_folder(root, cpu) / "topology/thread_siblings_list"));
+        parse_cpus(system_text(cpu_folder(root, cpu) / "topology/thread_siblings_list"));
     if (!siblings.empty()) first_sibling[cpu] = siblings[0];
   }
   const fs::path nodes = root / "sys/devices/system/node";
-  for (const int node : parse_cpus(text_of(nodes / "online"))) {
-    for (const int cpu : parse_cpus(text_of(nodes / fmt::format("node{}/cpulist", node))))
+  for (const int node : parse_cpus(system_text(nodes / "online"))) {
+    for (const int cpu : parse_cpus(system_text(nodes / fmt::format("node{}/cpulist", node))))
       numa_of[cpu] = node;
   }
 }
@@ -41,7 +39,7 @@ int CpuMap::core_of(int cpu) const {
 std::map<int, CpuTime> read_cpu_times(const fs::path& root) {
   static const auto kTicks = static_cast<double>(::sysconf(_SC_CLK_TCK));
   std::map<int, CpuTime> times;
-  for (const std::string& line : split(text_of(root / "proc/stat"), '\n')) {
+  for (const std::string& line : split(system_text(root / "proc/stat"), '\n')) {
     if (!line.starts_with("cpu")) break;
     const auto fields = split(line, ' ');
     const auto cpu = parse_integer(fields[0].substr(3));
@@ -67,7 +65,7 @@ std::vector<int> read_cpuset(const fs::path& root, pid_t pid, const CpuMap& cpus
   std::vector<int> narrowest = cpus.online;
   for (const fs::path& folder : cgroup_folders(root, "cpuset", std::to_string(pid))) {
     for (const char* name : {"cpuset.cpus.effective", "cpuset.effective_cpus"}) {
-      const std::vector<int> listed = parse_cpus(text_of(folder / name));
+      const std::vector<int> listed = parse_cpus(system_text(folder / name));
       if (!listed.empty() && listed.size() < narrowest.size()) narrowest = listed;
     }
   }
@@ -78,7 +76,7 @@ double count_thermal_events(const fs::path& root, const std::vector<int>& cpus) 
   double events = 0;
   for (const int cpu : cpus) {
     const auto count =
-        parse_number(text_of(cpu_folder(root, cpu) / "thermal_throttle/core_throttle_count"));
+        system_number(cpu_folder(root, cpu) / "thermal_throttle/core_throttle_count");
     if (!count) break;
     events += *count;
   }
@@ -88,7 +86,7 @@ double count_thermal_events(const fs::path& root, const std::vector<int>& cpus) 
 std::map<int, double> read_memory_by_node(const fs::path& root, pid_t pid) {
   std::map<int, double> bytes;
   for (const std::string& line :
-       split(text_of(root / fmt::format("proc/{}/numa_maps", pid)), '\n')) {
+       split(system_text(root / fmt::format("proc/{}/numa_maps", pid)), '\n')) {
     const double page = 1024 * parse_number(line.substr(line.rfind('=') + 1)).value_or(0);
     for (const std::string& word : split(line, ' ')) {
       const auto sides = split(word, '=');
@@ -105,15 +103,16 @@ std::optional<ClockFault> find_clock_fault(const fs::path& root, const std::vect
   for (const int cpu : cpus) {
     const fs::path folder = cpu_folder(root, cpu) / "cpufreq";
     const auto megahertz = [&](const char* name) {
-      return parse_number(text_of(folder / name)).value_or(0) / 1000;
+      return system_number(folder / name).value_or(0) / 1000;
     };
     const double best = megahertz("cpuinfo_max_freq");
     if (best <= 0) continue;
     // These two drivers call their ordinary, load-following mode `powersave`.
-    const std::string driver = text_of(folder / "scaling_driver");
+    const std::string driver = system_text(folder / "scaling_driver");
     const bool follows_load = driver == "intel_pstate" || driver == "amd-pstate-epp";
-    const bool saves = follows_load ? text_of(folder / "energy_performance_preference") == "power"
-                                    : text_of(folder / "scaling_governor") == "powersave";
+    const bool saves = follows_load
+                           ? system_text(folder / "energy_performance_preference") == "power"
+                           : system_text(folder / "scaling_governor") == "powersave";
     if (saves) {
       return ClockFault{
           fmt::format("CPU {} is set to save power, and can run at {:.0f} MHz", cpu, best),

@@ -18,12 +18,11 @@ std::string value_of(const std::string& text, std::string_view key) {
 }  // namespace
 
 std::vector<int> read_mask(const fs::path& folder) {
-  return parse_cpus(
-      value_of(read_system_file(folder / "status").value_or(""), "Cpus_allowed_list"));
+  return parse_cpus(value_of(system_text(folder / "status"), "Cpus_allowed_list"));
 }
 
 void ThreadTable::read_thread(const fs::path& folder, Entry& entry, Change& change) const {
-  const auto read = [&](const char* name) { return read_system_file(folder / name).value_or(""); };
+  const auto read = [&](const char* name) { return system_text(folder / name); };
   const auto times = split(read("schedstat"), ' ');
   const bool precise = times.size() >= 2;
   Counters now = entry.last;

@@ -10,13 +10,6 @@
 #include "system/audit/cpu_state.hpp"
 
 namespace cnnbench {
-namespace {
-
-std::optional<double> number_in(const fs::path& file) {
-  return parse_number(read_system_file(file).value_or(""));
-}
-
-}  // namespace
 
 CpuSensors::CpuSensors(std::vector<int> cpus, fs::path root)
     : cpus_(std::move(cpus)),
@@ -30,7 +23,7 @@ CpuSensors::CpuSensors(std::vector<int> cpus, fs::path root)
   }
   for (const auto& zone : fs::directory_iterator(root_ / "sys/class/powercap", absent)) {
     if (zone.path().filename().string().starts_with("intel-rapl:") &&
-        read_system_file(zone.path() / "name").value_or("").starts_with("package"))
+        system_text(zone.path() / "name").starts_with("package"))
       packages_.push_back({zone.path()});
   }
 }
@@ -39,13 +32,13 @@ Sensors CpuSensors::read(double now) {
   Sensors reading;
   std::vector<double> clocks;
   for (const int cpu : cpus_) {
-    if (const auto khz = number_in(
+    if (const auto khz = system_number(
             root_ / fmt::format("sys/devices/system/cpu/cpu{}/cpufreq/scaling_cur_freq", cpu)))
       clocks.push_back(*khz / 1e3);
   }
   if (!clocks.empty()) reading.mhz = std::reduce(clocks.begin(), clocks.end()) / std::ssize(clocks);
   for (const fs::path& file : thermometers_) {
-    if (const auto value = number_in(file)) raise_to(reading.celsius, *value / 1e3);
+    if (const auto value = system_number(file)) raise_to(reading.celsius, *value / 1e3);
   }
   reading.watts = watts(now - std::exchange(last_time_, now));
   const double events = audit::count_thermal_events(root_, cpus_);
@@ -57,13 +50,13 @@ std::optional<double> CpuSensors::watts(double seconds) {
   double microjoules = 0;
   bool known = !packages_.empty();
   for (Package& package : packages_) {
-    const auto now = number_in(package.folder / "energy_uj");
+    const auto now = system_number(package.folder / "energy_uj");
     const auto before = std::exchange(package.microjoules, now);
     known = known && now && before;
     if (!now || !before) continue;
     microjoules += *now - *before;
     if (*now < *before)
-      microjoules += number_in(package.folder / "max_energy_range_uj").value_or(NAN);
+      microjoules += system_number(package.folder / "max_energy_range_uj").value_or(NAN);
   }
   return known && std::isfinite(microjoules) ? std::optional(microjoules / 1e6 / seconds)
                                              : std::nullopt;
