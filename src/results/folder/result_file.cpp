@@ -31,7 +31,8 @@ Json blanks(const Result& result) {
   const auto add = [&](std::string_view keys, const Json& blank) {
     for (const std::string& key : split(keys, ' ')) json[key] = blank;
   };
-  add("cell model label toolchain reason", "");
+  add("cell model label toolchain", "");
+  if (!result.imported || result.reported_images_per_second) add("reason", "");
   if (result.cnnbench_version.empty()) return json;
   add("system host device_name cpu", "");
   add("preflight", Json::object());
