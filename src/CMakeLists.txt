@@ -39,7 +39,7 @@ if(CNNBENCH_SANITIZE)
 endif()
 # These are compiled alone. Highway's include themselves, the tests intercept the calls into the
 # last two, and the rest share names.
-set_source_files_properties(${vector_code} engine/backends/gpu/runtime.cpp worker/main.cpp
+set_source_files_properties(${vector_code} engine/backends/gpu/platform/cuda/runtime.cpp worker/main.cpp
   engine/models/densenet.cpp engine/models/googlenet.cpp engine/models/resnet.cpp
   ${cpu}/selection.cpp engine/backends/gpu/actions/actions.cpp
   PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

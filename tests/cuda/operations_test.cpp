@@ -1,7 +1,7 @@
 // Every operation on the CUDA backend, element by element against float64 loops on the CPU.
 #include "cuda/gpu.hpp"
-#include "engine/backends/gpu/cudnn/engines.hpp"
-#include "engine/backends/gpu/cudnn/fusions.hpp"
+#include "engine/backends/gpu/algorithm_finder.hpp"
+#include "engine/backends/gpu/platform/fusions.hpp"
 
 namespace cnnbench::testing {
 namespace {

@@ -1,7 +1,7 @@
 // Real cuDNN plans the models' graphs for cards that are not there.
 #include "cuda/gpu.hpp"
-#include "engine/backends/gpu/cudnn/engines.hpp"
-#include "engine/backends/gpu/cudnn/fusions.hpp"
+#include "engine/backends/gpu/algorithm_finder.hpp"
+#include "engine/backends/gpu/platform/fusions.hpp"
 #include "engine/models/catalogue.hpp"
 #include "engine/plan/cost.hpp"
 

@@ -2,8 +2,8 @@
 #include <gmock/gmock.h>
 
 #include "cuda/gpu.hpp"
-#include "engine/backends/gpu/cudnn/engines.hpp"
-#include "engine/backends/gpu/cudnn/fusions.hpp"
+#include "engine/backends/gpu/algorithm_finder.hpp"
+#include "engine/backends/gpu/platform/fusions.hpp"
 
 namespace cnnbench::testing {
 namespace {

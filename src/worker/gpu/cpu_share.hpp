@@ -3,7 +3,7 @@
 #include <future>
 
 #include "engine/backends/cpu/cpu_session.hpp"
-#include "engine/backends/gpu/guest.hpp"
+#include "engine/backends/gpu/host_trainer.hpp"
 #include "schema/job.hpp"
 
 namespace cnnbench {

@@ -5,7 +5,7 @@
 
 #include "base/json.hpp"
 #include "base/units.hpp"
-#include "engine/backends/gpu/ranks.hpp"
+#include "engine/backends/gpu/platform/communicator.hpp"
 
 namespace cnnbench {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/backends/gpu/ranks.hpp"
+#include "engine/backends/gpu/platform/communicator.hpp"
 #include "engine/backends/gpu/storage.hpp"
 
 namespace cnnbench::cuda {

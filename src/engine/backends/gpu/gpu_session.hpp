@@ -2,9 +2,9 @@
 
 #include <optional>
 
+#include "engine/backends/gpu/batch_uploader.hpp"
 #include "engine/backends/gpu/exchange.hpp"
-#include "engine/backends/gpu/guest.hpp"
-#include "engine/backends/gpu/intake.hpp"
+#include "engine/backends/gpu/host_trainer.hpp"
 #include "engine/backends/gpu/tuner.hpp"
 #include "engine/backends/session.hpp"
 

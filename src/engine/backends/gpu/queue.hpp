@@ -3,9 +3,9 @@
 #include <cublas_v2.h>
 #include <cudnn.h>
 
-#include "engine/backends/gpu/device.hpp"
 #include "engine/backends/gpu/kernels/launch.hpp"
-#include "engine/backends/gpu/runtime.hpp"
+#include "engine/backends/gpu/platform/device.hpp"
+#include "engine/backends/gpu/platform/runtime.hpp"
 
 namespace cnnbench::cuda {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/backends/gpu/cudnn/engines.hpp"
+#include "engine/backends/gpu/algorithm_finder.hpp"
 #include "engine/backends/gpu/storage.hpp"
 #include "engine/backends/gpu/tuner.hpp"
 

@@ -2,7 +2,7 @@
 #include <optional>
 
 #include "engine/backends/gpu/actions/actions.hpp"
-#include "engine/backends/gpu/cudnn/fusions.hpp"
+#include "engine/backends/gpu/platform/fusions.hpp"
 
 namespace cnnbench::cuda {
 namespace {

@@ -1,4 +1,4 @@
-#include "engine/backends/gpu/cudnn/engines.hpp"
+#include "engine/backends/gpu/algorithm_finder.hpp"
 
 #include <set>
 

@@ -1,4 +1,4 @@
-#include "engine/backends/gpu/cudnn/fusion.hpp"
+#include "engine/backends/gpu/platform/cuda/operation_graph.hpp"
 
 namespace cnnbench::cuda {
 

@@ -1,7 +1,7 @@
-#include "engine/backends/gpu/device.hpp"
+#include "engine/backends/gpu/platform/device.hpp"
 
 #include "base/process.hpp"
-#include "engine/backends/gpu/runtime.hpp"
+#include "engine/backends/gpu/platform/runtime.hpp"
 
 namespace cnnbench::cuda {
 namespace {

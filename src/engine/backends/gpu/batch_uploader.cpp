@@ -1,4 +1,4 @@
-#include "engine/backends/gpu/intake.hpp"
+#include "engine/backends/gpu/batch_uploader.hpp"
 
 namespace cnnbench::cuda {
 

@@ -1,4 +1,4 @@
-#include "engine/backends/gpu/cudnn/descriptor.hpp"
+#include "engine/backends/gpu/platform/cuda/descriptor.hpp"
 
 namespace cnnbench::cuda {
 namespace {

@@ -1,4 +1,4 @@
-#include "engine/backends/gpu/runtime.hpp"
+#include "engine/backends/gpu/platform/runtime.hpp"
 
 #include "base/error.hpp"
 #include "base/units.hpp"

@@ -1,4 +1,4 @@
-#include "engine/backends/gpu/cudnn/fusions.hpp"
+#include "engine/backends/gpu/platform/fusions.hpp"
 
 namespace cnnbench::cuda {
 namespace {

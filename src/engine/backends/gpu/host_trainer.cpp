@@ -1,4 +1,4 @@
-#include "engine/backends/gpu/guest.hpp"
+#include "engine/backends/gpu/host_trainer.hpp"
 
 namespace cnnbench::cuda {
 

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "engine/backends/gpu/cudnn/descriptor.hpp"
+#include "engine/backends/gpu/platform/cuda/descriptor.hpp"
 
 namespace cnnbench::cuda {
 

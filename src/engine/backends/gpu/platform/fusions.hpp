@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/backends/gpu/cudnn/fusion.hpp"
+#include "engine/backends/gpu/platform/cuda/operation_graph.hpp"
 #include "engine/plan/plan.hpp"
 
 // The plan's operations as cuDNN's graphs. Each takes the forward operation. All shapes come from

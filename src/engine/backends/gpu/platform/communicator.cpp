@@ -1,4 +1,4 @@
-#include "engine/backends/gpu/ranks.hpp"
+#include "engine/backends/gpu/platform/communicator.hpp"
 
 #include "base/units.hpp"
 

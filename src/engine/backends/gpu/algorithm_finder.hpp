@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/backends/gpu/cudnn/fusion.hpp"
+#include "engine/backends/gpu/platform/cuda/operation_graph.hpp"
 
 namespace cnnbench::cuda {
 
