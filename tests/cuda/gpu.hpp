@@ -5,15 +5,15 @@
 
 namespace cnnbench::testing {
 
-inline bool is_simulated() { return cuda::current_card().name.starts_with("Simulated"); }
+inline bool is_simulated() { return gpu::current_card().name.starts_with("Simulated"); }
 
 inline bool can_compute(Precision precision) {
-  return cuda::current_card().capability >= 80 || precision == Precision::kFp32 ||
+  return gpu::current_card().capability >= 80 || precision == Precision::kFp32 ||
          precision == Precision::kFp16;
 }
 
 inline Outcome gpu_outcome(const Graph& graph, const Recipe& recipe) {
-  cuda::GpuSession session(graph, recipe, {.inspect = true});
+  gpu::GpuSession session(graph, recipe, {.inspect = true});
   session.initialise();
   return step_outcome(session);
 }

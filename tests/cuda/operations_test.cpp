@@ -9,7 +9,7 @@ namespace {
 class Operations : public ::testing::TestWithParam<Case> {};
 
 Compared gpu_beside_reference(const Graph& graph, const Recipe& recipe, bool inspect = true) {
-  cuda::GpuSession session(graph, recipe, {.inspect = inspect});
+  gpu::GpuSession session(graph, recipe, {.inspect = inspect});
   return step_beside_reference(session);
 }
 
@@ -86,7 +86,7 @@ TEST(LargeOperations, KeepFp32StrictInEveryProduct) {
     EXPECT_LT(relative_l2(values, wanted.at(name)), 4e-5) << name;
 }
 
-// Whichever engine wins the timing must be right. Uneven padding is where cuDNN's fail.
+// Whichever algorithm wins the timing must be right. Uneven padding is where cuDNN's fail.
 TEST(UnevenOperations, AreRightOnEveryEngineThatIsNotOutvoted) {
   for (const auto& [precision, image, size] : {std::tuple{Precision::kTf32, Shape{9, 8, 16}, 3},
                                                {Precision::kFp32, Shape{32, 32, 3}, 7},
@@ -95,18 +95,18 @@ TEST(UnevenOperations, AreRightOnEveryEngineThatIsNotOutvoted) {
     const Graph graph = with_dense_head(image, convolution(16, size, 2));
     const Recipe recipe{.batch_size = 8, .precision = precision};
     const Outcome wanted = reference_outcome(graph, recipe);
-    const cuda::GpuSession tuned(graph, recipe, {.inspect = true});
-    const cuda::Queue queue(precision, false);
-    cuda::EngineFinder engines(queue, precision, 1 << 26);
+    const gpu::GpuSession tuned(graph, recipe, {.inspect = true});
+    const gpu::Queue queue(precision, false);
+    gpu::AlgorithmFinder algorithms(queue, precision, 1 << 26);
     for (const Kind pass : {Kind::kLinearInputGradient, Kind::kLinearWeightGradient}) {
-      const cuda::Fusion fusion = cuda::convolution(tuned.plan(), tuned.plan().operations[0], pass);
-      for (const cuda::Engine& engine : engines.find(fusion, 12)) {
-        cuda::Choices choices = tuned.choices();
-        choices.at(fusion.key()) = engine.name;
-        cuda::GpuSession forced(graph, recipe, {.inspect = true, .choices = choices});
+      const gpu::Fusion fusion = gpu::convolution(tuned.plan(), tuned.plan().operations[0], pass);
+      for (const gpu::Algorithm& algorithm : algorithms.find(fusion, 12)) {
+        gpu::Choices choices = tuned.choices();
+        choices.at(fusion.key()) = algorithm.name;
+        gpu::GpuSession forced(graph, recipe, {.inspect = true, .choices = choices});
         forced.initialise();
-        const std::string name = engine.name + " for " + fusion.key();
-        const bool outvoted = std::ranges::count(tuned.wrong_engines(), name) > 0;
+        const std::string name = algorithm.name + " for " + fusion.key();
+        const bool outvoted = std::ranges::count(tuned.wrong_algorithms(), name) > 0;
         EXPECT_EQ(static_cast<bool>(agrees(step_outcome(forced), wanted, {0.02})), !outvoted)
             << name;
         if (outvoted) std::cout << "outvoted in " << name_of(precision) << ": " << name << '\n';
@@ -121,7 +121,7 @@ TEST(NormOperations, KeepTheVarianceWhenTheMeanDwarfsTheSpread) {
   Batch batch = synthetic_batch(graph, 32, 0);
   for (float& value : batch.images) value += 1000;
   const auto reference = reference_session(graph, {});
-  cuda::GpuSession session(graph, {}, {.inspect = true});
+  gpu::GpuSession session(graph, {}, {.inspect = true});
   session.initialise();
   session.write_batch(batch);
   reference->write_batch(batch);

@@ -16,7 +16,7 @@ class Planning : public ::testing::TestWithParam<const char*> {
 
   static Plan plan_of(const Model& model, Precision precision) {
     const Recipe recipe{.precision = precision, .kernels = Kernels::kLibrary};
-    return make_plan(model.build(), recipe, cuda::plan_options(recipe, false));
+    return make_plan(model.build(), recipe, gpu::plan_options(recipe, false));
   }
 
   static constexpr std::int64_t kBudget = std::int64_t{2} << 30U;
@@ -26,15 +26,15 @@ class Planning : public ::testing::TestWithParam<const char*> {
 TEST_P(Planning, FindsEnginesForEveryConvolution) {
   for (const Precision precision :
        {Precision::kFp32, Precision::kTf32, Precision::kBf16, Precision::kFp16}) {
-    const cuda::Queue queue(precision, false);
-    cuda::EngineFinder engines(queue, precision, kBudget);
+    const gpu::Queue queue(precision, false);
+    gpu::AlgorithmFinder algorithms(queue, precision, kBudget);
     for (const Model& model : all_models()) {
       const Plan plan = plan_of(model, precision);
       for (const Operation& op : plan.operations) {
         if (flops(plan, op) == 0 || plan.graph.nodes[op.node].op == Op::kDense) continue;
-        const cuda::Fusion fusion =
-            cuda::convolution(plan, plan.linear_operation(op.node), op.kind);
-        EXPECT_FALSE(engines.find(fusion, 1).empty()) << name_of(precision) << " " << fusion.key();
+        const gpu::Fusion fusion = gpu::convolution(plan, plan.linear_operation(op.node), op.kind);
+        EXPECT_FALSE(algorithms.find(fusion, 1).empty())
+            << name_of(precision) << " " << fusion.key();
       }
     }
   }
@@ -46,8 +46,8 @@ TEST_P(Planning, FindsEnginesForEveryConvolution) {
 TEST_P(Planning, FindsEnginesForNormsAndPools) {
   const bool hopper = GetParam() == std::string("H100");
   const Precision precision = hopper ? Precision::kBf16 : Precision::kFp16;
-  const cuda::Queue queue(precision, false);
-  cuda::EngineFinder engines(queue, precision, kBudget);
+  const gpu::Queue queue(precision, false);
+  gpu::AlgorithmFinder algorithms(queue, precision, kBudget);
   for (const char* name : {"resnet50", "inception3"}) {
     const Plan plan = plan_of(find_model(name), precision);
     std::map<std::tuple<Kind, Op, bool, std::size_t, int, int>, std::vector<Operation>> alike;
@@ -62,22 +62,22 @@ TEST_P(Planning, FindsEnginesForNormsAndPools) {
     EXPECT_GE(alike.size(), 4U);
     for (const auto& [form, layers] : alike) {
       for (const Operation& op : {layers.front(), layers.back()}) {
-        for (const cuda::Fusion& fusion :
+        for (const gpu::Fusion& fusion :
              op.kind == Kind::kNorm
-                 ? std::array{cuda::norm(plan, op), cuda::norm_gradient(plan, op)}
-                 : std::array{cuda::pooling(plan, op), cuda::pooling_gradient(plan, op)})
-          EXPECT_FALSE(engines.find(fusion, 1).empty()) << fusion.key();
+                 ? std::array{gpu::norm(plan, op), gpu::norm_gradient(plan, op)}
+                 : std::array{gpu::pooling(plan, op), gpu::pooling_gradient(plan, op)})
+          EXPECT_FALSE(algorithms.find(fusion, 1).empty()) << fusion.key();
       }
     }
   }
 }
 
 TEST_P(Planning, RefusesAnOutputOfTheWrongSize) {
-  const cuda::Queue queue(Precision::kFp16, false);
+  const gpu::Queue queue(Precision::kFp16, false);
   Plan plan = plan_of(find_model("lenet"), Precision::kFp16);
   const Operation& op = plan.operations.at(0);
   ++plan.buffers[op.output].shape.height;
-  EXPECT_THROW(cuda::convolution(plan, op, op.kind), Error);
+  EXPECT_THROW(gpu::convolution(plan, op, op.kind), Error);
 }
 
 INSTANTIATE_TEST_SUITE_P(Cudnn, Planning, ::testing::Values("A100", "H100"),

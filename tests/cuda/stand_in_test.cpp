@@ -15,8 +15,8 @@ class StandIn : public ::testing::Test {
   }
 
   /// Whether a step is right, after `meddle` has had the session.
-  bool is_right(const std::function<void(cuda::GpuSession&)>& meddle = [](auto&) {}) const {
-    cuda::GpuSession session(graph_, recipe_, {.inspect = true});
+  bool is_right(const std::function<void(gpu::GpuSession&)>& meddle = [](auto&) {}) const {
+    gpu::GpuSession session(graph_, recipe_, {.inspect = true});
     session.initialise();
     meddle(session);
     return agrees(step_outcome(session), reference_outcome(graph_, recipe_), {3e-4});
@@ -29,21 +29,21 @@ class StandIn : public ::testing::Test {
 TEST_F(StandIn, CatchesAShortWorkspace) {
   recipe_.precision = Precision::kBf16;  // whose engines pad three channels in a workspace
   const Plan plan = make_plan(with_dense_head({32, 32, 3}, convolution(64, 7, 2)), recipe_,
-                              cuda::plan_options(recipe_, false));
-  cuda::Queue queue(recipe_.precision, false);
-  const cuda::Memory memory(1 << 20);
-  const cuda::Bindings bindings{{cuda::Slot::kX, memory.address()},
-                                {cuda::Slot::kDy, memory.address()},
-                                {cuda::Slot::kWeights, memory.address()}};
-  cuda::EngineFinder engines(queue, recipe_.precision, 1 << 26);
-  std::vector<cuda::Action> all;
+                              gpu::plan_options(recipe_, false));
+  gpu::Queue queue(recipe_.precision, false);
+  const gpu::Memory memory(1 << 20);
+  const gpu::Bindings bindings{{gpu::Slot::kX, memory.address()},
+                               {gpu::Slot::kDy, memory.address()},
+                               {gpu::Slot::kWeights, memory.address()}};
+  gpu::AlgorithmFinder algorithms(queue, recipe_.precision, 1 << 26);
+  std::vector<gpu::Action> all;
   for (const Operation& op : plan.operations) {
     if (op.kind != Kind::kLinear) continue;
     for (auto& action :
-         engines.actions(cuda::convolution(plan, op, Kind::kLinearWeightGradient), bindings, 2))
+         algorithms.actions(gpu::convolution(plan, op, Kind::kLinearWeightGradient), bindings, 2))
       all.push_back(action);
   }
-  const cuda::Action action = std::ranges::max(all, {}, &cuda::Action::workspace_bytes);
+  const gpu::Action action = std::ranges::max(all, {}, &gpu::Action::workspace_bytes);
   ASSERT_GT(action.workspace_bytes, 1);
   queue.resize_workspace(action.workspace_bytes);
   action.run(queue);

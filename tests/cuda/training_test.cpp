@@ -31,7 +31,7 @@ TEST(Training, FollowsTheReferenceWithEveryOptimizer) {
        {Optimizer::kSgd, Optimizer::kMomentum, Optimizer::kRmsProp, Optimizer::kAdam}) {
     const Recipe recipe{
         .batch_size = 4, .optimizer = optimizer, .learning_rate = 0.01, .weight_decay = 0.01};
-    cuda::GpuSession session(small_network(), recipe, {.inspect = true});
+    gpu::GpuSession session(small_network(), recipe, {.inspect = true});
     session.initialise();
     EXPECT_TRUE(agrees(after_steps(session, 4),
                        after_steps(*reference_session(small_network(), recipe), 4), {1e-3, 1e-3}))
@@ -42,7 +42,7 @@ TEST(Training, FollowsTheReferenceWithEveryOptimizer) {
 TEST(Training, KeepsUpdatesThatSixteenBitsWouldLose) {
   const Recipe recipe{
       .batch_size = 4, .precision = Precision::kFp16, .learning_rate = 1e-5, .dropout = false};
-  cuda::GpuSession session(small_network(), recipe, {});
+  gpu::GpuSession session(small_network(), recipe, {});
   session.initialise();
   std::vector<double> change = session.read_parameter(0);
   session.step();
@@ -54,7 +54,7 @@ TEST(Training, KeepsUpdatesThatSixteenBitsWouldLose) {
 
 TEST(Training, SkipsStepsThatOverflowFp16UntilTheScaleSuits) {
   const Graph graph = with_dense_head({1, 1, 8}, [](Builder&, Tensor x) { return x; });
-  cuda::GpuSession session(
+  gpu::GpuSession session(
       graph, {.batch_size = 1, .precision = Precision::kFp16, .learning_rate = 1e-9}, {});
   session.initialise();
   session.write_parameter(0, std::vector<float>(40));
@@ -77,7 +77,7 @@ TEST(Training, TakesEachStagedBatchInItsOwnStep) {
                                          {"late", Precision::kFp16}}) {
     const Setting setting("STAND_IN_ORDER", order);
     const Recipe recipe{.batch_size = 3, .precision = precision, .learning_rate = 0.01};
-    cuda::GpuSession session(small_network(), recipe, {});
+    gpu::GpuSession session(small_network(), recipe, {});
     session.initialise();
     const auto reference = reference_session(small_network(), recipe);
     const auto batch_of = [](int step) {
@@ -95,9 +95,9 @@ TEST(Training, TakesEachStagedBatchInItsOwnStep) {
 }
 
 TEST(Training, RepeatsItselfFromASavedState) {
-  cuda::GpuSession session(small_network(),
-                           {.precision = Precision::kFp16, .optimizer = Optimizer::kAdam},
-                           {.replays = true});
+  gpu::GpuSession session(small_network(),
+                          {.precision = Precision::kFp16, .optimizer = Optimizer::kAdam},
+                          {.repeatable = true});
   session.initialise();
   session.step();
   session.save_state();
@@ -106,31 +106,31 @@ TEST(Training, RepeatsItselfFromASavedState) {
   EXPECT_EQ(after_steps(session, 3), first);
 }
 
-TEST(Training, ReplaysItsChoiceOfEngines) {
-  const cuda::GpuSession first(small_network(), {}, {});
-  cuda::Choices choices = first.choices();
+TEST(Training, KeepsItsChoiceOfAlgorithms) {
+  const gpu::GpuSession first(small_network(), {}, {});
+  gpu::Choices choices = first.choices();
   ASSERT_EQ(choices.size(), 5);
   choices.begin()->second = "an engine that cuDNN no longer offers";
-  const cuda::GpuSession second(small_network(), {}, {.choices = choices});
+  const gpu::GpuSession second(small_network(), {}, {.choices = choices});
   EXPECT_THAT(second.choices().begin()->second, ::testing::StartsWith("cudnn"));
   EXPECT_TRUE(
       std::equal(std::next(choices.begin()), choices.end(), std::next(second.choices().begin())));
 }
 
-TEST(Training, PassesOverAFastEngineThatIsWrong) {
-  const cuda::Queue queue(Precision::kFp32, false);
-  const cuda::Memory in(1 << 20);
-  const cuda::Memory out(in.bytes());
+TEST(Training, PassesOverAFastAlgorithmThatIsWrong) {
+  const gpu::Queue queue(Precision::kFp32, false);
+  const gpu::Memory in(1 << 20);
+  const gpu::Memory out(in.bytes());
   const auto copier = [&](const char* name, int times, std::int64_t bytes) {
-    return cuda::Action{name, [&, times, bytes](const cuda::Queue& own) {
-                          for (int i = 0; i < times; ++i)
-                            own.stream().start_copy(out.address(), in.address(), bytes);
-                        }};
+    return gpu::Action{name, [&, times, bytes](const gpu::Queue& own) {
+                         for (int i = 0; i < times; ++i)
+                           own.stream().start_copy(out.address(), in.address(), bytes);
+                       }};
   };
-  const cuda::Work work{"a copy", {{in.address(), in.bytes()}}, {out.address(), out.bytes()}};
-  cuda::Choices choices;
-  cuda::Tuner tuner(queue, choices);
-  const cuda::Action partial = copier("partial", 1, in.bytes() / 100 * 99);
+  const gpu::Work work{"a copy", {{in.address(), in.bytes()}}, {out.address(), out.bytes()}};
+  gpu::Choices choices;
+  gpu::Tuner tuner(queue, choices);
+  const gpu::Action partial = copier("partial", 1, in.bytes() / 100 * 99);
   EXPECT_THROW(tuner.choose(work, {copier("whole", 2, in.bytes()), partial}), Error);
   EXPECT_THAT(tuner
                   .choose(work, {copier("whole", 2, in.bytes()), partial,
@@ -154,14 +154,14 @@ TEST_P(TrainingOnRanks, MatchesOneGpuWithTheWholeBatch) {
   const Recipe whole{.batch_size = 6, .optimizer = Optimizer::kMomentum, .learning_rate = 0.05};
   const Outcome wanted =
       only_parameters(after_steps(*reference_session(small_network(), whole), 3));
-  const std::string id = cuda::make_meeting_id();
+  const std::string id = gpu::make_rendezvous_id();
   const auto train = [&, count = count, sharded = sharded](int rank) {
-    cuda::use_gpu(rank);
-    cuda::Ranks ranks(id, rank, count, 60);
+    gpu::use_gpu(rank);
+    gpu::GpuCommunicator ranks(id, rank, count, 60);
     Recipe recipe = whole;
     std::tie(recipe.batch_size, recipe.rank, recipe.ranks) =
         std::tuple(whole.batch_size / count, rank, count);
-    cuda::GpuSession session(small_network(), recipe, {.ranks = &ranks, .shards_update = sharded});
+    gpu::GpuSession session(small_network(), recipe, {.ranks = &ranks, .shards_update = sharded});
     session.initialise();
     return after_steps(session, 3);
   };
@@ -185,9 +185,9 @@ TEST(HybridTraining, MatchesTheReferenceWithTheWholeBatch) {
   CpuShare cores(job, pools(1, 1)[0], 2);
   Recipe rest = job.recipe;
   rest.batch_size = 5;
-  cuda::GpuSession session(job.graph, rest, {.guest_images = 2});
+  gpu::GpuSession session(job.graph, rest, {.host_images = 2});
   session.initialise();
-  session.admit(cores.as_guest());
+  session.add_host_trainer(cores.as_host_trainer());
   const auto reference = reference_session(job.graph, job.recipe);
   for (int step = 0; step < 3; ++step) {
     cores.start_step();

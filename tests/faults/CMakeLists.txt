@@ -21,5 +21,5 @@ endfunction()
 set(make_kernel _ZNK8cnnbench3cpu9Selection11make_kernelERNS0_7StorageERKNS_9OperationE)
 add_faulty_worker("" cpu.cpp ${make_kernel} cnnbench_engine_backends_cpu)
 add_faulty_worker(-mpi cpu.cpp ${make_kernel} cnnbench_engine_backends_cpu)
-add_faulty_worker(-cuda gpu.cpp _ZN8cnnbench4cuda11make_actionERNS0_13ActionContextERKNS_9OperationE
+add_faulty_worker(-cuda gpu.cpp _ZN8cnnbench3gpu11make_actionERNS0_13ActionContextERKNS_9OperationE
                   cnnbench_engine_backends_gpu stand-in)

@@ -3,7 +3,7 @@
 #include "engine/backends/gpu/actions/actions.hpp"
 #include "faults/planted.hpp"
 
-namespace cnnbench::cuda {
+namespace cnnbench::gpu {
 namespace {
 
 void spoil_gradient(const Storage& storage, const testing::Planted& planted) {
@@ -48,4 +48,4 @@ Action faulty_action(ActionContext& context, const Operation& op) {
   return action;
 }
 
-}  // namespace cnnbench::cuda
+}  // namespace cnnbench::gpu

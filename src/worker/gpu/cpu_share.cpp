@@ -36,7 +36,7 @@ CpuShare::CpuShare(const Job& job, const std::vector<int>& cpus, int images)
       synthetic_batch(job.graph, images, job.recipe.seed, whole_batch(job) - images));
 }
 
-cuda::Guest CpuShare::as_guest() {
+gpu::HostTrainer CpuShare::as_host_trainer() {
   return {.parameters = session_.flat_parameters(),
           .gradients = session_.flat_gradients(),
           .positions =

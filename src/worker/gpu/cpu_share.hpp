@@ -20,7 +20,7 @@ class CpuShare {
   int images() const { return session_.plan().recipe.batch_size; }
   Session& session() { return session_; }
   double share() const { return share_; }
-  cuda::Guest as_guest();
+  gpu::HostTrainer as_host_trainer();
 
   void start_step();
   /// Waits for the step, from any number of threads.

@@ -33,8 +33,9 @@ class GpuTrainer final : public Trainer {
     describe_cards();
     replicas_.make_sessions(batch - given, cores_ ? cores_->images() : 0);
     if (cores_ && job.recipe.training())
-      replicas_.on_all([&](Replica& replica) { replica.session->admit(cores_->as_guest()); });
-    replicas_.on_all([](Replica& replica) { replica.session->record(); });
+      replicas_.on_all(
+          [&](Replica& replica) { replica.session->add_host_trainer(cores_->as_host_trainer()); });
+    replicas_.on_all([](Replica& replica) { replica.session->capture(); });
     if (feed_) start_feed();
   }
 
@@ -42,14 +43,14 @@ class GpuTrainer final : public Trainer {
     Json engine = describe_engine(first().plan(), implementations());
     engine.update({{"device_name", cards_[0]["name"]},
                    {"gpus", cards_},
-                   {"cuda", cuda::runtime_version()},
-                   {"cuda_driver", cuda::driver_api_version()},
-                   {"cudnn", cuda::cudnn_version()},
-                   {"cublas", cuda::cublas_version()},
-                   {"nccl", cuda::nccl_version()},
+                   {"cuda", gpu::runtime_version()},
+                   {"cuda_driver", gpu::driver_api_version()},
+                   {"cudnn", gpu::cudnn_version()},
+                   {"cublas", gpu::cublas_version()},
+                   {"nccl", gpu::nccl_version()},
                    {"layout", "NHWC"},
                    {"planned_memory_mb", std::round(first().planned_bytes() / kMebibyte)}});
-    if (!first().wrong_engines().empty()) engine["wrong_engines"] = first().wrong_engines();
+    if (!first().wrong_algorithms().empty()) engine["wrong_engines"] = first().wrong_algorithms();
     if (cores_) engine["hybrid"] = balance_;
     return engine;
   }
@@ -112,7 +113,7 @@ class GpuTrainer final : public Trainer {
         [&](Replica& own) { end["parameters_finite"] = own.session->parameters_are_finite(); });
     if (feed_) end["input"] = feed_->end_timing();
     if (replicas_.rank_count() == 1) return end;
-    const cuda::Exchange* exchange = first().exchange();
+    const gpu::Exchange* exchange = first().exchange();
     end["communication"] = {
         {"wait_seconds", waited_ / steps_},
         {"bytes_per_step", exchange != nullptr ? exchange->bytes_per_step() : 0},
@@ -144,7 +145,7 @@ class GpuTrainer final : public Trainer {
   void start_feed() {
     feed_->start(static_cast<int>(replicas_.all().size()), [&](std::int64_t bytes) {
       std::shared_ptr<void> memory;
-      replicas_.on_first([&](Replica& /*own*/) { memory = cuda::pin(bytes); });
+      replicas_.on_first([&](Replica& /*own*/) { memory = gpu::pin(bytes); });
       return memory;
     });
     replicas_.on_all([&](Replica& own) { stage_next(own); });
@@ -156,7 +157,7 @@ class GpuTrainer final : public Trainer {
     pipeline.release();
   }
 
-  const cuda::GpuSession& first() const { return *replicas_.all()[0]->session; }
+  const gpu::GpuSession& first() const { return *replicas_.all()[0]->session; }
 
   Implementations implementations() const {
     return [this](int id) { return first().implementation(id); };
@@ -187,7 +188,7 @@ class GpuTrainer final : public Trainer {
   void describe_cards() {
     cards_.resize(replicas_.all().size());
     for (std::size_t i = 0; const auto& replica : replicas_.all()) {
-      const cuda::Card card = cuda::describe_card(replica->gpu);
+      const gpu::Card card = gpu::describe_card(replica->gpu);
       Json& about = cards_[i++] = {{"name", card.name},
                                    {"uuid", card.uuid},
                                    {"bus_id", card.bus_id},
@@ -196,11 +197,11 @@ class GpuTrainer final : public Trainer {
                                    {"host_cpus", format_cpus(replica->cpus)},
                                    {"peers", Json::array()}};
       for (const int other : job_.gpus) {
-        if (other != replica->gpu && cuda::can_reach(replica->gpu, other))
+        if (other != replica->gpu && gpu::can_reach(replica->gpu, other))
           about["peers"].push_back(other);
       }
       replica->thread.run([&] {
-        about["host_to_device_gb_per_second"] = cuda::host_to_device_bytes_per_second() / 1e9;
+        about["host_to_device_gb_per_second"] = gpu::host_to_device_bytes_per_second() / 1e9;
       });
     }
     if (replicas_.rank_count() == 1) return;
@@ -238,10 +239,10 @@ std::unique_ptr<Trainer> make_gpu_trainer(const Job& job, const fs::path& folder
 }
 
 Json measure_gpu(const Job& job) {
-  cuda::require_gpus(job.gpus, job.recipe.precision);
-  cuda::use_gpu(job.gpus.at(0));
-  Json measured{{"flops_per_second", cuda::peak_flops_per_second(job.recipe.precision)}};
-  if (job.task == Task::kCeilings) measured["bytes_per_second"] = cuda::memory_bytes_per_second();
+  gpu::require_gpus(job.gpus, job.recipe.precision);
+  gpu::use_gpu(job.gpus.at(0));
+  Json measured{{"flops_per_second", gpu::peak_flops_per_second(job.recipe.precision)}};
+  if (job.task == Task::kCeilings) measured["bytes_per_second"] = gpu::memory_bytes_per_second();
   return measured;
 }
 

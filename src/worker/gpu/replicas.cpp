@@ -21,7 +21,7 @@ Replicas::Replicas(const Job& job, fs::path folder)
     : job_(job),
       folder_(std::move(folder)),
       rank_count_(job.recipe.ranks > 1 ? job.recipe.ranks : static_cast<int>(job.gpus.size())) {
-  cuda::require_gpus(job.gpus, job.recipe.precision);
+  gpu::require_gpus(job.gpus, job.recipe.precision);
   const int count = job.recipe.ranks > 1 ? 1 : rank_count_;
   for (int rank = job.recipe.rank; rank < job.recipe.rank + count; ++rank) {
     auto replica = std::make_unique<Replica>();
@@ -32,7 +32,7 @@ Replicas::Replicas(const Job& job, fs::path folder)
   }
   on_all([&](Replica& replica) {
     if (job.pinned || job.hybrid) confine_thread(replica.cpus);
-    cuda::use_gpu(replica.gpu);
+    gpu::use_gpu(replica.gpu);
   });
 }
 
@@ -50,7 +50,7 @@ std::vector<int> Replicas::choose_cpus(int gpu) const {
         "a hybrid cell needs a core for each GPU and one to spare, and this job has {}",
         job_.cpus().size());
   }
-  const std::vector<int> nearest = nearest_cpus(cuda::describe_card(gpu).bus_id, allowed);
+  const std::vector<int> nearest = nearest_cpus(gpu::describe_card(gpu).bus_id, allowed);
   return job_.hybrid ? std::vector{nearest.back()} : nearest;
 }
 
@@ -67,16 +67,16 @@ void Replicas::join() {
   const std::string id = job_.recipe.ranks > 1
                              ? meet_by_file(folder_.parent_path() / "rendezvous", job_.recipe.rank,
                                             job_.patience_seconds)
-                             : cuda::make_meeting_id();
-  std::vector<std::unique_ptr<cuda::Ranks>> joined(rank_count_);
+                             : gpu::make_rendezvous_id();
+  std::vector<std::unique_ptr<gpu::GpuCommunicator>> joined(rank_count_);
   on_all([&](Replica& replica) {
-    joined[replica.rank] =
-        std::make_unique<cuda::Ranks>(id, replica.rank, rank_count_, job_.patience_seconds);
+    joined[replica.rank] = std::make_unique<gpu::GpuCommunicator>(id, replica.rank, rank_count_,
+                                                                  job_.patience_seconds);
   });
   for (const auto& replica : replicas_) replica->ranks = std::move(joined[replica->rank]);
 }
 
-void Replicas::make_sessions(int batch_size, int guest_images) {
+void Replicas::make_sessions(int batch_size, int host_images) {
   const fs::path file = folder_ / "engines.json";
   std::string saved = read_system_file(file).value_or("");
   const auto make = [&](Replica& replica) {
@@ -84,15 +84,15 @@ void Replicas::make_sessions(int batch_size, int guest_images) {
     recipe.batch_size = batch_size;
     recipe.rank = replica.rank;
     recipe.ranks = rank_count_;
-    cuda::Options options{
+    gpu::Options options{
         .ranks = replica.ranks.get(),
         .shards_update = replica.ranks && job_.variable_update == VariableUpdate::kParameterServer,
-        .guest_images = guest_images,
-        .replays = job_.duration_seconds > 0};
+        .host_images = host_images,
+        .repeatable = job_.duration_seconds > 0};
     if (!saved.empty())
       options.choices = choices_from_text(saved, tuning_conditions(recipe), file.string());
     replica.session.reset();
-    replica.session = std::make_unique<cuda::GpuSession>(job_.graph, recipe, options);
+    replica.session = std::make_unique<gpu::GpuSession>(job_.graph, recipe, options);
   };
   on_first([&](Replica& replica) {
     if (replica.rank == 0) {

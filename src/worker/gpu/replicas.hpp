@@ -13,8 +13,8 @@ struct Replica {
   int rank = 0;
   std::vector<int> cpus;
   cpu::Team thread{{cpu::kAnyCpu}};
-  std::unique_ptr<cuda::Ranks> ranks;
-  std::unique_ptr<cuda::GpuSession> session;
+  std::unique_ptr<gpu::GpuCommunicator> ranks;
+  std::unique_ptr<gpu::GpuSession> session;
 };
 
 /// This process's GPUs: all of the job's, or under a launcher its rank's one.
@@ -28,8 +28,8 @@ class Replicas {
 
   /// Connects all ranks, if there are several.
   void join();
-  /// The first rank times the engines, unless it finds them saved, and all use its choice.
-  void make_sessions(int batch_size, int guest_images);
+  /// The first rank times the algorithms, unless it finds them saved, and all use its choice.
+  void make_sessions(int batch_size, int host_images);
 
   /// Runs `work` on every replica's thread at once, and throws the first failure.
   void on_all(const std::function<void(Replica&)>& work);

@@ -19,27 +19,27 @@ bool is_listed(const fs::path& file) {
 }  // namespace
 
 std::string tuning_conditions(const Recipe& recipe) {
-  return fmt::format("{}, cuDNN {}, cuBLAS {}, {}", cuda::current_card().name,
-                     cuda::cudnn_version(), cuda::cublas_version(), name_of(recipe.precision));
+  return fmt::format("{}, cuDNN {}, cuBLAS {}, {}", gpu::current_card().name, gpu::cudnn_version(),
+                     gpu::cublas_version(), name_of(recipe.precision));
 }
 
-std::string choices_to_text(const cuda::Choices& choices, const std::string& conditions) {
+std::string choices_to_text(const gpu::Choices& choices, const std::string& conditions) {
   return json_document({{"conditions", conditions}, {"choices", choices}});
 }
 
-cuda::Choices choices_from_text(const std::string& text, const std::string& conditions,
-                                const std::string& source) {
+gpu::Choices choices_from_text(const std::string& text, const std::string& conditions,
+                               const std::string& source) {
   try {
     const Json saved = Json::parse(text);
-    const auto choices = saved.at("choices").get<cuda::Choices>();
-    return saved.at("conditions") == conditions ? choices : cuda::Choices{};
+    const auto choices = saved.at("choices").get<gpu::Choices>();
+    return saved.at("conditions") == conditions ? choices : gpu::Choices{};
   } catch (const Json::exception& error) {
     throw Error("{}: {}; delete it to time the engines again", source, error.what());
   }
 }
 
 std::string meet_by_file(const fs::path& file, int rank, double patience_seconds) {
-  if (rank == 0) write_file(file, cuda::make_meeting_id());
+  if (rank == 0) write_file(file, gpu::make_rendezvous_id());
   const double deadline = monotonic_seconds() + patience_seconds;
   while (!is_listed(file)) {
     if (monotonic_seconds() > deadline)

@@ -4,7 +4,7 @@
 
 namespace {
 
-using namespace cnnbench::cuda;
+using namespace cnnbench::gpu;
 
 template <class T, class Work>
 void run_on_host(const Work& work) {

@@ -53,7 +53,7 @@ void poison(void* address, std::int64_t bytes) {
 
 std::vector<float> load(const void* address, std::int64_t count, Element element) {
   require_memory(address, count * bytes_of(element), "an input");
-  return cnnbench::cuda::with_type(element, [&]<class T>(T) {
+  return cnnbench::gpu::with_type(element, [&]<class T>(T) {
     return std::vector<float>(static_cast<const T*>(address),
                               static_cast<const T*>(address) + count);
   });
@@ -61,7 +61,7 @@ std::vector<float> load(const void* address, std::int64_t count, Element element
 
 void store(void* address, std::span<const float> values, Element element) {
   require_memory(address, std::ssize(values) * bytes_of(element), "an output");
-  cnnbench::cuda::with_type(element, [&]<class T>(T) {
+  cnnbench::gpu::with_type(element, [&]<class T>(T) {
     for (std::size_t i = 0; i < values.size(); ++i) static_cast<T*>(address)[i] = T(values[i]);
   });
 }

@@ -22,7 +22,7 @@
 //   STAND_IN_STUCK_AFTER  rank 1 takes part in only so many collectives
 namespace stand_in {
 
-using cnnbench::cuda::Element;
+using cnnbench::gpu::Element;
 
 /// What a real GPU would punish with garbage. The next wait for the stream fails.
 struct Fault : std::runtime_error {

@@ -3,12 +3,12 @@
 #include "engine/backends/gpu/storage.hpp"
 #include "engine/data/synthetic.hpp"
 
-namespace cnnbench::cuda {
+namespace cnnbench::gpu {
 
 /// Brings the next batch to the GPU on a stream of its own, while a step runs on the last.
-class Intake {
+class BatchUploader {
  public:
-  explicit Intake(const Storage& storage);
+  explicit BatchUploader(const Storage& storage);
 
   /// From pinned memory, which is free again on return.
   void stage(const BatchView& batch) const;
@@ -20,7 +20,7 @@ class Intake {
   Stream copies_{false};
   Memory images_;
   Memory labels_;
-  Signal delivered_;
+  StreamEvent delivered_;
 };
 
-}  // namespace cnnbench::cuda
+}  // namespace cnnbench::gpu

@@ -2,7 +2,7 @@
 
 #include "engine/backends/gpu/queue.hpp"
 
-namespace cnnbench::cuda {
+namespace cnnbench::gpu {
 namespace {
 
 /// The first run, which may load code, does not count.
@@ -53,4 +53,4 @@ double host_to_device_bytes_per_second() {
          least_seconds(stream, [&] { stream.start_copy(device.address(), host.get(), kBytes); });
 }
 
-}  // namespace cnnbench::cuda
+}  // namespace cnnbench::gpu

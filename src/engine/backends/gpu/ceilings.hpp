@@ -3,7 +3,7 @@
 #include "schema/recipe.hpp"
 
 // What the calling thread's GPU can do. Each is the best of a few runs on random values.
-namespace cnnbench::cuda {
+namespace cnnbench::gpu {
 
 /// In a large matrix product by cuBLAS.
 double peak_flops_per_second(Precision precision);
@@ -12,4 +12,4 @@ double memory_bytes_per_second();
 /// From pinned memory.
 double host_to_device_bytes_per_second();
 
-}  // namespace cnnbench::cuda
+}  // namespace cnnbench::gpu

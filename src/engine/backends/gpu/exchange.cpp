@@ -2,7 +2,7 @@
 
 #include "base/units.hpp"
 
-namespace cnnbench::cuda {
+namespace cnnbench::gpu {
 namespace {
 
 constexpr std::array kTypes{ncclFloat, ncclHalf, ncclBfloat16};
@@ -10,7 +10,7 @@ constexpr std::int64_t kLargestBucket = 1 << 22;  // hides latency, and leaves l
 
 }  // namespace
 
-Exchange::Exchange(const Storage& storage, const Ranks& ranks, bool sharded)
+Exchange::Exchange(const Storage& storage, const GpuCommunicator& ranks, bool sharded)
     : storage_(storage),
       ranks_(ranks),
       sharded_(sharded),
@@ -41,17 +41,17 @@ void Exchange::send_until(std::int64_t end) {
 }
 
 void Exchange::between(const Stream& stream, const std::function<void()>& work) {
-  signal_.order(stream, ranks_.stream());
-  Ranks::together(work);
-  signal_.order(ranks_.stream(), stream);
+  event_.order(stream, ranks_.stream());
+  GpuCommunicator::together(work);
+  event_.order(ranks_.stream(), stream);
 }
 
 void Exchange::offer(int node, const Stream& from) {
   const auto& place = storage_.map().places.at(storage_.plan().parameter(node, Role::kWeights));
   const std::int64_t end = (place.offset + place.size) / bucket_size_ * bucket_size_;
   if (end <= sent_) return;
-  signal_.order(from, ranks_.stream());
-  Ranks::together([&] { send_until(end); });
+  event_.order(from, ranks_.stream());
+  GpuCommunicator::together([&] { send_until(end); });
 }
 
 void Exchange::finish(const Stream& stream) {
@@ -96,4 +96,4 @@ std::int64_t Exchange::bytes_per_step() const {
          (map.trainable - map.weights) * std::int64_t{sizeof(float)};
 }
 
-}  // namespace cnnbench::cuda
+}  // namespace cnnbench::gpu

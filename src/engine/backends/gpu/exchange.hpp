@@ -3,14 +3,14 @@
 #include "engine/backends/gpu/platform/communicator.hpp"
 #include "engine/backends/gpu/storage.hpp"
 
-namespace cnnbench::cuda {
+namespace cnnbench::gpu {
 
 /// Sums the gradients over all ranks: the weights' bucket by bucket during the backward pass, and
 /// the few others at its end.
 class Exchange {
  public:
   /// If `sharded`, only a bucket's owner gets its sum, updates it, and sends the weights back.
-  Exchange(const Storage& storage, const Ranks& ranks, bool sharded);
+  Exchange(const Storage& storage, const GpuCommunicator& ranks, bool sharded);
 
   Shard shard() const;
 
@@ -34,12 +34,12 @@ class Exchange {
   void between(const Stream& stream, const std::function<void()>& work);
 
   const Storage& storage_;
-  const Ranks& ranks_;
+  const GpuCommunicator& ranks_;
   bool sharded_;
   ncclDataType_t type_;
   std::int64_t bucket_size_;
   std::int64_t sent_ = 0;
-  Signal signal_;
+  StreamEvent event_;
 };
 
-}  // namespace cnnbench::cuda
+}  // namespace cnnbench::gpu

@@ -6,7 +6,7 @@
 #include "engine/backends/gpu/actions/actions.hpp"
 #include "engine/backends/gpu/transfer.hpp"
 
-namespace cnnbench::cuda {
+namespace cnnbench::gpu {
 
 GpuSession::GpuSession(const Graph& graph, const Recipe& recipe, Options options)
     : options_(std::move(options)),
@@ -16,12 +16,12 @@ GpuSession::GpuSession(const Graph& graph, const Recipe& recipe, Options options
       storage_(plan_) {
   new (last_state_.get()) StepState;
   if (options_.ranks != nullptr) {
-    options_.ranks->before_abort([this] { recordings_.clear(); });
+    options_.ranks->before_abort([this] { graphs_.clear(); });
     if (recipe.training()) exchange_.emplace(storage_, *options_.ranks, options_.shards_update);
   }
   storage_.reset(stream());
   make_actions();
-  // Libraries load code at its first use, which must not fall in a recording or beside a
+  // Libraries load code at its first use, which must not fall in a capture or beside a
   // collective.
   for (std::size_t id = 0; id < actions_.size(); ++id) {
     const Queue& queue = queue_of(plan_.operations[id]);
@@ -40,17 +40,18 @@ void GpuSession::make_actions() {
   const std::int64_t budget = std::min(kLargestWorkspace, free_memory() / 4);
   const Recipe& recipe = plan_.recipe;
   main_.resize_workspace(budget);
-  ActionContext context{storage_,
-                        {main_, recipe.precision, budget, recipe.deterministic || options_.replays},
-                        {main_, options_.choices, !recipe.deterministic},
-                        1.0 * recipe.batch_size * recipe.ranks + options_.guest_images,
-                        exchange_ ? exchange_->shard() : Shard{}};
+  ActionContext context{
+      storage_,
+      {main_, recipe.precision, budget, recipe.deterministic || options_.repeatable},
+      {main_, options_.choices, !recipe.deterministic},
+      1.0 * recipe.batch_size * recipe.ranks + options_.host_images,
+      exchange_ ? exchange_->shard() : Shard{}};
   std::map<const Queue*, std::int64_t> needed;
   for (const Operation& op : plan_.operations) {
     const Action& action = actions_.emplace_back(make_action(context, op));
     needed[&queue_of(op)] = std::max(needed[&queue_of(op)], action.workspace_bytes);
   }
-  wrong_engines_ = context.tuner.wrong();
+  wrong_algorithms_ = context.tuner.wrong();
   for (Queue* queue : {&main_, &background_}) queue->resize_workspace(needed[queue]);
 }
 
@@ -61,23 +62,24 @@ const Queue& GpuSession::queue_of(const Operation& op) const {
 void GpuSession::enqueue_passes() {
   struct Pending {
     std::size_t last_beside;  // after this operation, the plan reuses what it reads
-    Signal done{};
+    StreamEvent done{};
   };
   std::deque<Pending> pending;
-  const Signal ready;
+  const StreamEvent ready;
   enqueue_copy(plan_.images);
   for (std::size_t id = 0; id < actions_.size(); ++id) {
     const Operation& op = plan_.operations[id];
     for (; !pending.empty() && (pending.front().last_beside < id || op.kind == Kind::kUpdate);
          pending.pop_front())
-      pending.front().done.await(stream());
+      pending.front().done.wait_in(stream());
     if (op.kind == Kind::kUpdate) break;
     const Queue& queue = queue_of(op);
     if (&queue == &background_) ready.order(stream(), queue.stream());
     actions_[id].run(queue);
     enqueue_copy(op.output);
     if (&queue == &main_) continue;
-    pending.emplace_back(Pending{id + plan_.options.weight_gradient_lag}).done.send(queue.stream());
+    pending.emplace_back(Pending{id + plan_.options.weight_gradient_lag})
+        .done.record(queue.stream());
     if (exchange_) exchange_->offer(op.node, queue.stream());
   }
   if (!exchange_) return;
@@ -95,7 +97,7 @@ void GpuSession::watch(Watcher watcher) {
   watcher_ = std::move(watcher);
   for (const auto& [buffer, node] : watched_nodes(plan_))
     copies_.try_emplace(buffer, plan_.bytes(buffer));
-  recordings_.clear();
+  graphs_.clear();
 }
 
 void GpuSession::gather() {
@@ -120,37 +122,39 @@ void GpuSession::enqueue_update() {
   stream().start_copy(last_state_.get(), storage_.state(), sizeof(StepState));
 }
 
-void GpuSession::admit(Guest guest) { guest_.emplace(storage_, main_, std::move(guest)); }
+void GpuSession::add_host_trainer(HostTrainer host) {
+  host_.emplace(storage_, main_, std::move(host));
+}
 
-void GpuSession::record() {
-  if (!recordings_.empty()) return;
-  recordings_.emplace_back(stream(), [&] {
+void GpuSession::capture() {
+  if (!graphs_.empty()) return;
+  graphs_.emplace_back(stream(), [&] {
     enqueue_passes();
-    if (!guest_) enqueue_update();
+    if (!host_) enqueue_update();
   });
-  if (guest_) recordings_.emplace_back(stream(), [&] { enqueue_update(); });
+  if (host_) graphs_.emplace_back(stream(), [&] { enqueue_update(); });
   stream().synchronise();
 }
 
 double GpuSession::step_while(const std::function<void()>& meanwhile) {
-  record();
+  capture();
   start_.take(stream());
-  if (intake_) intake_->deliver(main_);
-  recordings_[0].replay(stream());
-  if (guest_) {
+  if (uploader_) uploader_->deliver(main_);
+  graphs_[0].launch(stream());
+  if (host_) {
     end_.take(stream());
     wait_for(end_);
-    guest_->add_gradients();
-    recordings_[1].replay(stream());
+    host_->add_gradients();
+    graphs_[1].launch(stream());
   }
   end_.take(stream());
   meanwhile();
   wait_for(end_);
-  if (guest_ && plan_.recipe.rank == 0) guest_->export_parameters();
+  if (host_ && plan_.recipe.rank == 0) host_->export_parameters();
   gathered_ = false;
   if (watcher_) {
     for (const auto& [buffer, node] : watched_nodes(plan_)) {
-      auto values = cuda::read_buffer(storage_, stream(), buffer, copies_.at(buffer).address());
+      auto values = gpu::read_buffer(storage_, stream(), buffer, copies_.at(buffer).address());
       watcher_(node, values);
     }
   }
@@ -158,8 +162,8 @@ double GpuSession::step_while(const std::function<void()>& meanwhile) {
 }
 
 void GpuSession::stage(const BatchView& batch) {
-  if (!intake_) intake_.emplace(storage_);
-  intake_->stage(batch);
+  if (!uploader_) uploader_.emplace(storage_);
+  uploader_->stage(batch);
 }
 
 void GpuSession::save_state() {
@@ -183,8 +187,8 @@ double GpuSession::wait_seconds() const { return exchange_ ? summed_.seconds_sin
 std::vector<double> GpuSession::time_operations(int steps) {
   const std::vector<Timestamp> marks(actions_.size() + 1);
   main_.resize_workspace(std::max(main_.workspace().bytes(), background_.workspace().bytes()));
-  recordings_.clear();  // they hold the old workspace
-  const Recording serial(stream(), [&] {
+  graphs_.clear();  // they hold the old workspace
+  const CapturedGraph serial(stream(), [&] {
     marks[0].take(stream());
     for (std::size_t id = 0; id < actions_.size(); ++id) {
       actions_[id].run(main_);
@@ -193,7 +197,7 @@ std::vector<double> GpuSession::time_operations(int steps) {
   });
   std::vector<double> seconds(actions_.size());
   for (int step = 0; step < steps; ++step) {
-    serial.replay(stream());
+    serial.launch(stream());
     stream().synchronise();
     for (std::size_t id = 0; id < seconds.size(); ++id)
       seconds[id] += marks[id + 1].seconds_since(marks[id]) / steps;
@@ -202,35 +206,35 @@ std::vector<double> GpuSession::time_operations(int steps) {
 }
 
 void GpuSession::write_batch(const Batch& batch) {
-  cuda::write_buffer(storage_, stream(), plan_.images, batch.images);
+  gpu::write_buffer(storage_, stream(), plan_.images, batch.images);
   stream().copy(storage_.labels(), batch.labels.data(), std::ssize(batch.labels) * sizeof(int));
 }
 
 void GpuSession::write_parameter(int id, std::span<const float> values) {
-  cuda::write_parameter(storage_, stream(), id, values);
+  gpu::write_parameter(storage_, stream(), id, values);
 }
 
 std::vector<double> GpuSession::read_parameter(int id) {
   const auto [node, role, size] = plan_.parameters.at(id);
   if (options_.shards_update && !gathered_ && role == Role::kWeights)
-    return cuda::read_parameter(storage_, stream(), id, storage_.working(node, role),
-                                storage_.element());
-  return cuda::read_parameter(storage_, stream(), id, storage_.parameter(node, role),
-                              Element::kFloat);
+    return gpu::read_parameter(storage_, stream(), id, storage_.working(node, role),
+                               storage_.element());
+  return gpu::read_parameter(storage_, stream(), id, storage_.parameter(node, role),
+                             Element::kFloat);
 }
 
 std::vector<double> GpuSession::read_gradient(int id) {
   const auto [node, role, size] = plan_.parameters.at(id);
   std::vector<double> values =
-      cuda::read_parameter(storage_, stream(), id, storage_.gradient(node, role),
-                           role == Role::kWeights ? storage_.element() : Element::kFloat);
+      gpu::read_parameter(storage_, stream(), id, storage_.gradient(node, role),
+                          role == Role::kWeights ? storage_.element() : Element::kFloat);
   for (double& value : values) value /= last_state().used_scale;
   return values;
 }
 
 std::vector<double> GpuSession::read_buffer(int buffer) {
   std::vector<double> values =
-      cuda::read_buffer(storage_, stream(), buffer, storage_.buffer(buffer));
+      gpu::read_buffer(storage_, stream(), buffer, storage_.buffer(buffer));
   for (double& value : values)
     value /= buffer == plan_.image_gradient ? last_state().used_scale : 1;
   return values;
@@ -265,4 +269,4 @@ double GpuSession::planned_bytes() const {
                              background_.workspace().bytes());
 }
 
-}  // namespace cnnbench::cuda
+}  // namespace cnnbench::gpu

@@ -8,15 +8,15 @@
 #include "engine/backends/gpu/tuner.hpp"
 #include "engine/backends/session.hpp"
 
-namespace cnnbench::cuda {
+namespace cnnbench::gpu {
 
 struct Options {
   bool inspect = false;
-  Ranks* ranks = nullptr;
+  GpuCommunicator* ranks = nullptr;
   bool shards_update = false;
-  int guest_images = 0;  ///< that join the batch of all ranks
-  bool replays = false;  ///< so every engine must give the same bits each time
-  Choices choices{};     ///< work that is not in here is timed
+  int host_images = 0;      ///< that join the batch of all ranks
+  bool repeatable = false;  ///< so every algorithm must give the same bits each time
+  Choices choices{};        ///< work that is not in here is timed
 };
 
 /// Runs a plan on the calling thread's GPU. A step is one CUDA graph, in which weight gradients run
@@ -48,10 +48,10 @@ class GpuSession final : public Session {
   void save_state();
   void restore_state();
 
-  /// Before the first step. Every rank adds the guest's gradients, and rank 0 sends it the weights.
-  void admit(Guest guest);
-  /// Records the step, which else the first one does. All ranks must call it at once.
-  void record();
+  /// Before the first step. Every rank adds the host's gradients, and rank 0 sends it the weights.
+  void add_host_trainer(HostTrainer host);
+  /// Captures the step, which else the first one does. All ranks must call it at once.
+  void capture();
 
   /// Of the last step, on the device's clock.
   double step_seconds() const { return end_.seconds_since(start_); }
@@ -66,7 +66,7 @@ class GpuSession final : public Session {
   std::uint64_t parameters_checksum();
 
   const Choices& choices() const { return options_.choices; }
-  const std::vector<std::string>& wrong_engines() const { return wrong_engines_; }
+  const std::vector<std::string>& wrong_algorithms() const { return wrong_algorithms_; }
   const std::string& implementation(int operation) const { return actions_.at(operation).name; }
   double planned_bytes() const;
   const Exchange* exchange() const { return exchange_ ? &*exchange_ : nullptr; }
@@ -88,16 +88,16 @@ class GpuSession final : public Session {
   Storage storage_;
   PinnedMemory last_state_ = pin(sizeof(StepState));
   std::optional<Exchange> exchange_;
-  std::optional<GuestLink> guest_;
-  std::optional<Intake> intake_;
+  std::optional<HostTrainerLink> host_;
+  std::optional<BatchUploader> uploader_;
   std::vector<std::vector<std::byte>> saved_;
   Watcher watcher_;
   std::map<int, Memory> copies_;  ///< of the watched buffers, which the step goes on to reuse
   bool gathered_ = false;
   std::vector<Action> actions_;
-  std::vector<std::string> wrong_engines_;
+  std::vector<std::string> wrong_algorithms_;
   Timestamp start_, computed_, summed_, end_;
-  std::vector<Recording> recordings_;  ///< two, if a guest's gradients come between
+  std::vector<CapturedGraph> graphs_;  ///< two, if the host's gradients come between
 };
 
-}  // namespace cnnbench::cuda
+}  // namespace cnnbench::gpu

@@ -4,10 +4,10 @@
 
 #include "engine/backends/gpu/storage.hpp"
 
-namespace cnnbench::cuda {
+namespace cnnbench::gpu {
 
 /// A trainer on the host that takes a share of the batch, and leaves the update to the GPUs.
-struct Guest {
+struct HostTrainer {
   std::span<float> parameters;  ///< two flat arrays in one order
   std::span<const float> gradients;
   /// For each value of a parameter, in the graph's order, its position in those arrays.
@@ -16,23 +16,23 @@ struct Guest {
   std::function<void()> wait;  ///< for its gradients
 };
 
-/// Moves values between a guest's order and one GPU's.
-class GuestLink {
+/// Moves values between the host's order and one GPU's.
+class HostTrainerLink {
  public:
-  GuestLink(const Storage& storage, const Queue& queue, Guest guest);
+  HostTrainerLink(const Storage& storage, const Queue& queue, HostTrainer host);
 
-  /// Waits for the guest, and adds its gradients to the GPU's.
+  /// Waits for the host, and adds its gradients to the GPU's.
   void add_gradients() const;
   void export_parameters() const;
 
  private:
-  Foreign foreign() const { return {values_.address(), positions_.address()}; }
+  HostValues host_values() const { return {values_.address(), positions_.address()}; }
 
   const Storage& storage_;
   const Queue& queue_;
-  Guest guest_;
+  HostTrainer host_;
   Memory values_;
   Memory positions_;
 };
 
-}  // namespace cnnbench::cuda
+}  // namespace cnnbench::gpu

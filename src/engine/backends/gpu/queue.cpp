@@ -2,7 +2,7 @@
 
 #include "base/error.hpp"
 
-namespace cnnbench::cuda {
+namespace cnnbench::gpu {
 namespace {
 
 constexpr std::int64_t kCublasWorkspace = 32 << 20;  // what cuBLAS's manual advises for Hopper
@@ -59,7 +59,7 @@ Queue::Queue(Precision precision, bool urgent)
 
 void Queue::launch(const Kernel& kernel) const {
   const Launcher launcher{stream_.get(), card_.multiprocessors, scratch_.address()};
-  check(cuda::launch(kernel, element_of(precision_), launcher), "launch a kernel");
+  check(gpu::launch(kernel, element_of(precision_), launcher), "launch a kernel");
 }
 
 // cuBLAS reads columns, so it is asked for the transposed product of the swapped factors.
@@ -109,4 +109,4 @@ Action followed_by(Action first, Action second) {
           std::max(first.workspace_bytes, second.workspace_bytes)};
 }
 
-}  // namespace cnnbench::cuda
+}  // namespace cnnbench::gpu

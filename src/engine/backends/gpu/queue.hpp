@@ -7,7 +7,7 @@
 #include "engine/backends/gpu/platform/device.hpp"
 #include "engine/backends/gpu/platform/runtime.hpp"
 
-namespace cnnbench::cuda {
+namespace cnnbench::gpu {
 
 void check(cudnnStatus_t status, std::string_view action);
 void check(cublasStatus_t status, std::string_view action);
@@ -66,4 +66,4 @@ Action own_action(std::vector<Kernel> kernels);
 /// Both in turn, under the name of the first.
 Action followed_by(Action first, Action second);
 
-}  // namespace cnnbench::cuda
+}  // namespace cnnbench::gpu

@@ -5,7 +5,7 @@
 
 #include "base/units.hpp"
 
-namespace cnnbench::cuda {
+namespace cnnbench::gpu {
 namespace {
 
 constexpr std::int64_t kFloatBytes = sizeof(float);
@@ -37,7 +37,7 @@ float first_loss_scale(const Recipe& recipe) {
 
 PlanOptions plan_options(const Recipe& recipe, bool inspect) {
   const int bytes = bytes_of(element_of(recipe.precision));
-  // Replaying a norm saves memory, but a GPU pays far more for that pass than a CPU does. cuDNN
+  // Recomputing a norm saves memory, but a GPU pays far more for that pass than a CPU does. cuDNN
   // does not promise to work in place, and takes one gradient.
   return {.element_bytes = bytes,
           .inspect = inspect,
@@ -198,4 +198,4 @@ Mixed Storage::used_parameters() const {
           all_parameters() + map_.weights * kFloatBytes, map_.weights / lanes()};
 }
 
-}  // namespace cnnbench::cuda
+}  // namespace cnnbench::gpu

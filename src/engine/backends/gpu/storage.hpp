@@ -5,7 +5,7 @@
 #include "engine/backends/gpu/queue.hpp"
 #include "engine/plan/plan.hpp"
 
-namespace cnnbench::cuda {
+namespace cnnbench::gpu {
 
 /// Activations are NHWC, with their channels padded to whole packs.
 PlanOptions plan_options(const Recipe& recipe, bool inspect);
@@ -112,4 +112,4 @@ class Storage {
   Memory optimizer_state_, norms_, ones_, labels_, softmax_parts_, state_;
 };
 
-}  // namespace cnnbench::cuda
+}  // namespace cnnbench::gpu

@@ -1,6 +1,6 @@
 #include "engine/backends/gpu/transfer.hpp"
 
-namespace cnnbench::cuda {
+namespace cnnbench::gpu {
 namespace {
 
 // `for_each(visit)` calls `visit(index on the host, index on the device)`.
@@ -72,4 +72,4 @@ std::vector<double> read_parameter(const Storage& storage, const Stream& stream,
                   [&](auto visit) { place.for_each(visit); });
 }
 
-}  // namespace cnnbench::cuda
+}  // namespace cnnbench::gpu

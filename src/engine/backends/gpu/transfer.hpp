@@ -5,7 +5,7 @@
 #include "engine/backends/gpu/storage.hpp"
 
 // Copies between the graph's order on the host and the device's own. Each waits for the stream.
-namespace cnnbench::cuda {
+namespace cnnbench::gpu {
 
 void write_buffer(const Storage& storage, const Stream& stream, int id,
                   std::span<const float> values);
@@ -18,4 +18,4 @@ void write_parameter(const Storage& storage, const Stream& stream, int id,
 std::vector<double> read_parameter(const Storage& storage, const Stream& stream, int id,
                                    Address from, Element element);
 
-}  // namespace cnnbench::cuda
+}  // namespace cnnbench::gpu

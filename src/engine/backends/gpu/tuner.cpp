@@ -4,7 +4,7 @@
 
 #include "base/error.hpp"
 
-namespace cnnbench::cuda {
+namespace cnnbench::gpu {
 namespace {
 
 /// As the step will run it: in a graph, where the host's time for a launch does not count.
@@ -12,15 +12,15 @@ double seconds_of(const Action& action, const Queue& queue, double to_beat) {
   constexpr double kEnoughSeconds = 1e-3;
   constexpr int kMostRuns = 16;
   const Stream& stream = queue.stream();
-  const Recording once(stream, [&] { action.run(queue); });
-  const double first = time_on(stream, [&] { once.replay(stream); });
+  const CapturedGraph once(stream, [&] { action.run(queue); });
+  const double first = time_on(stream, [&] { once.launch(stream); });
   if (first > kEnoughSeconds || first > 2 * to_beat + 2e-5) return first;
   const int runs = std::min(kMostRuns, static_cast<int>(std::ceil(kEnoughSeconds / first)));
-  const Recording several(stream, [&] {
+  const CapturedGraph several(stream, [&] {
     for (int run = 0; run < runs; ++run) action.run(queue);
   });
-  once.replay(stream);  // keeps the device busy while the host launches what is timed
-  return time_on(stream, [&] { several.replay(stream); }) / runs;
+  once.launch(stream);  // keeps the device busy while the host launches what is timed
+  return time_on(stream, [&] { several.launch(stream); }) / runs;
 }
 
 bool agree(const std::vector<float>& a, const std::vector<float>& b) {
@@ -80,7 +80,7 @@ std::vector<Tuner::Trial> Tuner::try_all(const Work& work,
       trials.push_back({action.name, seconds, fingerprint_of(work.output)});
       least = std::min(least, seconds);
     } catch (const Error&) {
-      // An engine may refuse only when it runs. After a real fault all the rest fail too.
+      // An algorithm may refuse only when it runs. After a real fault all the rest fail too.
       if (trials.empty() && &action == &candidates.back()) throw;
     }
   }
@@ -97,4 +97,4 @@ std::vector<float> Tuner::fingerprint_of(const Region& output) const {
   return sums;
 }
 
-}  // namespace cnnbench::cuda
+}  // namespace cnnbench::gpu

@@ -4,7 +4,7 @@
 
 #include "engine/backends/gpu/queue.hpp"
 
-namespace cnnbench::cuda {
+namespace cnnbench::gpu {
 
 /// For each shape of work, the name of the action that does it.
 using Choices = std::map<std::string, std::string>;
@@ -21,7 +21,7 @@ struct Work {
 };
 
 /// Picks the fastest action by running them all on noise, unless the choice has been made already.
-/// Some of cuDNN's engines give wrong results for some shapes, so an action counts only if its
+/// Some of cuDNN's algorithms give wrong results for some shapes, so an action counts only if its
 /// output agrees with that of most others.
 class Tuner {
  public:
@@ -54,4 +54,4 @@ class Tuner {
   std::vector<std::string> wrong_;
 };
 
-}  // namespace cnnbench::cuda
+}  // namespace cnnbench::gpu

@@ -1,6 +1,6 @@
 #include "engine/backends/gpu/actions/actions.hpp"
 
-namespace cnnbench::cuda {
+namespace cnnbench::gpu {
 namespace {
 
 Kernel channel_copy(const Storage& storage, const Operation& op) {
@@ -124,4 +124,4 @@ Action make_action(ActionContext& context, const Operation& op) {
   }
 }
 
-}  // namespace cnnbench::cuda
+}  // namespace cnnbench::gpu

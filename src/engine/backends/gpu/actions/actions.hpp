@@ -5,11 +5,11 @@
 #include "engine/backends/gpu/tuner.hpp"
 
 // Turns each operation of a plan into an action.
-namespace cnnbench::cuda {
+namespace cnnbench::gpu {
 
 struct ActionContext {
   const Storage& storage;
-  EngineFinder engines;
+  AlgorithmFinder algorithms;
   Tuner tuner;
   double global_batch;
   Shard shard;
@@ -20,7 +20,7 @@ struct ActionContext {
 };
 
 /// Our own kernels, where `kernels: library` wanted cuDNN's and it has none.
-inline constexpr auto kNoEngine = "own, for want of a cuDNN engine";
+inline constexpr auto kNoAlgorithm = "own, for want of a cuDNN engine";
 
 Action make_action(ActionContext& context, const Operation& op);
 
@@ -31,4 +31,4 @@ Action pooling_action(ActionContext& context, const Operation& op);
 Action scaling_action(const Storage& storage, const Operation& op);
 Action layer_norm_action(const Storage& storage, const Operation& op);
 
-}  // namespace cnnbench::cuda
+}  // namespace cnnbench::gpu

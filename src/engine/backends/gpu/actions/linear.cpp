@@ -4,10 +4,10 @@
 #include "engine/backends/gpu/actions/actions.hpp"
 #include "engine/backends/gpu/platform/fusions.hpp"
 
-namespace cnnbench::cuda {
+namespace cnnbench::gpu {
 namespace {
 
-constexpr std::size_t kMostEngines = 12;
+constexpr std::size_t kMostAlgorithms = 12;
 
 Bindings bind(const Storage& storage, const Operation& op) {
   const Address input = storage.buffer(op.inputs[0]);
@@ -109,7 +109,7 @@ Action linear_action(ActionContext& context, const Operation& op) {
   std::optional<Action> first;
   if (const Window margin = margin_of(plan, forward, op.kind); margin != Window{})
     first = add_margin(context.storage, op.saved_input, margin, bindings);
-  for (const Action& action : context.engines.actions(plain, bindings, kMostEngines)) {
+  for (const Action& action : context.algorithms.actions(plain, bindings, kMostAlgorithms)) {
     candidates.push_back(first ? followed_by(*first, action)
                                : with_epilogue(context.storage, op, action));
     candidates.back().name = action.name;
@@ -117,7 +117,7 @@ Action linear_action(ActionContext& context, const Operation& op) {
   if (op.kind == Kind::kLinear && node.bias) {
     const Fusion fused = convolution_with_bias(plan, forward);
     work.shape = fused.key();
-    for (Action& action : context.engines.actions(fused, bindings, kMostEngines))
+    for (Action& action : context.algorithms.actions(fused, bindings, kMostAlgorithms))
       candidates.emplace_back(std::move(action)).name += " fused";
   }
   if (node.op == Op::kConv && op.window == Window{} && plan.recipe.kernels == Kernels::kTuned)
@@ -133,4 +133,4 @@ Action linear_action(ActionContext& context, const Operation& op) {
   return context.tuner.choose(work, std::move(candidates));
 }
 
-}  // namespace cnnbench::cuda
+}  // namespace cnnbench::gpu

@@ -1,7 +1,7 @@
 #include "engine/backends/gpu/actions/actions.hpp"
 #include "engine/backends/gpu/platform/fusions.hpp"
 
-namespace cnnbench::cuda {
+namespace cnnbench::gpu {
 namespace {
 
 float epsilon_of(const Storage& storage, const Operation& op) {
@@ -85,7 +85,7 @@ Action library_forward(ActionContext& context, const Operation& op) {
       storage.parameter(op.node, Role::kRunningMean);
   at[Slot::kRunningVariance] = at[Slot::kNewRunningVariance] =
       storage.parameter(op.node, Role::kRunningVariance);
-  return context.engines.actions(norm(context.plan(), op), at, 1).at(0);
+  return context.algorithms.actions(norm(context.plan(), op), at, 1).at(0);
 }
 
 Action library_backward(ActionContext& context, const Operation& op) {
@@ -100,7 +100,8 @@ Action library_backward(ActionContext& context, const Operation& op) {
                                  : storage.norm_state(op.node).spare[0];
   at[Slot::kDy] = storage.buffer(op.inputs[0]);
   Action action =
-      context.engines.actions(norm_gradient(context.plan(), context.forward_of(op)), at, 1).at(0);
+      context.algorithms.actions(norm_gradient(context.plan(), context.forward_of(op)), at, 1)
+          .at(0);
   if (op.side == kNoBuffer || op.relu) return action;
   return followed_by(action, own_action({Sum{storage.extent(op.side), storage.terms(op.inputs),
                                              nullptr, at[Slot::kGated], false}}));
@@ -109,19 +110,19 @@ Action library_backward(ActionContext& context, const Operation& op) {
 }  // namespace
 
 // The two passes share a mask and statistics, so both are cuDNN's or neither is. cuDNN has no
-// engine for inference.
+// algorithm for inference.
 Action norm_action(ActionContext& context, const Operation& op) {
   const Plan& plan = context.plan();
   const Operation& forward = context.forward_of(op);
   const bool is_forward = op.kind == Kind::kNorm;
   const bool library = plan.recipe.kernels == Kernels::kLibrary && plan.recipe.training();
-  if (library && !context.engines.find(norm(plan, forward), 1).empty() &&
-      !context.engines.find(norm_gradient(plan, forward), 1).empty()) {
+  if (library && !context.algorithms.find(norm(plan, forward), 1).empty() &&
+      !context.algorithms.find(norm_gradient(plan, forward), 1).empty()) {
     return is_forward ? library_forward(context, op) : library_backward(context, op);
   }
   Action action = is_forward ? own_forward(context.storage, op) : own_backward(context.storage, op);
-  if (library) action.name = kNoEngine;
+  if (library) action.name = kNoAlgorithm;
   return action;
 }
 
-}  // namespace cnnbench::cuda
+}  // namespace cnnbench::gpu

@@ -1,7 +1,7 @@
 #include "engine/backends/gpu/actions/actions.hpp"
 #include "engine/backends/gpu/platform/fusions.hpp"
 
-namespace cnnbench::cuda {
+namespace cnnbench::gpu {
 namespace {
 
 Kernel own_kernel(const Storage& storage, const Operation& op, const Operation& forward) {
@@ -27,15 +27,15 @@ Action library_action(ActionContext& context, const Operation& op, const Operati
                           {Slot::kWinners, context.storage.buffer(forward.side)}};
   const Fusion fusion = op.kind == forward.kind ? pooling(context.plan(), forward)
                                                 : pooling_gradient(context.plan(), forward);
-  return context.engines.actions(fusion, bindings, 1).at(0);
+  return context.algorithms.actions(fusion, bindings, 1).at(0);
 }
 
 bool library_serves(ActionContext& context, const Operation& forward) {
   const Plan& plan = context.plan();
   if (excess_padding(plan, forward) != Window{} ||
-      context.engines.find(pooling(plan, forward), 1).empty() ||
+      context.algorithms.find(pooling(plan, forward), 1).empty() ||
       (plan.recipe.training() &&
-       context.engines.find(pooling_gradient(plan, forward), 1).empty())) {
+       context.algorithms.find(pooling_gradient(plan, forward), 1).empty())) {
     return false;
   }
   const auto region = [&](int id) { return Region{context.storage.buffer(id), plan.bytes(id)}; };
@@ -53,8 +53,8 @@ Action pooling_action(ActionContext& context, const Operation& op) {
   Action own = own_action({own_kernel(context.storage, op, forward)});
   if (context.plan().recipe.kernels == Kernels::kTuned) return own;
   if (library_serves(context, forward)) return library_action(context, op, forward);
-  own.name = kNoEngine;
+  own.name = kNoAlgorithm;
   return own;
 }
 
-}  // namespace cnnbench::cuda
+}  // namespace cnnbench::gpu

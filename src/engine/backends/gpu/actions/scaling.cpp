@@ -1,6 +1,6 @@
 #include "engine/backends/gpu/actions/actions.hpp"
 
-namespace cnnbench::cuda {
+namespace cnnbench::gpu {
 
 Action scaling_action(const Storage& storage, const Operation& op) {
   const Plan& plan = storage.plan();
@@ -43,4 +43,4 @@ Action layer_norm_action(const Storage& storage, const Operation& op) {
   return {kOwnKernels, run, std::int64_t{extent.rows} * kRowParts * std::int64_t{sizeof(float4)}};
 }
 
-}  // namespace cnnbench::cuda
+}  // namespace cnnbench::gpu

@@ -5,7 +5,7 @@
 #include "engine/backends/gpu/kernels/pack.hpp"
 #include "engine/plan/activation.hpp"
 
-namespace cnnbench::cuda {
+namespace cnnbench::gpu {
 
 // The exact division and exponential would make these kernels slower than memory.
 __device__ inline float logistic(float x) {
@@ -70,4 +70,4 @@ struct ActivationMap {
   }
 };
 
-}  // namespace cnnbench::cuda
+}  // namespace cnnbench::gpu

@@ -3,7 +3,7 @@
 #include "engine/backends/dropout.hpp"
 #include "engine/backends/gpu/kernels/pack.hpp"
 
-namespace cnnbench::cuda {
+namespace cnnbench::gpu {
 
 struct Sum {
   Extent extent;
@@ -136,4 +136,4 @@ struct Dropout {
   }
 };
 
-}  // namespace cnnbench::cuda
+}  // namespace cnnbench::gpu

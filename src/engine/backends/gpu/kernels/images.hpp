@@ -4,7 +4,7 @@
 #include "engine/graph/shape.hpp"
 
 // Kernels for tensors whose pixels may be less than a pack. Their extents only count items.
-namespace cnnbench::cuda {
+namespace cnnbench::gpu {
 
 inline Extent flat_extent(std::int64_t items) {
   return {static_cast<int>((items - 1) / kTilePacks + 1), kTilePacks};
@@ -60,4 +60,4 @@ struct AddMargin {
   }
 };
 
-}  // namespace cnnbench::cuda
+}  // namespace cnnbench::gpu

@@ -3,7 +3,7 @@
 
 #include "engine/backends/gpu/kernels/launch.hpp"
 
-namespace cnnbench::cuda {
+namespace cnnbench::gpu {
 namespace {
 
 constexpr int kMapRows = 32;
@@ -146,4 +146,4 @@ cudaError_t launch(const Kernel& kernel, Element element, const Launcher& launch
       kernel);
 }
 
-}  // namespace cnnbench::cuda
+}  // namespace cnnbench::gpu

@@ -14,7 +14,7 @@
 #include "engine/backends/gpu/kernels/trial.hpp"
 #include "engine/backends/gpu/kernels/update.hpp"
 
-namespace cnnbench::cuda {
+namespace cnnbench::gpu {
 
 using Kernel =
     std::variant<NormStatistics, NormApply, NormGradientSums, NormGradientApply, ActivatedNormApply,
@@ -22,7 +22,7 @@ using Kernel =
                  LayerNormApply, LayerNormGradient, Sum, ReluGradient, ChannelCopy, Dropout, Noise,
                  Fingerprint, Unfold, TakeImages, AddMargin, MaxPool, MaxPoolGradient, AvgPool,
                  AvgPoolGradient, SoftmaxParts, Loss, FindOverflow, Update, EndStep,
-                 AddForeignGradients, ExportParameters>;
+                 AddHostGradients, ExportParameters>;
 
 /// The first argument of every launch. The kernel itself is the second.
 struct KernelTag {
@@ -40,4 +40,4 @@ std::int64_t scratch_bytes(int multiprocessors);
 
 cudaError_t launch(const Kernel& kernel, Element element, const Launcher& launcher);
 
-}  // namespace cnnbench::cuda
+}  // namespace cnnbench::gpu

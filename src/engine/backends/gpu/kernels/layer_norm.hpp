@@ -6,7 +6,7 @@
 
 // Layer norm sums along rows. A first kernel leaves each row's sums in parts, and the next adds
 // them.
-namespace cnnbench::cuda {
+namespace cnnbench::gpu {
 
 constexpr int kRowParts = 4;
 
@@ -126,4 +126,4 @@ struct LayerNormGradient {
   }
 };
 
-}  // namespace cnnbench::cuda
+}  // namespace cnnbench::gpu

@@ -4,7 +4,7 @@
 
 #include "engine/backends/gpu/kernels/pack.hpp"
 
-namespace cnnbench::cuda {
+namespace cnnbench::gpu {
 
 constexpr int kSoftmaxParts = 16;
 
@@ -88,4 +88,4 @@ struct Loss {
   }
 };
 
-}  // namespace cnnbench::cuda
+}  // namespace cnnbench::gpu

@@ -6,7 +6,7 @@
 #include "engine/plan/optimizer.hpp"
 
 // Batch norm with its ReLU and residual add: a pass that sums and a pass that applies, each way.
-namespace cnnbench::cuda {
+namespace cnnbench::gpu {
 
 /// A byte for each pack says which of its values passed the ReLU. A warp's bytes are neighbours.
 __device__ inline std::int64_t mask_index(Extent extent, int row, int pack) {
@@ -261,4 +261,4 @@ struct NormGradientApply {
   }
 };
 
-}  // namespace cnnbench::cuda
+}  // namespace cnnbench::gpu

@@ -11,7 +11,7 @@
 // Our kernels see a tensor as rows of 16-byte packs; for activations a row is one pixel's channels.
 // A kernel is a struct whose `run<T>(pack, rows)` does one column of packs in some of the rows. It
 // has no barrier and no thread index, so the same code runs on a host in the tests.
-namespace cnnbench::cuda {
+namespace cnnbench::gpu {
 
 enum class Element { kFloat, kHalf, kBfloat };
 
@@ -184,7 +184,7 @@ struct Terms {
   }
 };
 
-/// What a step changes besides the parameters. It lives on the device, so that a replayed step
+/// What a step changes besides the parameters. It lives on the device, so that a captured step
 /// needs nothing from the host.
 struct StepState {
   float loss = 0;
@@ -196,4 +196,4 @@ struct StepState {
   std::int64_t updates = 0;  ///< steps without an overflow
 };
 
-}  // namespace cnnbench::cuda
+}  // namespace cnnbench::gpu

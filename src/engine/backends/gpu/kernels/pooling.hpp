@@ -7,7 +7,7 @@
 #include "engine/graph/shape.hpp"
 
 // Each thread gathers for the pixels that it writes, so no pass needs atomics.
-namespace cnnbench::cuda {
+namespace cnnbench::gpu {
 
 struct Slide {
   Shape in;
@@ -228,4 +228,4 @@ struct Unfold {
   }
 };
 
-}  // namespace cnnbench::cuda
+}  // namespace cnnbench::gpu

@@ -3,7 +3,7 @@
 #include "engine/backends/dropout.hpp"
 #include "engine/backends/gpu/kernels/pack.hpp"
 
-namespace cnnbench::cuda {
+namespace cnnbench::gpu {
 
 /// Gives each column of packs one set of factors. A tensor is `images` matrices of pixels by packs,
 /// and the extent's columns are those of all the matrices in turn. For a layer scale there is one.
@@ -91,4 +91,4 @@ struct ScaleGradient {
   }
 };
 
-}  // namespace cnnbench::cuda
+}  // namespace cnnbench::gpu

@@ -4,7 +4,7 @@
 #include "engine/backends/gpu/kernels/pack.hpp"
 
 // Kernels for trying other work out. They take any number of packs, in rows of `kTilePacks`.
-namespace cnnbench::cuda {
+namespace cnnbench::gpu {
 
 /// Zeros take less power than real values, so whatever is timed runs on these.
 struct Noise {
@@ -50,4 +50,4 @@ struct Fingerprint {
   }
 };
 
-}  // namespace cnnbench::cuda
+}  // namespace cnnbench::gpu

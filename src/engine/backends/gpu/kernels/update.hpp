@@ -6,7 +6,7 @@
 #include "engine/plan/optimizer.hpp"
 
 // Kernels over all trainable parameters at once. Their rows are `kTilePacks` wide.
-namespace cnnbench::cuda {
+namespace cnnbench::gpu {
 
 /// One value for each parameter: weights in the working type, and after them the rest in fp32.
 struct Mixed {
@@ -150,15 +150,15 @@ struct EndStep {
 };
 
 /// Values that another backend keeps in an order of its own.
-struct Foreign {
+struct HostValues {
   float* values;
   const int* positions;  ///< for each of our parameters; negative for padding
 };
 
-struct AddForeignGradients {
+struct AddHostGradients {
   Extent extent;
   Mixed gradients;
-  Foreign foreign;
+  HostValues host;
   float weight;
   const StepState* state;
 
@@ -169,8 +169,8 @@ struct AddForeignGradients {
       const std::int64_t at = extent.at(row, pack);
       Floats<T> values = gradients.load<T>(at);
       for_each_lane<T>([&](int i) {
-        const int position = foreign.positions[at * kLanes<T> + i];
-        if (position >= 0) values[i] += factor * foreign.values[position];
+        const int position = host.positions[at * kLanes<T> + i];
+        if (position >= 0) values[i] += factor * host.values[position];
       });
       gradients.store<T>(at, values);
     });
@@ -180,7 +180,7 @@ struct AddForeignGradients {
 struct ExportParameters {
   Extent extent;
   Mixed parameters;
-  Foreign foreign;
+  HostValues host;
 
   template <class T>
   __device__ void run(int pack, Rows rows) const {
@@ -188,11 +188,11 @@ struct ExportParameters {
       const std::int64_t at = extent.at(row, pack);
       const Floats<T> values = parameters.load<T>(at);
       for_each_lane<T>([&](int i) {
-        const int position = foreign.positions[at * kLanes<T> + i];
-        if (position >= 0) foreign.values[position] = values[i];
+        const int position = host.positions[at * kLanes<T> + i];
+        if (position >= 0) host.values[position] = values[i];
       });
     });
   }
 };
 
-}  // namespace cnnbench::cuda
+}  // namespace cnnbench::gpu

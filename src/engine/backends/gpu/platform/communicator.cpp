@@ -2,7 +2,7 @@
 
 #include "base/units.hpp"
 
-namespace cnnbench::cuda {
+namespace cnnbench::gpu {
 namespace {
 
 constexpr std::int64_t kSmallBytes = 1 << 20;
@@ -17,7 +17,7 @@ void check(ncclResult_t result, std::string_view action) {
 
 }  // namespace
 
-std::string make_meeting_id() {
+std::string make_rendezvous_id() {
   ncclUniqueId id{};
   check(ncclGetUniqueId(&id), "make an id");
   return {id.internal, sizeof(id.internal)};
@@ -29,42 +29,45 @@ std::string nccl_version() {
   return fmt::format("{}.{}.{}", version / 10000, version / 100 % 100, version % 100);
 }
 
-Ranks::Ranks(const std::string& meeting_id, int rank, int count, double patience)
+GpuCommunicator::GpuCommunicator(const std::string& rendezvous_id, int rank, int count,
+                                 double patience)
     : rank_(rank),
       count_(count),
       patience_(patience),
       small_(kSmallBytes),
       staging_(pin(kSmallBytes)) {
   ncclUniqueId id{};
-  meeting_id.copy(id.internal, sizeof(id.internal));
+  rendezvous_id.copy(id.internal, sizeof(id.internal));
   ncclComm_t communicator = nullptr;
   check(ncclCommInitRank(&communicator, count, id, rank), "join the other GPUs");
   communicator_.reset(communicator);
 }
 
-void Ranks::sum(Address values, std::int64_t size, ncclDataType_t type) const {
+void GpuCommunicator::sum(Address values, std::int64_t size, ncclDataType_t type) const {
   check(ncclAllReduce(values, values, size, type, ncclSum, communicator_.get(), stream_.get()),
         "sum");
 }
 
-void Ranks::sum_at(int owner, Address values, std::int64_t size, ncclDataType_t type) const {
+void GpuCommunicator::sum_at(int owner, Address values, std::int64_t size,
+                             ncclDataType_t type) const {
   check(ncclReduce(values, values, size, type, ncclSum, owner, communicator_.get(), stream_.get()),
         "sum");
 }
 
-void Ranks::copy_from(int owner, Address values, std::int64_t size, ncclDataType_t type) const {
+void GpuCommunicator::copy_from(int owner, Address values, std::int64_t size,
+                                ncclDataType_t type) const {
   check(ncclBroadcast(values, values, size, type, owner, communicator_.get(), stream_.get()),
         "broadcast");
 }
 
-void Ranks::together(const std::function<void()>& work) {
+void GpuCommunicator::together(const std::function<void()>& work) {
   check(ncclGroupStart(), "begin a group");
   work();
   check(ncclGroupEnd(), "end a group");
 }
 
 // Through pinned memory, since a copy to any other would block behind a stuck collective.
-void Ranks::sum(std::span<double> values) {
+void GpuCommunicator::sum(std::span<double> values) {
   const auto bytes = static_cast<std::int64_t>(values.size_bytes());
   std::memcpy(staging_.get(), values.data(), bytes);
   stream_.start_copy(small_.address(), staging_.get(), bytes);
@@ -74,7 +77,7 @@ void Ranks::sum(std::span<double> values) {
   std::memcpy(values.data(), staging_.get(), bytes);
 }
 
-std::string Ranks::text_of_first(std::string text) {
+std::string GpuCommunicator::text_of_first(std::string text) {
   if (std::ssize(text) >= kSmallBytes) throw Error("{} bytes are too many to share", text.size());
   text.resize(kSmallBytes);
   stream_.copy(small_.address(), text.data(), kSmallBytes);
@@ -84,7 +87,7 @@ std::string Ranks::text_of_first(std::string text) {
   return static_cast<const char*>(staging_.get());
 }
 
-double Ranks::measure_bandwidth() {
+double GpuCommunicator::measure_bandwidth() {
   constexpr std::int64_t kBytes = 64 << 20;
   constexpr int kRuns = 4;
   const Memory values(kBytes);
@@ -100,13 +103,13 @@ double Ranks::measure_bandwidth() {
   return kRuns * kBytes / end.seconds_since(start);
 }
 
-void Ranks::finish() {
+void GpuCommunicator::finish() {
   const Timestamp end;
   end.take(stream_);
   wait_for(end);
 }
 
-void Ranks::wait_for(const Timestamp& moment) {
+void GpuCommunicator::wait_for(const Timestamp& moment) {
   const double deadline = monotonic_seconds() + patience_;
   while (!moment.reached()) {
     ncclResult_t state = ncclSuccess;
@@ -121,4 +124,4 @@ void Ranks::wait_for(const Timestamp& moment) {
   }
 }
 
-}  // namespace cnnbench::cuda
+}  // namespace cnnbench::gpu

@@ -7,17 +7,17 @@
 
 #include "engine/backends/gpu/queue.hpp"
 
-namespace cnnbench::cuda {
+namespace cnnbench::gpu {
 
 /// What all ranks must hold to find each other. One of them makes it.
-std::string make_meeting_id();
+std::string make_rendezvous_id();
 std::string nccl_version();
 
 /// One GPU's place among those of a job. Collectives run on a stream of their own.
-class Ranks {
+class GpuCommunicator {
  public:
   /// Returns once all have come. Work that takes over `patience` seconds counts as stuck.
-  Ranks(const std::string& meeting_id, int rank, int count, double patience);
+  GpuCommunicator(const std::string& rendezvous_id, int rank, int count, double patience);
 
   int rank() const { return rank_; }
   int count() const { return count_; }
@@ -58,4 +58,4 @@ class Ranks {
   Owned<ncclComm_t, ncclCommAbort> communicator_;
 };
 
-}  // namespace cnnbench::cuda
+}  // namespace cnnbench::gpu

@@ -7,7 +7,7 @@
 #include "schema/recipe.hpp"
 
 // GPUs go by their position among the visible ones, so CUDA alone reads CUDA_VISIBLE_DEVICES.
-namespace cnnbench::cuda {
+namespace cnnbench::gpu {
 
 struct Card {
   std::string name;
@@ -39,4 +39,4 @@ constexpr Element element_of(Precision precision) {
 
 constexpr int bytes_of(Element element) { return element == Element::kFloat ? 4 : 2; }
 
-}  // namespace cnnbench::cuda
+}  // namespace cnnbench::gpu

@@ -5,7 +5,7 @@
 
 // The plan's operations as cuDNN's graphs. Each takes the forward operation. All shapes come from
 // the plan's buffers, since cuDNN does not notice a bias or scale of the wrong length.
-namespace cnnbench::cuda {
+namespace cnnbench::gpu {
 
 /// `pass` is one of the three linear kinds. `kDx` and `kDy` stand for gradients, and `kWeights`
 /// also for theirs.
@@ -27,4 +27,4 @@ Window excess_padding(const Plan& plan, const Operation& forward);
 /// padding, most of cuDNN 9.19's fp32 engines give a wrong weight gradient.
 Window margin_of(const Plan& plan, const Operation& forward, Kind pass);
 
-}  // namespace cnnbench::cuda
+}  // namespace cnnbench::gpu

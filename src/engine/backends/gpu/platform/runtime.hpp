@@ -9,7 +9,7 @@
 #include <string_view>
 
 // CUDA's runtime behind owning types. Each belongs to the calling thread's current device.
-namespace cnnbench::cuda {
+namespace cnnbench::gpu {
 
 /// Throws `OutOfMemoryError` or `Error` unless `status` is success.
 void check(cudaError_t status, std::string_view action);
@@ -69,19 +69,19 @@ class Stream {
 };
 
 /// Orders one stream after a point in another.
-class Signal {
+class StreamEvent {
  public:
-  Signal();
+  StreamEvent();
 
-  void send(const Stream& from) const;
-  void await(const Stream& in) const;
+  void record(const Stream& from) const;
+  void wait_in(const Stream& in) const;
   void order(const Stream& first, const Stream& then) const;
 
  private:
   Owned<cudaEvent_t, cudaEventDestroy> event_;
 };
 
-/// A moment on the device's clock. It may be taken inside a recording.
+/// A moment on the device's clock. It may be taken inside a capture.
 class Timestamp {
  public:
   Timestamp();
@@ -98,14 +98,14 @@ class Timestamp {
 double time_on(const Stream& stream, const std::function<void()>& work);
 
 /// The work that a function puts on a stream, and on those that it joins, as a CUDA graph.
-class Recording {
+class CapturedGraph {
  public:
-  Recording(const Stream& stream, const std::function<void()>& work);
+  CapturedGraph(const Stream& stream, const std::function<void()>& work);
 
-  void replay(const Stream& stream) const;
+  void launch(const Stream& stream) const;
 
  private:
   Owned<cudaGraphExec_t, cudaGraphExecDestroy> graph_;
 };
 
-}  // namespace cnnbench::cuda
+}  // namespace cnnbench::gpu

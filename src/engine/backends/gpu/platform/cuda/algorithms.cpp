@@ -2,7 +2,7 @@
 
 #include <set>
 
-namespace cnnbench::cuda {
+namespace cnnbench::gpu {
 namespace {
 
 constexpr std::int64_t kMostConfigurations = 128;
@@ -45,15 +45,15 @@ std::string name_of(const Descriptor& configuration, const Descriptor& engine) {
 
 }  // namespace
 
-const std::vector<Engine>& EngineFinder::find(const Fusion& fusion, std::size_t most) {
+const std::vector<Algorithm>& AlgorithmFinder::find(const Fusion& fusion, std::size_t most) {
   if (!known_.contains(fusion.key())) known_[fusion.key()] = search(fusion, most);
   return known_[fusion.key()];
 }
 
-std::vector<Action> EngineFinder::actions(const Fusion& fusion, const Bindings& bindings,
-                                          std::size_t most) {
+std::vector<Action> AlgorithmFinder::actions(const Fusion& fusion, const Bindings& bindings,
+                                             std::size_t most) {
   std::vector<Action> bound;
-  for (const Engine& engine : find(fusion, most)) {
+  for (const Algorithm& engine : find(fusion, most)) {
     bound.push_back({engine.name,
                      [fusion, bindings, plan = engine.plan](const Queue& queue) {
                        fusion.execute(plan, bindings, queue);
@@ -63,12 +63,12 @@ std::vector<Action> EngineFinder::actions(const Fusion& fusion, const Bindings& 
   return bound;
 }
 
-std::vector<Engine> EngineFinder::search(const Fusion& fusion, std::size_t most) const {
+std::vector<Algorithm> AlgorithmFinder::search(const Fusion& fusion, std::size_t most) const {
   Descriptor graph(CUDNN_BACKEND_OPERATIONGRAPH_DESCRIPTOR);
   graph.link(CUDNN_ATTR_OPERATIONGRAPH_OPS, fusion.operations())
       .set(CUDNN_ATTR_OPERATIONGRAPH_HANDLE, CUDNN_TYPE_HANDLE, queue_.cudnn());
   if (!graph.try_finalise()) return {};
-  std::vector<Engine> found;
+  std::vector<Algorithm> found;
   std::set<std::string> tried;
   // Compiling an engine takes a second or two, so only the first of those is tried.
   bool compiled = false;
@@ -98,7 +98,7 @@ std::vector<Engine> EngineFinder::search(const Fusion& fusion, std::size_t most)
   return found;
 }
 
-bool EngineFinder::is_exact_enough(const Descriptor& engine) const {
+bool AlgorithmFinder::is_exact_enough(const Descriptor& engine) const {
   const auto notes = engine.read<cudnnBackendNumericalNote_t>(
       CUDNN_ATTR_ENGINE_NUMERICAL_NOTE, CUDNN_TYPE_NUMERICAL_NOTE, CUDNN_NUMERICAL_NOTE_TYPE_COUNT);
   return std::ranges::none_of(notes, [&](cudnnBackendNumericalNote_t note) {
@@ -109,4 +109,4 @@ bool EngineFinder::is_exact_enough(const Descriptor& engine) const {
   });
 }
 
-}  // namespace cnnbench::cuda
+}  // namespace cnnbench::gpu

@@ -1,6 +1,6 @@
 #include "engine/backends/gpu/platform/cuda/descriptor.hpp"
 
-namespace cnnbench::cuda {
+namespace cnnbench::gpu {
 namespace {
 
 std::vector<cudnnBackendDescriptor_t> handles(const std::vector<Descriptor>& descriptors) {
@@ -58,4 +58,4 @@ std::int64_t Descriptor::read_values(Name name, Type type, std::int64_t most, vo
   return count;
 }
 
-}  // namespace cnnbench::cuda
+}  // namespace cnnbench::gpu

@@ -4,7 +4,7 @@
 
 #include "engine/backends/gpu/queue.hpp"
 
-namespace cnnbench::cuda {
+namespace cnnbench::gpu {
 
 /// One object of cuDNN's graph API. It keeps alive those that it refers to.
 class Descriptor {
@@ -56,4 +56,4 @@ class Descriptor {
   std::shared_ptr<State> state_ = std::make_shared<State>();
 };
 
-}  // namespace cnnbench::cuda
+}  // namespace cnnbench::gpu

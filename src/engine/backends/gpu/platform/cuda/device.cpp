@@ -3,7 +3,7 @@
 #include "base/process.hpp"
 #include "engine/backends/gpu/platform/runtime.hpp"
 
-namespace cnnbench::cuda {
+namespace cnnbench::gpu {
 namespace {
 
 std::string version_text(cudaError_t (*read)(int*)) {
@@ -85,4 +85,4 @@ Card current_card() {
 std::string runtime_version() { return version_text(cudaRuntimeGetVersion); }
 std::string driver_api_version() { return version_text(cudaDriverGetVersion); }
 
-}  // namespace cnnbench::cuda
+}  // namespace cnnbench::gpu

@@ -1,6 +1,6 @@
 #include "engine/backends/gpu/platform/fusions.hpp"
 
-namespace cnnbench::cuda {
+namespace cnnbench::gpu {
 namespace {
 
 cudnnDataType_t type_of(const Plan& plan) {
@@ -272,4 +272,4 @@ Fusion pooling_gradient(const Plan& plan, const Operation& forward) {
        CUDNN_ATTR_OPERATION_RESAMPLE_BWD_BETA, Slot::kDx, Slot::kDy});
 }
 
-}  // namespace cnnbench::cuda
+}  // namespace cnnbench::gpu

@@ -1,6 +1,6 @@
 #include "engine/backends/gpu/platform/cuda/operation_graph.hpp"
 
-namespace cnnbench::cuda {
+namespace cnnbench::gpu {
 
 Descriptor Fusion::describe(Slot slot, Dimensions dimensions, cudnnDataType_t type) {
   constexpr std::int64_t kAlignment = 32;
@@ -71,4 +71,4 @@ void Fusion::execute(const Descriptor& plan, const Bindings& bindings, const Que
   check(cudnnBackendExecute(queue.cudnn(), plan.get(), pack.get()), "run " + key_);
 }
 
-}  // namespace cnnbench::cuda
+}  // namespace cnnbench::gpu

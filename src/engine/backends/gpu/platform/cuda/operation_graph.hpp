@@ -4,7 +4,7 @@
 
 #include "engine/backends/gpu/platform/cuda/descriptor.hpp"
 
-namespace cnnbench::cuda {
+namespace cnnbench::gpu {
 
 /// What each tensor of a fusion is. Its address is bound by this name.
 enum class Slot : std::int64_t {
@@ -70,4 +70,4 @@ class Fusion {
   std::int64_t largest_tensor_ = 0;
 };
 
-}  // namespace cnnbench::cuda
+}  // namespace cnnbench::gpu

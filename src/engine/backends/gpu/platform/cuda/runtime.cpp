@@ -3,7 +3,7 @@
 #include "base/error.hpp"
 #include "base/units.hpp"
 
-namespace cnnbench::cuda {
+namespace cnnbench::gpu {
 namespace {
 
 cudaEvent_t make_event(unsigned flags) {
@@ -69,17 +69,17 @@ void Stream::copy(void* to, const void* from, std::int64_t bytes) const {
   synchronise();
 }
 
-Signal::Signal() : event_(make_event(cudaEventDisableTiming)) {}
+StreamEvent::StreamEvent() : event_(make_event(cudaEventDisableTiming)) {}
 
-void Signal::send(const Stream& from) const {
+void StreamEvent::record(const Stream& from) const {
   check(cudaEventRecord(event_.get(), from.get()), "record an event");
 }
 
-void Signal::await(const Stream& in) const {
+void StreamEvent::wait_in(const Stream& in) const {
   check(cudaStreamWaitEvent(in.get(), event_.get(), 0), "wait for an event");
 }
 
-void Signal::order(const Stream& first, const Stream& then) const {
+void StreamEvent::order(const Stream& first, const Stream& then) const {
   send(first);
   await(then);
 }
@@ -89,9 +89,9 @@ Timestamp::Timestamp() : event_(make_event(cudaEventDefault)) {}
 void Timestamp::take(const Stream& stream) const {
   cudaStreamCaptureStatus status{};
   check(cudaStreamIsCapturing(stream.get(), &status), "query a stream");
-  const bool recording = status == cudaStreamCaptureStatusActive;
+  const bool capturing = status == cudaStreamCaptureStatusActive;
   check(cudaEventRecordWithFlags(event_.get(), stream.get(),
-                                 recording ? cudaEventRecordExternal : cudaEventRecordDefault),
+                                 capturing ? cudaEventRecordExternal : cudaEventRecordDefault),
         "record an event");
 }
 
@@ -117,7 +117,7 @@ double time_on(const Stream& stream, const std::function<void()>& work) {
   return end.seconds_since(start);
 }
 
-Recording::Recording(const Stream& stream, const std::function<void()>& work) {
+CapturedGraph::CapturedGraph(const Stream& stream, const std::function<void()>& work) {
   // Only this thread is restricted: other GPUs' threads may allocate meanwhile.
   check(cudaStreamBeginCapture(stream.get(), cudaStreamCaptureModeThreadLocal), "begin a graph");
   std::exception_ptr failure;
@@ -141,8 +141,8 @@ Recording::Recording(const Stream& stream, const std::function<void()>& work) {
   check(cudaGraphUpload(ready, stream.get()), "upload a graph");
 }
 
-void Recording::replay(const Stream& stream) const {
+void CapturedGraph::launch(const Stream& stream) const {
   check(cudaGraphLaunch(graph_.get(), stream.get()), "launch a graph");
 }
 
-}  // namespace cnnbench::cuda
+}  // namespace cnnbench::gpu
