@@ -39,7 +39,7 @@ if(CNNBENCH_SANITIZE)
 endif()
 # These are compiled alone. Highway's include themselves, the tests intercept the calls into the
 # last two, and the rest share names.
-set_source_files_properties(${vector_code} engine/backends/gpu/platform/cuda/runtime.cpp worker/main.cpp
+set_source_files_properties(${vector_code} worker/main.cpp
   engine/models/densenet.cpp engine/models/googlenet.cpp engine/models/resnet.cpp
   ${cpu}/selection.cpp engine/backends/gpu/actions/actions.cpp
   PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
@@ -50,11 +50,13 @@ if(CNNBENCH_HAS_CUDA)
   target_include_directories(cnnbench_kernels PRIVATE .)
   target_compile_options(cnnbench_kernels PRIVATE --expt-relaxed-constexpr
                          $<$<BOOL:${CNNBENCH_WERROR}>:--Werror=all-warnings>)
-  add_folder(engine/backends/gpu HOT USES engine/backends
-    PUBLIC CUDNN NCCL CUDA::cublas CUDA::cudart
+  add_folder(engine/backends/gpu/platform USES engine/backends
+    PUBLIC CUDA::cudart
+    PRIVATE CUDNN NCCL CUDA::cublas)
+  add_folder(engine/backends/gpu WITH engine/backends/gpu/platform USES engine/backends/gpu/platform
+    EXCEPT platform/
     PRIVATE cnnbench_kernels)
-  target_compile_options(cnnbench_engine_backends_gpu PUBLIC -Wno-unknown-pragmas
-                         PRIVATE ${CNNBENCH_COLD})
+  target_compile_options(cnnbench_engine_backends_gpu_platform PUBLIC -Wno-unknown-pragmas)
 endif()
 
 add_folder(worker USES schema system engine/backends/reference engine/backends/cpu

@@ -97,15 +97,15 @@ TEST(UnevenOperations, AreRightOnEveryEngineThatIsNotOutvoted) {
     const Outcome wanted = reference_outcome(graph, recipe);
     const gpu::GpuSession tuned(graph, recipe, {.inspect = true});
     const gpu::Queue queue(precision, false);
-    gpu::AlgorithmFinder algorithms(queue, precision, 1 << 26);
+    gpu::AlgorithmFinder algorithms(queue, {precision, 1 << 26});
     for (const Kind pass : {Kind::kLinearInputGradient, Kind::kLinearWeightGradient}) {
       const gpu::Fusion fusion = gpu::convolution(tuned.plan(), tuned.plan().operations[0], pass);
       for (const gpu::Algorithm& algorithm : algorithms.find(fusion, 12)) {
         gpu::Choices choices = tuned.choices();
-        choices.at(fusion.key()) = algorithm.name;
+        choices.at(fusion.key) = algorithm.name;
         gpu::GpuSession forced(graph, recipe, {.inspect = true, .choices = choices});
         forced.initialise();
-        const std::string name = algorithm.name + " for " + fusion.key();
+        const std::string name = algorithm.name + " for " + fusion.key;
         const bool outvoted = std::ranges::count(tuned.wrong_algorithms(), name) > 0;
         EXPECT_EQ(static_cast<bool>(agrees(step_outcome(forced), wanted, {0.02})), !outvoted)
             << name;

@@ -27,14 +27,13 @@ TEST_P(Planning, FindsEnginesForEveryConvolution) {
   for (const Precision precision :
        {Precision::kFp32, Precision::kTf32, Precision::kBf16, Precision::kFp16}) {
     const gpu::Queue queue(precision, false);
-    gpu::AlgorithmFinder algorithms(queue, precision, kBudget);
+    gpu::AlgorithmFinder algorithms(queue, {precision, kBudget});
     for (const Model& model : all_models()) {
       const Plan plan = plan_of(model, precision);
       for (const Operation& op : plan.operations) {
         if (flops(plan, op) == 0 || plan.graph.nodes[op.node].op == Op::kDense) continue;
         const gpu::Fusion fusion = gpu::convolution(plan, plan.linear_operation(op.node), op.kind);
-        EXPECT_FALSE(algorithms.find(fusion, 1).empty())
-            << name_of(precision) << " " << fusion.key();
+        EXPECT_FALSE(algorithms.find(fusion, 1).empty()) << name_of(precision) << " " << fusion.key;
       }
     }
   }
@@ -47,7 +46,7 @@ TEST_P(Planning, FindsEnginesForNormsAndPools) {
   const bool hopper = GetParam() == std::string("H100");
   const Precision precision = hopper ? Precision::kBf16 : Precision::kFp16;
   const gpu::Queue queue(precision, false);
-  gpu::AlgorithmFinder algorithms(queue, precision, kBudget);
+  gpu::AlgorithmFinder algorithms(queue, {precision, kBudget});
   for (const char* name : {"resnet50", "inception3"}) {
     const Plan plan = plan_of(find_model(name), precision);
     std::map<std::tuple<Kind, Op, bool, std::size_t, int, int>, std::vector<Operation>> alike;
@@ -66,7 +65,7 @@ TEST_P(Planning, FindsEnginesForNormsAndPools) {
              op.kind == Kind::kNorm
                  ? std::array{gpu::norm(plan, op), gpu::norm_gradient(plan, op)}
                  : std::array{gpu::pooling(plan, op), gpu::pooling_gradient(plan, op)})
-          EXPECT_FALSE(algorithms.find(fusion, 1).empty()) << fusion.key();
+          EXPECT_FALSE(algorithms.find(fusion, 1).empty()) << fusion.key;
       }
     }
   }

@@ -35,7 +35,7 @@ TEST_F(StandIn, CatchesAShortWorkspace) {
   const gpu::Bindings bindings{{gpu::Slot::kX, memory.address()},
                                {gpu::Slot::kDy, memory.address()},
                                {gpu::Slot::kWeights, memory.address()}};
-  gpu::AlgorithmFinder algorithms(queue, recipe_.precision, 1 << 26);
+  gpu::AlgorithmFinder algorithms(queue, {recipe_.precision, 1 << 26});
   std::vector<gpu::Action> all;
   for (const Operation& op : plan.operations) {
     if (op.kind != Kind::kLinear) continue;

@@ -1,4 +1,5 @@
 // What takes several steps, or several devices.
+#include <cuda_runtime_api.h>
 #include <gmock/gmock.h>
 
 #include <future>

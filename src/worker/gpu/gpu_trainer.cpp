@@ -41,14 +41,11 @@ class GpuTrainer final : public Trainer {
 
   Json describe() const override {
     Json engine = describe_engine(first().plan(), implementations());
-    engine.update({{"device_name", cards_[0]["name"]},
-                   {"gpus", cards_},
-                   {"cuda", gpu::runtime_version()},
-                   {"cuda_driver", gpu::driver_api_version()},
-                   {"cudnn", gpu::cudnn_version()},
-                   {"cublas", gpu::cublas_version()},
-                   {"nccl", gpu::nccl_version()},
-                   {"layout", "NHWC"},
+    engine.update({{"device_name", cards_[0]["name"]}, {"gpus", cards_}});
+    for (const gpu::Library& library :
+         {gpu::kRuntime, gpu::kDriver, gpu::kDnn, gpu::kBlas, gpu::kCollectives})
+      engine[library.key] = library.version();
+    engine.update({{"layout", "NHWC"},
                    {"planned_memory_mb", std::round(first().planned_bytes() / kMebibyte)}});
     if (!first().wrong_algorithms().empty()) engine["wrong_engines"] = first().wrong_algorithms();
     if (cores_) engine["hybrid"] = balance_;

@@ -19,8 +19,9 @@ bool is_listed(const fs::path& file) {
 }  // namespace
 
 std::string tuning_conditions(const Recipe& recipe) {
-  return fmt::format("{}, cuDNN {}, cuBLAS {}, {}", gpu::current_card().name, gpu::cudnn_version(),
-                     gpu::cublas_version(), name_of(recipe.precision));
+  return fmt::format("{}, {} {}, {} {}, {}", gpu::current_card().name, gpu::kDnn.name,
+                     gpu::kDnn.version(), gpu::kBlas.name, gpu::kBlas.version(),
+                     name_of(recipe.precision));
 }
 
 std::string choices_to_text(const gpu::Choices& choices, const std::string& conditions) {

@@ -46,6 +46,9 @@ void enqueue_kernel(KernelTag tag, const void* argument, cudaStream_t stream) {
 
 }  // namespace
 
+float cnnbench::gpu::fast_exp(float x) { return std::exp(x); }
+float cnnbench::gpu::fast_divide(float x, float y) { return x / y; }
+
 cudaError_t cudaLaunchKernel(const void* /*function*/, dim3 grid, dim3 /*block*/, void** arguments,
                              std::size_t /*shared*/, cudaStream_t stream) {
   if (grid.x == 0 || grid.y == 0 || grid.y > 65535) return cudaErrorInvalidConfiguration;

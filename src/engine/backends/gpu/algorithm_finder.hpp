@@ -1,40 +1,36 @@
 #pragma once
 
-#include "engine/backends/gpu/platform/cuda/operation_graph.hpp"
+#include "engine/backends/gpu/platform/algorithms.hpp"
+#include "engine/backends/gpu/queue.hpp"
 
 namespace cnnbench::gpu {
 
-struct Algorithm {
-  std::string name;  ///< its number and its knobs
-  Descriptor plan;
-  std::int64_t workspace_bytes = 0;
-};
-
-/// Finds cuDNN's algorithms for fusions, and remembers them.
+/// Finds the library's algorithms for fusions, and remembers them.
 class AlgorithmFinder {
  public:
-  AlgorithmFinder(const Queue& queue, Precision precision, std::int64_t workspace_budget,
-                  bool repeatable = false)
-      : queue_(queue),
-        precision_(precision),
-        workspace_budget_(workspace_budget),
-        repeatable_(repeatable) {}
+  AlgorithmFinder(const Queue& queue, AlgorithmLimits limits) : queue_(queue), limits_(limits) {}
 
-  /// Up to `most`, best first by cuDNN's own guess. None computes below the precision, or needs
-  /// more than the budget.
-  const std::vector<Algorithm>& find(const Fusion& fusion, std::size_t most);
+  const std::vector<Algorithm>& find(const Fusion& fusion, std::size_t most) {
+    if (!known_.contains(fusion.key))
+      known_[fusion.key] = search_algorithms(queue_.libraries(), fusion, limits_, most);
+    return known_[fusion.key];
+  }
 
   /// The same, bound to addresses.
-  std::vector<Action> actions(const Fusion& fusion, const Bindings& bindings, std::size_t most);
+  std::vector<Action> actions(const Fusion& fusion, const Bindings& bindings, std::size_t most) {
+    std::vector<Action> bound;
+    for (const Algorithm& algorithm : find(fusion, most)) {
+      const auto run = [=](const Queue& queue) {
+        algorithm.run(fusion, bindings, queue.libraries(), queue.workspace().address());
+      };
+      bound.push_back({algorithm.name, run, algorithm.workspace_bytes});
+    }
+    return bound;
+  }
 
  private:
-  std::vector<Algorithm> search(const Fusion& fusion, std::size_t most) const;
-  bool is_exact_enough(const Descriptor& engine) const;
-
   const Queue& queue_;
-  Precision precision_;
-  std::int64_t workspace_budget_;
-  bool repeatable_;  ///< no algorithm may add in an order that varies
+  AlgorithmLimits limits_;
   std::map<std::string, std::vector<Algorithm>> known_;
 };
 

@@ -27,8 +27,9 @@ double peak_flops_per_second(Precision precision) {
     queue.fill_with_noise(memory.address(), 2 * bytes);
     const Matrix left{memory.address(), size, size};
     const Matrix right{memory.address() + bytes, size, size, true};
-    const double seconds = least_seconds(
-        queue.stream(), [&] { queue.multiply(left, right, memory.address() + 2 * bytes); });
+    const double seconds = least_seconds(queue.stream(), [&] {
+      queue.libraries().multiply(left, right, memory.address() + 2 * bytes);
+    });
     if (size == kLargest || seconds > kLongEnough) return 2.0 * size * size * size / seconds;
   }
 }

@@ -5,7 +5,7 @@
 namespace cnnbench::gpu {
 namespace {
 
-constexpr std::array kTypes{ncclFloat, ncclHalf, ncclBfloat16};
+constexpr std::array kTypes{DataType::kFloat, DataType::kHalf, DataType::kBfloat};
 constexpr std::int64_t kLargestBucket = 1 << 22;  // hides latency, and leaves little for the end
 
 }  // namespace
@@ -58,7 +58,7 @@ void Exchange::finish(const Stream& stream) {
   const ParameterMap& map = storage_.map();
   between(stream, [&] {
     send_until(map.weights);
-    ranks_.sum({storage_.all_gradients().vectors}, map.trainable - map.weights, ncclFloat);
+    ranks_.sum({storage_.all_gradients().vectors}, map.trainable - map.weights, DataType::kFloat);
   });
   sent_ = 0;
 }
@@ -66,7 +66,7 @@ void Exchange::finish(const Stream& stream) {
 void Exchange::share_overflow(const Stream& stream) {
   if (!sharded_) return;  // then all have checked the same sums
   between(stream,
-          [&] { ranks_.sum(storage_.state() + offsetof(StepState, overflow), 1, ncclInt); });
+          [&] { ranks_.sum(storage_.state() + offsetof(StepState, overflow), 1, DataType::kInt); });
 }
 
 void Exchange::share_weights(const Stream& stream) {
@@ -84,7 +84,8 @@ void Exchange::gather(const Stream& stream) {
     for_each_bucket({storage_.all_gradients().weights}, 0, storage_.map().weights,
                     [&](int owner, Address at, auto size) {
                       ranks_.copy_from(owner, at, size, type_);
-                      ranks_.copy_from(owner, storage_.all_parameters() + done, size, ncclFloat);
+                      ranks_.copy_from(owner, storage_.all_parameters() + done, size,
+                                       DataType::kFloat);
                       done += size * std::int64_t{sizeof(float)};
                     });
   });

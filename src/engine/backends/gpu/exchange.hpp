@@ -36,7 +36,7 @@ class Exchange {
   const Storage& storage_;
   const GpuCommunicator& ranks_;
   bool sharded_;
-  ncclDataType_t type_;
+  DataType type_;
   std::int64_t bucket_size_;
   std::int64_t sent_ = 0;
   StreamEvent event_;

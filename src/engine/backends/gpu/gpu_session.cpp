@@ -42,7 +42,7 @@ void GpuSession::make_actions() {
   main_.resize_workspace(budget);
   ActionContext context{
       storage_,
-      {main_, recipe.precision, budget, recipe.deterministic || options_.repeatable},
+      {main_, {recipe.precision, budget, recipe.deterministic || options_.repeatable}},
       {main_, options_.choices, !recipe.deterministic},
       1.0 * recipe.batch_size * recipe.ranks + options_.host_images,
       exchange_ ? exchange_->shard() : Shard{}};

@@ -19,8 +19,8 @@ struct Options {
   Choices choices{};        ///< work that is not in here is timed
 };
 
-/// Runs a plan on the calling thread's GPU. A step is one CUDA graph, in which weight gradients run
-/// beside the rest of the backward pass.
+/// Runs a plan on the calling thread's GPU. A step is one captured graph, in which weight gradients
+/// run beside the rest of the backward pass.
 class GpuSession final : public Session {
  public:
   GpuSession(const Graph& graph, const Recipe& recipe, Options options);

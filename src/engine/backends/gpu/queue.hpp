@@ -1,30 +1,11 @@
 #pragma once
 
-#include <cublas_v2.h>
-#include <cudnn.h>
+#include <optional>
 
 #include "engine/backends/gpu/kernels/launch.hpp"
-#include "engine/backends/gpu/platform/device.hpp"
-#include "engine/backends/gpu/platform/runtime.hpp"
+#include "engine/backends/gpu/platform/libraries.hpp"
 
 namespace cnnbench::gpu {
-
-void check(cudnnStatus_t status, std::string_view action);
-void check(cublasStatus_t status, std::string_view action);
-
-/// Such as `9.19.0`.
-std::string cudnn_version();
-std::string cublas_version();
-
-/// A matrix as it lies in memory, row after row.
-struct Matrix {
-  Address values;
-  int rows = 0;
-  int columns = 0;
-  bool transposed = false;  ///< how a product reads it
-
-  Matrix flipped() const { return {values, rows, columns, !transposed}; }
-};
 
 /// A stream, with all that its work must not share with another stream's.
 class Queue {
@@ -32,11 +13,9 @@ class Queue {
   Queue(Precision precision, bool urgent);
 
   const Stream& stream() const { return stream_; }
-  cudnnHandle_t cudnn() const { return cudnn_.get(); }
+  const MathLibraries& libraries() const { return *libraries_; }
 
   void launch(const Kernel& kernel) const;
-  /// Sums in fp32.
-  void multiply(const Matrix& left, const Matrix& right, Address product) const;
   void fill_with_noise(Address memory, std::int64_t bytes, int stream = 0) const;
 
   const Memory& workspace() const { return workspace_; }
@@ -47,10 +26,9 @@ class Queue {
   Card card_ = current_card();
   Stream stream_;
   Memory scratch_;
-  Memory cublas_workspace_;
+  Memory blas_workspace_{MathLibraries::kBlasWorkspaceBytes};
   Memory workspace_;
-  Owned<cudnnHandle_t, cudnnDestroy> cudnn_;
-  Owned<cublasHandle_t, cublasDestroy> cublas_;
+  std::optional<MathLibraries> libraries_;
 };
 
 /// One way to do an operation, with its addresses bound.

@@ -51,7 +51,8 @@ Action Tuner::choose(const Work& work, std::vector<Action> candidates) {
         best = &trial;
       }
     }
-    if (best == nullptr) throw Error("cuDNN's engines give different results for {}", work.shape);
+    if (best == nullptr)
+      throw Error("{}'s engines give different results for {}", kDnn.name, work.shape);
     chosen = best->name;
   }
   return std::move(*std::ranges::find(candidates, chosen, &Action::name));
@@ -88,7 +89,7 @@ std::vector<Tuner::Trial> Tuner::try_all(const Work& work,
 }
 
 std::vector<float> Tuner::fingerprint_of(const Region& output) const {
-  std::vector<float> sums(kTilePacks * kLanes<__half>);
+  std::vector<float> sums(kTilePacks * kLanes<Half>);
   const Memory on_device(std::ssize(sums) * std::int64_t{sizeof(float)});
   const std::int64_t packs = output.bytes / kPackBytes;
   queue_.stream().clear(on_device);

@@ -20,7 +20,7 @@ struct ActionContext {
 };
 
 /// Our own kernels, where `kernels: library` wanted cuDNN's and it has none.
-inline constexpr auto kNoAlgorithm = "own, for want of a cuDNN engine";
+inline std::string no_algorithm() { return fmt::format("own, for want of a {} engine", kDnn.name); }
 
 Action make_action(ActionContext& context, const Operation& op);
 

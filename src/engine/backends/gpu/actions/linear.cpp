@@ -49,14 +49,15 @@ Action matrix_product(const Plan& plan, const Operation& forward, Kind pass, con
   const int depth = forward.window.taps() * plan.buffers[forward.inputs[0]].stored_channels;
   const int filters = plan.buffers[forward.output].stored_channels;
   return {
-      "cublas", [=](const Queue& queue) {
+      kBlas.key, [=](const Queue& queue) {
         const Matrix weights{at.at(Slot::kWeights), filters, depth};
         if (pass == Kind::kLinear)
-          return queue.multiply({at.at(Slot::kX), rows, depth}, weights.flipped(), at.at(Slot::kY));
+          return queue.libraries().multiply({at.at(Slot::kX), rows, depth}, weights.flipped(),
+                                            at.at(Slot::kY));
         const Matrix dy{at.at(Slot::kDy), rows, filters};
         if (pass == Kind::kLinearInputGradient)
-          return queue.multiply(dy, weights, at.at(Slot::kDx));
-        queue.multiply(dy.flipped(), {at.at(Slot::kX), rows, depth}, weights.values);
+          return queue.libraries().multiply(dy, weights, at.at(Slot::kDx));
+        queue.libraries().multiply(dy.flipped(), {at.at(Slot::kX), rows, depth}, weights.values);
       }};
 }
 
@@ -104,7 +105,7 @@ Action linear_action(ActionContext& context, const Operation& op) {
 
   const Fusion plain = convolution(plan, forward, op.kind);
   Work work = regions_of(context.storage, op);
-  work.shape = plain.key();
+  work.shape = plain.key;
   std::vector<Action> candidates;
   std::optional<Action> first;
   if (const Window margin = margin_of(plan, forward, op.kind); margin != Window{})
@@ -116,18 +117,18 @@ Action linear_action(ActionContext& context, const Operation& op) {
   }
   if (op.kind == Kind::kLinear && node.bias) {
     const Fusion fused = convolution_with_bias(plan, forward);
-    work.shape = fused.key();
+    work.shape = fused.key;
     for (Action& action : context.algorithms.actions(fused, bindings, kMostAlgorithms))
       candidates.emplace_back(std::move(action)).name += " fused";
   }
   if (node.op == Op::kConv && op.window == Window{} && plan.recipe.kernels == Kernels::kTuned)
     candidates.push_back(product);
-  if (candidates.empty() && plain.largest_tensor() > INT_MAX)
-    throw OutOfMemoryError("a batch of {} gives tensors too large for cuDNN",
-                           plan.recipe.batch_size);
+  if (candidates.empty() && plain.largest_tensor > INT_MAX)
+    throw OutOfMemoryError("a batch of {} gives tensors too large for {}", plan.recipe.batch_size,
+                           kDnn.name);
   if (candidates.empty()) {
-    throw UnavailableError("cuDNN {} has no engine for {} of node {} in {} on this GPU",
-                           cudnn_version(), name_of(op.kind), op.node,
+    throw UnavailableError("{} {} has no engine for {} of node {} in {} on this GPU", kDnn.name,
+                           kDnn.version(), name_of(op.kind), op.node,
                            name_of(plan.recipe.precision));
   }
   return context.tuner.choose(work, std::move(candidates));

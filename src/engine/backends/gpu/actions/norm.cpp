@@ -121,7 +121,7 @@ Action norm_action(ActionContext& context, const Operation& op) {
     return is_forward ? library_forward(context, op) : library_backward(context, op);
   }
   Action action = is_forward ? own_forward(context.storage, op) : own_backward(context.storage, op);
-  if (library) action.name = kNoAlgorithm;
+  if (library) action.name = no_algorithm();
   return action;
 }
 

@@ -40,7 +40,7 @@ bool library_serves(ActionContext& context, const Operation& forward) {
   }
   const auto region = [&](int id) { return Region{context.storage.buffer(id), plan.bytes(id)}; };
   return context.tuner.matches(
-      {pooling(plan, forward).key(), {region(forward.inputs[0])}, region(forward.output)},
+      {pooling(plan, forward).key, {region(forward.inputs[0])}, region(forward.output)},
       library_action(context, forward, forward),
       own_action({own_kernel(context.storage, forward, forward)}));
 }
@@ -53,7 +53,7 @@ Action pooling_action(ActionContext& context, const Operation& op) {
   Action own = own_action({own_kernel(context.storage, op, forward)});
   if (context.plan().recipe.kernels == Kernels::kTuned) return own;
   if (library_serves(context, forward)) return library_action(context, op, forward);
-  own.name = kNoAlgorithm;
+  own.name = no_algorithm();
   return own;
 }
 

@@ -8,13 +8,7 @@
 namespace cnnbench::gpu {
 
 // The exact division and exponential would make these kernels slower than memory.
-__device__ inline float logistic(float x) {
-#ifdef __CUDA_ARCH__
-  return __fdividef(1, 1 + __expf(-x));
-#else
-  return 1 / (1 + expf(-x));
-#endif
-}
+__device__ inline float logistic(float x) { return fast_divide(1, 1 + fast_exp(-x)); }
 
 __device__ inline float share_below(float x) { return 0.5F + 0.5F * erff(x * 0.70710678F); }
 

@@ -1,4 +1,4 @@
-// The only file that nvcc compiles: two ways to spread a kernel's rows over the GPU.
+// The only file that the GPU's compiler sees: two ways to spread a kernel's rows over the GPU.
 #include <algorithm>
 
 #include "engine/backends/gpu/kernels/launch.hpp"
@@ -10,14 +10,14 @@ constexpr int kMapRows = 32;
 constexpr int kReduceRows = 64;
 constexpr int kReduceThreads = kReduceRows * kTilePacks;
 constexpr int kMostReduceBlocks = 4;  // on each multiprocessor
-constexpr int kMostTileSums = 2 * kTilePacks * kLanes<__half>;
+constexpr int kMostTileSums = 2 * kTilePacks * kLanes<Half>;
 
 constexpr int divide_up(int value, int divisor) { return (value - 1) / divisor + 1; }
 
 /// Each block takes a run of rows, so that the grid sweeps the tensor from its start.
 template <class Work, class T>
 __global__ void __launch_bounds__(kMapRows* kTilePacks)
-    map_rows(KernelTag /*tag*/, const __grid_constant__ Work work, int rows_per_thread) {
+    map_rows(KernelTag /*tag*/, const CNNBENCH_GRID_CONSTANT Work work, int rows_per_thread) {
   const unsigned tiles = divide_up(work.extent.packs, kTilePacks);
   const int pack = blockIdx.x % tiles * kTilePacks + threadIdx.x;
   const int first = blockIdx.x / tiles * kMapRows * rows_per_thread + threadIdx.y;
@@ -43,11 +43,11 @@ __device__ float column_total(const float* table, int thread) {
 /// there for the next kernel. A tile's last block to arrive adds up the sums of all its blocks.
 template <class Work, class T>
 __global__ void __launch_bounds__(kReduceThreads)
-    reduce_rows(KernelTag /*tag*/, const __grid_constant__ Work work, float* partial,
+    reduce_rows(KernelTag /*tag*/, const CNNBENCH_GRID_CONSTANT Work work, float* partial,
                 unsigned* arrived) {
   constexpr int kChannels = kTilePacks * kLanes<T>;
   constexpr int kWidth = 2 * kChannels;
-  constexpr int kWarps = kReduceThreads / 32;
+  constexpr int kWarps = kReduceThreads / kWarpSize;
   constexpr int kReaders = kWidth / 4;
   constexpr int kGroups = kReduceThreads / kReaders;
   __shared__ __align__(16) float table[std::max(kWarps, kGroups) * kWidth];
@@ -61,14 +61,14 @@ __global__ void __launch_bounds__(kReduceThreads)
   if (pack < work.extent.packs && left > 0)
     sums = work.template run<T>(pack, {left - 1, -step, divide_up(left, step)});
   for_each_lane<T>([&](int i) {
-    for (int distance = kTilePacks; distance < 32; distance *= 2) {
-      sums.first[i] += __shfl_xor_sync(~0U, sums.first[i], distance);
-      sums.second[i] += __shfl_xor_sync(~0U, sums.second[i], distance);
+    for (int distance = kTilePacks; distance < kWarpSize; distance *= 2) {
+      sums.first[i] += shuffle_xor(sums.first[i], distance);
+      sums.second[i] += shuffle_xor(sums.second[i], distance);
     }
   });
-  if (thread % 32 < kTilePacks) {
-    store_floats<T>(table + thread / 32 * kWidth, threadIdx.x, sums.first);
-    store_floats<T>(table + thread / 32 * kWidth + kChannels, threadIdx.x, sums.second);
+  if (thread % kWarpSize < kTilePacks) {
+    store_floats<T>(table + thread / kWarpSize * kWidth, threadIdx.x, sums.first);
+    store_floats<T>(table + thread / kWarpSize * kWidth + kChannels, threadIdx.x, sums.second);
   }
   float total = column_total<kWarps, kWidth>(table, thread);
 
@@ -85,8 +85,8 @@ __global__ void __launch_bounds__(kReduceThreads)
     float4 own{};
 #pragma unroll 8
     for (int block = thread / kReaders; block < gridDim.y; block += kGroups) {
-      const float4 other =
-          __ldcg(reinterpret_cast<const float4*>(partial + block * kWidth) + thread % kReaders);
+      const float4 other = load_coherent(reinterpret_cast<const float4*>(partial + block * kWidth) +
+                                         thread % kReaders);
       own = {own.x + other.x, own.y + other.y, own.z + other.z, own.w + other.w};
     }
     reinterpret_cast<float4*>(table)[thread] = own;
@@ -100,34 +100,31 @@ __global__ void __launch_bounds__(kReduceThreads)
 }
 
 template <class... Arguments>
-cudaError_t start(void (*function)(Arguments...), dim3 grid, int rows, cudaStream_t stream,
-                  Arguments... arguments) {
+void start(void (*function)(Arguments...), LaunchShape grid, int rows, const Stream& stream,
+           Arguments... arguments) {
   void* pointers[] = {&arguments...};
-  return cudaLaunchKernel(reinterpret_cast<const void*>(function), grid, dim3(kTilePacks, rows),
-                          pointers, 0, stream);
+  stream.launch(reinterpret_cast<const void*>(function), grid, {kTilePacks, rows}, pointers);
 }
 
 template <class Work, class T>
-cudaError_t spread(KernelTag tag, const Work& work, const Launcher& launcher) {
+void spread(KernelTag tag, const Work& work, const Launcher& launcher) {
   const int tiles = divide_up(work.extent.packs, kTilePacks);
   if constexpr (kReduces<Work>) {
-    int resident = 0;
-    const cudaError_t status = cudaOccupancyMaxActiveBlocksPerMultiprocessor(
-        &resident, reinterpret_cast<const void*>(reduce_rows<Work, T>), kReduceThreads, 0);
-    if (status != cudaSuccess) return status;
+    const int resident =
+        resident_blocks(reinterpret_cast<const void*>(reduce_rows<Work, T>), kReduceThreads);
     const int wave = std::min(resident, kMostReduceBlocks) * launcher.multiprocessors;
     const int blocks = std::clamp(wave / tiles, 1, divide_up(work.extent.rows, 4 * kReduceRows));
     auto* partial = static_cast<float*>(launcher.scratch);
     auto* arrived = reinterpret_cast<unsigned*>(
         partial + kMostReduceBlocks * launcher.multiprocessors * kMostTileSums);
-    return start(reduce_rows<Work, T>, dim3(tiles, blocks), kReduceRows, launcher.stream, tag, work,
-                 partial, arrived);
+    start(reduce_rows<Work, T>, {tiles, blocks}, kReduceRows, launcher.stream, tag, work, partial,
+          arrived);
   } else {
     const std::int64_t runs = std::int64_t{tiles} * divide_up(work.extent.rows, kMapRows);
     const int rows_per_thread =
         std::clamp<std::int64_t>(runs / (4 * launcher.multiprocessors), 1, 16);
     const int blocks = tiles * divide_up(work.extent.rows, kMapRows * rows_per_thread);
-    return start(map_rows<Work, T>, blocks, kMapRows, launcher.stream, tag, work, rows_per_thread);
+    start(map_rows<Work, T>, {blocks, 1}, kMapRows, launcher.stream, tag, work, rows_per_thread);
   }
 }
 
@@ -137,11 +134,11 @@ std::int64_t scratch_bytes(int multiprocessors) {
   return kMostReduceBlocks * multiprocessors * (kMostTileSums * sizeof(float) + sizeof(unsigned));
 }
 
-cudaError_t launch(const Kernel& kernel, Element element, const Launcher& launcher) {
+void launch(const Kernel& kernel, Element element, const Launcher& launcher) {
   const KernelTag tag{static_cast<int>(kernel.index()), element};
-  return std::visit(
+  std::visit(
       [&]<class Work>(const Work& work) {
-        return with_type(element, [&]<class T>(T) { return spread<Work, T>(tag, work, launcher); });
+        with_type(element, [&]<class T>(T) { spread<Work, T>(tag, work, launcher); });
       },
       kernel);
 }

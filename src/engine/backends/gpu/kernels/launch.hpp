@@ -1,7 +1,5 @@
 #pragma once
 
-#include <cuda_runtime_api.h>
-
 #include <variant>
 
 #include "engine/backends/gpu/kernels/elementwise.hpp"
@@ -13,6 +11,7 @@
 #include "engine/backends/gpu/kernels/scaling.hpp"
 #include "engine/backends/gpu/kernels/trial.hpp"
 #include "engine/backends/gpu/kernels/update.hpp"
+#include "engine/backends/gpu/platform/runtime.hpp"
 
 namespace cnnbench::gpu {
 
@@ -31,13 +30,13 @@ struct KernelTag {
 };
 
 struct Launcher {
-  cudaStream_t stream;
+  const Stream& stream;
   int multiprocessors;
   void* scratch;  ///< `scratch_bytes`, zeroed once, that no other stream uses
 };
 
 std::int64_t scratch_bytes(int multiprocessors);
 
-cudaError_t launch(const Kernel& kernel, Element element, const Launcher& launcher);
+void launch(const Kernel& kernel, Element element, const Launcher& launcher);
 
 }  // namespace cnnbench::gpu

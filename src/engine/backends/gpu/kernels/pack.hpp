@@ -1,33 +1,22 @@
 #pragma once
 
-#include <cuda_bf16.h>
-#include <cuda_fp16.h>
-
 #include <array>
 #include <cstdint>
 #include <cstring>
 #include <type_traits>
 
+#include "engine/backends/gpu/platform/element.hpp"
+
 // Our kernels see a tensor as rows of 16-byte packs; for activations a row is one pixel's channels.
 // A kernel is a struct whose `run<T>(pack, rows)` does one column of packs in some of the rows. It
-// has no barrier and no thread index, so the same code runs on a host in the tests.
+// has no barrier and no thread index: launch.cu alone spreads the rows over the GPU.
 namespace cnnbench::gpu {
-
-enum class Element { kFloat, kHalf, kBfloat };
 
 constexpr int kPackBytes = 16;
 constexpr int kTilePacks = 8;  ///< neighbouring threads cover this many packs: one cache line
 
 template <class T>
 constexpr int kLanes = kPackBytes / sizeof(T);
-
-/// Calls `work(T{})` with the type of these elements.
-template <class Work>
-auto with_type(Element element, Work work) {
-  if (element == Element::kHalf) return work(__half{});
-  if (element == Element::kBfloat) return work(__nv_bfloat16{});
-  return work(float{});
-}
 
 using Pack = uint4;
 
@@ -49,11 +38,10 @@ __device__ Floats<T> unpack(const Pack& pack) {
   for (int i = 0; i < 4; ++i) {
     if constexpr (std::is_same_v<T, float>) {
       memcpy(&values[i], &words[i], sizeof(float));
-    } else if constexpr (std::is_same_v<T, __half>) {
-      __half2 pair;
-      memcpy(static_cast<void*>(&pair), &words[i], sizeof(pair));
-      values[2 * i] = __low2float(pair);
-      values[2 * i + 1] = __high2float(pair);
+    } else if constexpr (std::is_same_v<T, Half>) {
+      const float2 pair = unpack_halves(words[i]);
+      values[2 * i] = pair.x;
+      values[2 * i + 1] = pair.y;
     } else {
       const std::array<unsigned, 2> halves{words[i] << 16U, words[i] & 0xFFFF0000U};
       memcpy(&values[2 * i], &halves[0], sizeof(float));
@@ -70,11 +58,8 @@ __device__ Pack packed(const Floats<T>& values) {
   for (int i = 0; i < 4; ++i) {
     if constexpr (std::is_same_v<T, float>) {
       memcpy(&words[i], &values[i], sizeof(float));
-    } else if constexpr (std::is_same_v<T, __half>) {
-      const __half2 pair = __floats2half2_rn(values[2 * i], values[2 * i + 1]);
-      memcpy(&words[i], static_cast<const void*>(&pair), sizeof(pair));
     } else {
-      const __nv_bfloat162 pair = __floats2bfloat162_rn(values[2 * i], values[2 * i + 1]);
+      const auto pair = rounded_pair<T>(values[2 * i], values[2 * i + 1]);
       memcpy(&words[i], static_cast<const void*>(&pair), sizeof(pair));
     }
   }

@@ -1,17 +1,16 @@
 #pragma once
 
-#include <nccl.h>
-
 #include <atomic>
 #include <span>
 
-#include "engine/backends/gpu/queue.hpp"
+#include "engine/backends/gpu/platform/libraries.hpp"
 
 namespace cnnbench::gpu {
 
+enum class DataType { kFloat, kHalf, kBfloat, kDouble, kInt, kChar };
+
 /// What all ranks must hold to find each other. One of them makes it.
 std::string make_rendezvous_id();
-std::string nccl_version();
 
 /// One GPU's place among those of a job. Collectives run on a stream of their own.
 class GpuCommunicator {
@@ -24,9 +23,9 @@ class GpuCommunicator {
   const Stream& stream() const { return stream_; }
 
   // These only start their work, which is in place.
-  void sum(Address values, std::int64_t size, ncclDataType_t type) const;
-  void sum_at(int owner, Address values, std::int64_t size, ncclDataType_t type) const;
-  void copy_from(int owner, Address values, std::int64_t size, ncclDataType_t type) const;
+  void sum(Address values, std::int64_t size, DataType type) const;
+  void sum_at(int owner, Address values, std::int64_t size, DataType type) const;
+  void copy_from(int owner, Address values, std::int64_t size, DataType type) const;
   /// Sends the collectives that `work` starts as one.
   static void together(const std::function<void()>& work);
 
@@ -44,6 +43,9 @@ class GpuCommunicator {
   void give_up() { given_up_ = true; }
 
  private:
+  static Handle connect(const std::string& rendezvous_id, int rank, int count);
+  /// Empty unless a collective has failed.
+  std::string failure() const;
   void finish();
 
   int rank_;
@@ -54,8 +56,7 @@ class GpuCommunicator {
   PinnedMemory staging_;
   std::function<void()> release_ = [] {};
   std::atomic<bool> given_up_ = false;
-  // Unlike ncclCommDestroy, an abort does not wait for ranks that may have died.
-  Owned<ncclComm_t, ncclCommAbort> communicator_;
+  Handle communicator_;  ///< to destroy it aborts its work
 };
 
 }  // namespace cnnbench::gpu

@@ -3,10 +3,10 @@
 #include <span>
 #include <string>
 
-#include "engine/backends/gpu/kernels/pack.hpp"
+#include "engine/backends/gpu/platform/element.hpp"
 #include "schema/recipe.hpp"
 
-// GPUs go by their position among the visible ones, so CUDA alone reads CUDA_VISIBLE_DEVICES.
+// GPUs go by their position among the visible ones, so the vendor alone reads CUDA_VISIBLE_DEVICES.
 namespace cnnbench::gpu {
 
 struct Card {
@@ -27,10 +27,6 @@ bool can_reach(int from, int to);
 /// For the calling thread.
 void use_gpu(int id);
 Card current_card();
-
-/// Such as `13.0`.
-std::string runtime_version();
-std::string driver_api_version();
 
 constexpr Element element_of(Precision precision) {
   if (precision == Precision::kFp16) return Element::kHalf;

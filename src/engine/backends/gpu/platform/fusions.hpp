@@ -1,10 +1,10 @@
 #pragma once
 
-#include "engine/backends/gpu/platform/cuda/operation_graph.hpp"
+#include "engine/backends/gpu/platform/algorithms.hpp"
 #include "engine/plan/plan.hpp"
 
-// The plan's operations as cuDNN's graphs. Each takes the forward operation. All shapes come from
-// the plan's buffers, since cuDNN does not notice a bias or scale of the wrong length.
+// The plan's operations for the vendor's library. Each takes the forward operation. All shapes come
+// from the plan's buffers, since cuDNN does not notice a bias or scale of the wrong length.
 namespace cnnbench::gpu {
 
 /// `pass` is one of the three linear kinds. `kDx` and `kDy` stand for gradients, and `kWeights`

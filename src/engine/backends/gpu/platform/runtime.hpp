@@ -1,26 +1,28 @@
 #pragma once
 
-#include <cuda_runtime_api.h>
-
 #include <cstdint>
 #include <functional>
 #include <memory>
-#include <string>
-#include <string_view>
 
-// CUDA's runtime behind owning types. Each belongs to the calling thread's current device.
+// The GPU's runtime behind owning types. Each belongs to the calling thread's current device.
 namespace cnnbench::gpu {
 
-/// Throws `OutOfMemoryError` or `Error` unless `status` is success.
-void check(cudaError_t status, std::string_view action);
+/// Owns an object of the vendor's, whose type only the vendor's files know.
+class Handle {
+ public:
+  Handle() = default;
+  template <class T>
+  Handle(T* object, auto destroy)
+      : object_(object, [destroy](void* own) { destroy(static_cast<T*>(own)); }) {}
 
-template <auto kDestroy>
-struct Destroyer {
-  void operator()(auto* handle) const { kDestroy(handle); }
+  template <class T>
+  operator T*() const {
+    return static_cast<T*>(object_.get());
+  }
+
+ private:
+  std::unique_ptr<void, std::function<void(void*)>> object_;
 };
-
-template <class Handle, auto kDestroy>
-using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, Destroyer<kDestroy>>;
 
 /// An address on the device, which passes for a pointer to anything.
 struct Address {
@@ -38,34 +40,47 @@ class Memory {
   Memory() = default;
   explicit Memory(std::int64_t bytes);
 
-  Address address() const { return {memory_.get()}; }
+  Address address() const { return {memory_}; }
   std::int64_t bytes() const { return bytes_; }
 
  private:
-  Owned<void*, cudaFree> memory_;
+  Handle memory_;
   std::int64_t bytes_ = 0;
 };
 
-using PinnedMemory = Owned<void*, cudaFreeHost>;
+using PinnedMemory = std::shared_ptr<void>;
 PinnedMemory pin(std::int64_t bytes);
 
 std::int64_t free_memory();
+
+/// Of a grid in blocks, or of a block in threads.
+struct LaunchShape {
+  int x;
+  int y;
+};
+
+/// How many blocks of this `__global__` function one multiprocessor can hold.
+int resident_blocks(const void* function, int threads);
 
 class Stream {
  public:
   /// The blocks of an urgent stream start before those of others.
   explicit Stream(bool urgent);
 
-  cudaStream_t get() const { return stream_.get(); }
+  const Handle& get() const { return stream_; }
   void synchronise() const;
   void clear(Address memory, std::int64_t bytes) const;
   void clear(const Memory& memory) const { clear(memory.address(), memory.bytes()); }
   /// In any direction.
   void start_copy(void* to, const void* from, std::int64_t bytes) const;
-  void copy(void* to, const void* from, std::int64_t bytes) const;
+  void copy(void* to, const void* from, std::int64_t bytes) const {
+    start_copy(to, from, bytes);
+    synchronise();
+  }
+  void launch(const void* function, LaunchShape grid, LaunchShape block, void** arguments) const;
 
  private:
-  Owned<cudaStream_t, cudaStreamDestroy> stream_;
+  Handle stream_;
 };
 
 /// Orders one stream after a point in another.
@@ -75,10 +90,13 @@ class StreamEvent {
 
   void record(const Stream& from) const;
   void wait_in(const Stream& in) const;
-  void order(const Stream& first, const Stream& then) const;
+  void order(const Stream& first, const Stream& then) const {
+    record(first);
+    wait_in(then);
+  }
 
  private:
-  Owned<cudaEvent_t, cudaEventDestroy> event_;
+  Handle event_;
 };
 
 /// A moment on the device's clock. It may be taken inside a capture.
@@ -91,13 +109,21 @@ class Timestamp {
   double seconds_since(const Timestamp& start) const;
 
  private:
-  Owned<cudaEvent_t, cudaEventDestroy> event_;
+  Handle event_;
 };
 
 /// Runs `work`, waits for the stream, and returns the time that the device took.
-double time_on(const Stream& stream, const std::function<void()>& work);
+inline double time_on(const Stream& stream, const std::function<void()>& work) {
+  const Timestamp start;
+  const Timestamp end;
+  start.take(stream);
+  work();
+  end.take(stream);
+  stream.synchronise();
+  return end.seconds_since(start);
+}
 
-/// The work that a function puts on a stream, and on those that it joins, as a CUDA graph.
+/// The work that a function puts on a stream, and on those that it joins, to launch as one.
 class CapturedGraph {
  public:
   CapturedGraph(const Stream& stream, const std::function<void()>& work);
@@ -105,7 +131,7 @@ class CapturedGraph {
   void launch(const Stream& stream) const;
 
  private:
-  Owned<cudaGraphExec_t, cudaGraphExecDestroy> graph_;
+  Handle graph_;
 };
 
 }  // namespace cnnbench::gpu

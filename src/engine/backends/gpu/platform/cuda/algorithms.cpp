@@ -1,6 +1,8 @@
-#include "engine/backends/gpu/algorithm_finder.hpp"
+#include "engine/backends/gpu/platform/algorithms.hpp"
 
 #include <set>
+
+#include "engine/backends/gpu/platform/cuda/operation_graph.hpp"
 
 namespace cnnbench::gpu {
 namespace {
@@ -43,30 +45,25 @@ std::string name_of(const Descriptor& configuration, const Descriptor& engine) {
   return name;
 }
 
+bool is_exact_enough(const Descriptor& engine, const AlgorithmLimits& limits) {
+  const auto notes = engine.read<cudnnBackendNumericalNote_t>(
+      CUDNN_ATTR_ENGINE_NUMERICAL_NOTE, CUDNN_TYPE_NUMERICAL_NOTE, CUDNN_NUMERICAL_NOTE_TYPE_COUNT);
+  return std::ranges::none_of(notes, [&](cudnnBackendNumericalNote_t note) {
+    return note == CUDNN_NUMERICAL_NOTE_DOWN_CONVERT_INPUTS ||
+           (note == CUDNN_NUMERICAL_NOTE_NONDETERMINISTIC && limits.repeatable) ||
+           note == CUDNN_NUMERICAL_NOTE_REDUCED_PRECISION_REDUCTION ||
+           (note == CUDNN_NUMERICAL_NOTE_TENSOR_CORE && limits.precision == Precision::kFp32);
+  });
+}
+
 }  // namespace
 
-const std::vector<Algorithm>& AlgorithmFinder::find(const Fusion& fusion, std::size_t most) {
-  if (!known_.contains(fusion.key())) known_[fusion.key()] = search(fusion, most);
-  return known_[fusion.key()];
-}
-
-std::vector<Action> AlgorithmFinder::actions(const Fusion& fusion, const Bindings& bindings,
-                                             std::size_t most) {
-  std::vector<Action> bound;
-  for (const Algorithm& engine : find(fusion, most)) {
-    bound.push_back({engine.name,
-                     [fusion, bindings, plan = engine.plan](const Queue& queue) {
-                       fusion.execute(plan, bindings, queue);
-                     },
-                     engine.workspace_bytes});
-  }
-  return bound;
-}
-
-std::vector<Algorithm> AlgorithmFinder::search(const Fusion& fusion, std::size_t most) const {
+std::vector<Algorithm> search_algorithms(const MathLibraries& libraries, const Fusion& fusion,
+                                         const AlgorithmLimits& limits, std::size_t most) {
+  cudnnHandle_t cudnn = libraries.dnn();
   Descriptor graph(CUDNN_BACKEND_OPERATIONGRAPH_DESCRIPTOR);
-  graph.link(CUDNN_ATTR_OPERATIONGRAPH_OPS, fusion.operations())
-      .set(CUDNN_ATTR_OPERATIONGRAPH_HANDLE, CUDNN_TYPE_HANDLE, queue_.cudnn());
+  graph.link(CUDNN_ATTR_OPERATIONGRAPH_OPS, fusion.graph->operations())
+      .set(CUDNN_ATTR_OPERATIONGRAPH_HANDLE, CUDNN_TYPE_HANDLE, cudnn);
   if (!graph.try_finalise()) return {};
   std::vector<Algorithm> found;
   std::set<std::string> tried;
@@ -83,30 +80,22 @@ std::vector<Algorithm> AlgorithmFinder::search(const Fusion& fusion, std::size_t
       if (found.size() == most) break;
       const Descriptor engine = engine_of(configuration);
       const std::string name = name_of(configuration, engine);
-      if (!is_exact_enough(engine) || !tried.insert(name).second) continue;
+      if (!is_exact_enough(engine, limits) || !tried.insert(name).second) continue;
       if (needs_compiling(engine) && (compiled || !found.empty())) continue;
       Descriptor plan(CUDNN_BACKEND_EXECUTION_PLAN_DESCRIPTOR);
       plan.link(CUDNN_ATTR_EXECUTION_PLAN_ENGINE_CONFIG, configuration)
-          .set(CUDNN_ATTR_EXECUTION_PLAN_HANDLE, CUDNN_TYPE_HANDLE, queue_.cudnn());
+          .set(CUDNN_ATTR_EXECUTION_PLAN_HANDLE, CUDNN_TYPE_HANDLE, cudnn);
       if (!plan.try_finalise()) continue;
       const std::int64_t bytes = plan.read_integer(CUDNN_ATTR_EXECUTION_PLAN_WORKSPACE_SIZE);
-      if (bytes > workspace_budget_) continue;
-      found.push_back({name, plan, bytes});
+      if (bytes > limits.workspace_bytes) continue;
+      found.push_back(
+          {name, bytes,
+           [plan](const Fusion& own, const Bindings& at, const MathLibraries& on,
+                  Address workspace) { own.graph->execute(plan, at, on.dnn(), workspace); }});
       compiled = compiled || needs_compiling(engine);
     }
   }
   return found;
-}
-
-bool AlgorithmFinder::is_exact_enough(const Descriptor& engine) const {
-  const auto notes = engine.read<cudnnBackendNumericalNote_t>(
-      CUDNN_ATTR_ENGINE_NUMERICAL_NOTE, CUDNN_TYPE_NUMERICAL_NOTE, CUDNN_NUMERICAL_NOTE_TYPE_COUNT);
-  return std::ranges::none_of(notes, [&](cudnnBackendNumericalNote_t note) {
-    return note == CUDNN_NUMERICAL_NOTE_DOWN_CONVERT_INPUTS ||
-           (note == CUDNN_NUMERICAL_NOTE_NONDETERMINISTIC && repeatable_) ||
-           note == CUDNN_NUMERICAL_NOTE_REDUCED_PRECISION_REDUCTION ||
-           (note == CUDNN_NUMERICAL_NOTE_TENSOR_CORE && precision_ == Precision::kFp32);
-  });
 }
 
 }  // namespace cnnbench::gpu

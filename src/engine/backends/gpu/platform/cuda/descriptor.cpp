@@ -1,5 +1,7 @@
 #include "engine/backends/gpu/platform/cuda/descriptor.hpp"
 
+#include <fmt/core.h>
+
 namespace cnnbench::gpu {
 namespace {
 
@@ -14,7 +16,7 @@ std::vector<cudnnBackendDescriptor_t> handles(const std::vector<Descriptor>& des
 Descriptor::Descriptor(cudnnBackendDescriptorType_t type) {
   cudnnBackendDescriptor_t handle = nullptr;
   check(cudnnBackendCreateDescriptor(type, &handle), "make a descriptor");
-  state_->handle.reset(handle);
+  state_->handle = {handle, cudnnBackendDestroyDescriptor};
 }
 
 Descriptor& Descriptor::link(Name name, const std::vector<Descriptor>& others) {

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
-#include "engine/backends/gpu/queue.hpp"
+#include "engine/backends/gpu/platform/cuda/check.hpp"
+#include "engine/backends/gpu/platform/runtime.hpp"
 
 namespace cnnbench::gpu {
 
@@ -14,7 +16,7 @@ class Descriptor {
 
   explicit Descriptor(cudnnBackendDescriptorType_t type);
 
-  cudnnBackendDescriptor_t get() const { return state_->handle.get(); }
+  cudnnBackendDescriptor_t get() const { return state_->handle; }
 
   template <class T>
   Descriptor& set(Name name, Type type, const std::vector<T>& values) {
@@ -47,7 +49,7 @@ class Descriptor {
  private:
   struct State {
     std::vector<Descriptor> linked;
-    Owned<cudnnBackendDescriptor_t, cudnnBackendDestroyDescriptor> handle;
+    Handle handle;
   };
 
   Descriptor& set_values(Name name, Type type, std::int64_t count, const void* values);

@@ -1,7 +1,8 @@
 #include "engine/backends/gpu/platform/device.hpp"
 
 #include "base/process.hpp"
-#include "engine/backends/gpu/platform/runtime.hpp"
+#include "engine/backends/gpu/platform/cuda/check.hpp"
+#include "engine/backends/gpu/platform/libraries.hpp"
 
 namespace cnnbench::gpu {
 namespace {
@@ -17,11 +18,11 @@ int count_gpus() {
   const cudaError_t status = cudaGetDeviceCount(&count);
   if (status == cudaSuccess) return count;
   if (status == cudaErrorNoDevice) return 0;
-  if (driver_api_version().empty())
+  if (kDriver.version().empty())
     throw UnavailableError("no GPU can be used: this node has no NVIDIA driver");
   if (status == cudaErrorInsufficientDriver) {
     throw UnavailableError("the GPU driver serves CUDA {}, which is too old for this build's {}",
-                           driver_api_version(), runtime_version());
+                           kDriver.version(), kRuntime.version());
   }
   throw UnavailableError("no GPU can be used: {}", cudaGetErrorString(status));
 }
@@ -82,7 +83,8 @@ Card current_card() {
   return describe_card(id);
 }
 
-std::string runtime_version() { return version_text(cudaRuntimeGetVersion); }
-std::string driver_api_version() { return version_text(cudaDriverGetVersion); }
+const Library kRuntime{"cuda", "CUDA", [] { return version_text(cudaRuntimeGetVersion); }};
+const Library kDriver{"cuda_driver", "CUDA driver",
+                      [] { return version_text(cudaDriverGetVersion); }};
 
 }  // namespace cnnbench::gpu

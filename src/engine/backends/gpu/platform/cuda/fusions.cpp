@@ -1,5 +1,7 @@
 #include "engine/backends/gpu/platform/fusions.hpp"
 
+#include "engine/backends/gpu/platform/cuda/operation_graph.hpp"
+
 namespace cnnbench::gpu {
 namespace {
 
@@ -70,7 +72,7 @@ ConvolutionNames names_of(Kind pass) {
           CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_FILTER_BETA};
 }
 
-void add_convolution(Fusion& fusion, const Plan& plan, const Operation& op, Kind pass,
+void add_convolution(OperationGraph& graph, const Plan& plan, const Operation& op, Kind pass,
                      const Descriptor& y) {
   Window window = evened(plan, op);
   Dimensions in = dimensions_of(plan, op.inputs[0]);
@@ -97,16 +99,16 @@ void add_convolution(Fusion& fusion, const Plan& plan, const Operation& op, Kind
           .finalise();
   const ConvolutionNames names = names_of(pass);
   const Slot input = pass == Kind::kLinearInputGradient ? Slot::kDx : Slot::kX;
-  const Descriptor x = fusion.tensor(input, in, type_of(plan));
-  const Descriptor weights = fusion.tensor(Slot::kWeights, filters, type_of(plan));
-  fusion.add(Descriptor(names.operation)
-                 .link(names.settings, settings)
-                 .link(names.x, x)
-                 .link(names.weights, weights)
-                 .link(names.y, y)
-                 .set(names.alpha, CUDNN_TYPE_FLOAT, 1.0F)
-                 .set(names.beta, CUDNN_TYPE_FLOAT, 0.0F),
-             text_of(name_of(pass), window));
+  const Descriptor x = graph.tensor(input, in, type_of(plan));
+  const Descriptor weights = graph.tensor(Slot::kWeights, filters, type_of(plan));
+  graph.add(Descriptor(names.operation)
+                .link(names.settings, settings)
+                .link(names.x, x)
+                .link(names.weights, weights)
+                .link(names.y, y)
+                .set(names.alpha, CUDNN_TYPE_FLOAT, 1.0F)
+                .set(names.beta, CUDNN_TYPE_FLOAT, 0.0F),
+            text_of(name_of(pass), window));
 }
 
 Descriptor pooling_settings(const Window& window, bool maximum) {
@@ -131,19 +133,19 @@ struct PoolingPass {
 };
 
 Fusion pooling_pass(const Plan& plan, const Operation& op, const PoolingPass& pass) {
-  Fusion fusion;
+  OperationGraph graph;
   const Window window = evened(plan, op);
   const Dimensions out = dimensions_of(plan, op.output);
   Descriptor operation(pass.operation);
   operation.set(pass.alpha, CUDNN_TYPE_DOUBLE, 1.0).set(pass.beta, CUDNN_TYPE_DOUBLE, 0.0);
   operation.link(pass.settings, pooling_settings(window, op.kind == Kind::kMaxPool));
   operation.link(pass.x,
-                 fusion.tensor(pass.x_slot, dimensions_of(plan, op.inputs[0]), type_of(plan)));
-  operation.link(pass.y, fusion.tensor(pass.y_slot, out, type_of(plan)));
+                 graph.tensor(pass.x_slot, dimensions_of(plan, op.inputs[0]), type_of(plan)));
+  operation.link(pass.y, graph.tensor(pass.y_slot, out, type_of(plan)));
   if (op.side != kNoBuffer)
-    operation.link(pass.winners, fusion.tensor(Slot::kWinners, out, CUDNN_DATA_INT8));
-  fusion.add(operation, text_of(name_of(op.kind), window));
-  return fusion;
+    operation.link(pass.winners, graph.tensor(Slot::kWinners, out, CUDNN_DATA_INT8));
+  graph.add(operation, text_of(name_of(op.kind), window));
+  return graph.fusion();
 }
 
 }  // namespace
@@ -162,33 +164,33 @@ Window excess_padding(const Plan& plan, const Operation& forward) {
 }
 
 Fusion convolution(const Plan& plan, const Operation& forward, Kind pass) {
-  Fusion fusion;
+  OperationGraph graph;
   const Slot output = pass == Kind::kLinear ? Slot::kY : Slot::kDy;
-  add_convolution(fusion, plan, forward, pass,
-                  fusion.tensor(output, dimensions_of(plan, forward.output), type_of(plan)));
-  return fusion;
+  add_convolution(graph, plan, forward, pass,
+                  graph.tensor(output, dimensions_of(plan, forward.output), type_of(plan)));
+  return graph.fusion();
 }
 
 Fusion convolution_with_bias(const Plan& plan, const Operation& forward) {
-  Fusion fusion;
+  OperationGraph graph;
   const Dimensions out = dimensions_of(plan, forward.output);
-  const Descriptor y = fusion.tensor(Slot::kY, out, type_of(plan));
-  const Descriptor bias = fusion.tensor(Slot::kBias, per_channel(out), type_of(plan));
-  const Descriptor convolved = fusion.passing(out, CUDNN_DATA_FLOAT);
-  const Descriptor biased = forward.relu ? fusion.passing(out, CUDNN_DATA_FLOAT) : y;
-  add_convolution(fusion, plan, forward, Kind::kLinear, convolved);
-  fusion.add_pointwise(CUDNN_POINTWISE_ADD, {convolved, bias}, biased);
-  if (forward.relu) fusion.add_pointwise(CUDNN_POINTWISE_RELU_FWD, {biased}, y);
-  return fusion;
+  const Descriptor y = graph.tensor(Slot::kY, out, type_of(plan));
+  const Descriptor bias = graph.tensor(Slot::kBias, per_channel(out), type_of(plan));
+  const Descriptor convolved = graph.passing(out, CUDNN_DATA_FLOAT);
+  const Descriptor biased = forward.relu ? graph.passing(out, CUDNN_DATA_FLOAT) : y;
+  add_convolution(graph, plan, forward, Kind::kLinear, convolved);
+  graph.add_pointwise(CUDNN_POINTWISE_ADD, {convolved, bias}, biased);
+  if (forward.relu) graph.add_pointwise(CUDNN_POINTWISE_RELU_FWD, {biased}, y);
+  return graph.fusion();
 }
 
 Fusion norm(const Plan& plan, const Operation& forward) {
-  Fusion fusion;
+  OperationGraph graph;
   const Dimensions all = dimensions_of(plan, forward.output);
   const cudnnDataType_t type = type_of(plan);
   const bool residual = forward.inputs.size() > 1;
-  const Descriptor y = fusion.tensor(Slot::kY, all, type);
-  Descriptor value = residual || forward.relu ? fusion.passing(all, type) : y;
+  const Descriptor y = graph.tensor(Slot::kY, all, type);
+  Descriptor value = residual || forward.relu ? graph.passing(all, type) : y;
   Descriptor operation(CUDNN_BACKEND_OPERATION_NORM_FORWARD_DESCRIPTOR);
   for (const auto& [name, slot] :
        {std::pair{CUDNN_ATTR_OPERATION_NORM_FWD_SCALE_DESC, Slot::kScale},
@@ -199,42 +201,42 @@ Fusion norm(const Plan& plan, const Operation& forward) {
         {CUDNN_ATTR_OPERATION_NORM_FWD_INPUT_RUNNING_VAR_DESC, Slot::kRunningVariance},
         {CUDNN_ATTR_OPERATION_NORM_FWD_OUTPUT_RUNNING_MEAN_DESC, Slot::kNewRunningMean},
         {CUDNN_ATTR_OPERATION_NORM_FWD_OUTPUT_RUNNING_VAR_DESC, Slot::kNewRunningVariance}}) {
-    operation.link(name, fusion.tensor(slot, per_channel(all), CUDNN_DATA_FLOAT));
+    operation.link(name, graph.tensor(slot, per_channel(all), CUDNN_DATA_FLOAT));
   }
   const auto epsilon = static_cast<float>(plan.graph.nodes[forward.node].epsilon);
   operation.set(CUDNN_ATTR_OPERATION_NORM_FWD_MODE, CUDNN_TYPE_NORM_MODE, CUDNN_BATCH_NORM)
       .set(CUDNN_ATTR_OPERATION_NORM_FWD_PHASE, CUDNN_TYPE_NORM_FWD_PHASE, CUDNN_NORM_FWD_TRAINING)
-      .link(CUDNN_ATTR_OPERATION_NORM_FWD_XDESC, fusion.tensor(Slot::kX, all, type))
+      .link(CUDNN_ATTR_OPERATION_NORM_FWD_XDESC, graph.tensor(Slot::kX, all, type))
       .link(CUDNN_ATTR_OPERATION_NORM_FWD_YDESC, value)
-      .link(CUDNN_ATTR_OPERATION_NORM_FWD_EPSILON_DESC, fusion.constant(Slot::kEpsilon, epsilon))
+      .link(CUDNN_ATTR_OPERATION_NORM_FWD_EPSILON_DESC, graph.constant(Slot::kEpsilon, epsilon))
       .link(CUDNN_ATTR_OPERATION_NORM_FWD_EXP_AVG_FACTOR_DESC,
-            fusion.constant(Slot::kAverageShare, 1 - kRunningAverageDecay));
-  fusion.add(operation, "norm");
+            graph.constant(Slot::kAverageShare, 1 - kRunningAverageDecay));
+  graph.add(operation, "norm");
   if (residual) {
-    const Descriptor sum = forward.relu ? fusion.passing(all, type) : y;
-    fusion.add_pointwise(CUDNN_POINTWISE_ADD, {value, fusion.tensor(Slot::kResidual, all, type)},
-                         sum);
+    const Descriptor sum = forward.relu ? graph.passing(all, type) : y;
+    graph.add_pointwise(CUDNN_POINTWISE_ADD, {value, graph.tensor(Slot::kResidual, all, type)},
+                        sum);
     value = sum;
   }
   if (forward.relu) {
-    fusion.add_pointwise(CUDNN_POINTWISE_RELU_FWD, {value}, y);
-    const Descriptor zero = fusion.constant(Slot::kZero, 0);
-    fusion.add_pointwise(CUDNN_POINTWISE_CMP_GT, {y, zero},
-                         fusion.tensor(Slot::kMask, all, CUDNN_DATA_BOOLEAN));
+    graph.add_pointwise(CUDNN_POINTWISE_RELU_FWD, {value}, y);
+    const Descriptor zero = graph.constant(Slot::kZero, 0);
+    graph.add_pointwise(CUDNN_POINTWISE_CMP_GT, {y, zero},
+                        graph.tensor(Slot::kMask, all, CUDNN_DATA_BOOLEAN));
   }
-  return fusion;
+  return graph.fusion();
 }
 
 Fusion norm_gradient(const Plan& plan, const Operation& forward) {
-  Fusion fusion;
+  OperationGraph graph;
   const Dimensions all = dimensions_of(plan, forward.output);
   const cudnnDataType_t type = type_of(plan);
-  Descriptor dy = fusion.tensor(Slot::kDy, all, type);
+  Descriptor dy = graph.tensor(Slot::kDy, all, type);
   if (forward.relu) {
-    const Descriptor gated = forward.inputs.size() > 1 ? fusion.tensor(Slot::kGated, all, type)
-                                                       : fusion.passing(all, type);
-    fusion.add_pointwise(CUDNN_POINTWISE_MUL,
-                         {dy, fusion.tensor(Slot::kMask, all, CUDNN_DATA_BOOLEAN)}, gated);
+    const Descriptor gated = forward.inputs.size() > 1 ? graph.tensor(Slot::kGated, all, type)
+                                                       : graph.passing(all, type);
+    graph.add_pointwise(CUDNN_POINTWISE_MUL,
+                        {dy, graph.tensor(Slot::kMask, all, CUDNN_DATA_BOOLEAN)}, gated);
     dy = gated;
   }
   Descriptor operation(CUDNN_BACKEND_OPERATION_NORM_BACKWARD_DESCRIPTOR);
@@ -244,14 +246,14 @@ Fusion norm_gradient(const Plan& plan, const Operation& forward) {
         {CUDNN_ATTR_OPERATION_NORM_BWD_INV_VARIANCE_DESC, Slot::kInverseDeviation},
         {CUDNN_ATTR_OPERATION_NORM_BWD_DSCALE_DESC, Slot::kScaleGradient},
         {CUDNN_ATTR_OPERATION_NORM_BWD_DBIAS_DESC, Slot::kBiasGradient}}) {
-    operation.link(name, fusion.tensor(slot, per_channel(all), CUDNN_DATA_FLOAT));
+    operation.link(name, graph.tensor(slot, per_channel(all), CUDNN_DATA_FLOAT));
   }
   operation.set(CUDNN_ATTR_OPERATION_NORM_BWD_MODE, CUDNN_TYPE_NORM_MODE, CUDNN_BATCH_NORM)
       .link(CUDNN_ATTR_OPERATION_NORM_BWD_DYDESC, dy)
-      .link(CUDNN_ATTR_OPERATION_NORM_BWD_XDESC, fusion.tensor(Slot::kX, all, type))
-      .link(CUDNN_ATTR_OPERATION_NORM_BWD_DXDESC, fusion.tensor(Slot::kDx, all, type));
-  fusion.add(operation, "norm_gradient");
-  return fusion;
+      .link(CUDNN_ATTR_OPERATION_NORM_BWD_XDESC, graph.tensor(Slot::kX, all, type))
+      .link(CUDNN_ATTR_OPERATION_NORM_BWD_DXDESC, graph.tensor(Slot::kDx, all, type));
+  graph.add(operation, "norm_gradient");
+  return graph.fusion();
 }
 
 Fusion pooling(const Plan& plan, const Operation& forward) {

@@ -2,7 +2,7 @@
 
 namespace cnnbench::gpu {
 
-Descriptor Fusion::describe(Slot slot, Dimensions dimensions, cudnnDataType_t type) {
+Descriptor OperationGraph::describe(Slot slot, Dimensions dimensions, cudnnDataType_t type) {
   constexpr std::int64_t kAlignment = 32;
   const auto [n, h, w, c] = dimensions;
   largest_tensor_ = std::max(largest_tensor_, n * h * w * c);
@@ -15,18 +15,18 @@ Descriptor Fusion::describe(Slot slot, Dimensions dimensions, cudnnDataType_t ty
       .set(CUDNN_ATTR_TENSOR_BYTE_ALIGNMENT, CUDNN_TYPE_INT64, kAlignment);
 }
 
-Descriptor Fusion::tensor(Slot slot, Dimensions dimensions, cudnnDataType_t type) {
+Descriptor OperationGraph::tensor(Slot slot, Dimensions dimensions, cudnnDataType_t type) {
   slots_.push_back(slot);
   return describe(slot, dimensions, type).finalise();
 }
 
-Descriptor Fusion::passing(Dimensions dimensions, cudnnDataType_t type) {
+Descriptor OperationGraph::passing(Dimensions dimensions, cudnnDataType_t type) {
   return describe(static_cast<Slot>(next_virtual_++), dimensions, type)
       .set(CUDNN_ATTR_TENSOR_IS_VIRTUAL, CUDNN_TYPE_BOOLEAN, true)
       .finalise();
 }
 
-Descriptor Fusion::constant(Slot slot, float value) {
+Descriptor OperationGraph::constant(Slot slot, float value) {
   slots_.push_back(slot);
   constants_[slot] = value;
   return describe(slot, {1, 1, 1, 1}, CUDNN_DATA_FLOAT)
@@ -34,13 +34,13 @@ Descriptor Fusion::constant(Slot slot, float value) {
       .finalise();
 }
 
-void Fusion::add(Descriptor operation, std::string_view settings) {
+void OperationGraph::add(Descriptor operation, std::string_view settings) {
   operations_.push_back(operation.finalise());
   key_ += fmt::format("{}; ", settings);
 }
 
-void Fusion::add_pointwise(cudnnPointwiseMode_t mode, const std::vector<Descriptor>& inputs,
-                           const Descriptor& output) {
+void OperationGraph::add_pointwise(cudnnPointwiseMode_t mode, const std::vector<Descriptor>& inputs,
+                                   const Descriptor& output) {
   Descriptor operation(CUDNN_BACKEND_OPERATION_POINTWISE_DESCRIPTOR);
   operation
       .link(CUDNN_ATTR_OPERATION_POINTWISE_PW_DESCRIPTOR,
@@ -54,7 +54,8 @@ void Fusion::add_pointwise(cudnnPointwiseMode_t mode, const std::vector<Descript
   add(operation, fmt::format("pointwise {}", static_cast<int>(mode)));
 }
 
-void Fusion::execute(const Descriptor& plan, const Bindings& bindings, const Queue& queue) const {
+void OperationGraph::execute(const Descriptor& plan, const Bindings& bindings, cudnnHandle_t cudnn,
+                             Address workspace) const {
   std::vector<const void*> addresses;
   for (const Slot slot : slots_) {
     const auto constant = constants_.find(slot);
@@ -65,10 +66,9 @@ void Fusion::execute(const Descriptor& plan, const Bindings& bindings, const Que
       Descriptor(CUDNN_BACKEND_VARIANT_PACK_DESCRIPTOR)
           .set(CUDNN_ATTR_VARIANT_PACK_UNIQUE_IDS, CUDNN_TYPE_INT64, slots_)
           .set(CUDNN_ATTR_VARIANT_PACK_DATA_POINTERS, CUDNN_TYPE_VOID_PTR, addresses)
-          .set(CUDNN_ATTR_VARIANT_PACK_WORKSPACE, CUDNN_TYPE_VOID_PTR,
-               queue.workspace().address().pointer)
+          .set(CUDNN_ATTR_VARIANT_PACK_WORKSPACE, CUDNN_TYPE_VOID_PTR, workspace.pointer)
           .finalise();
-  check(cudnnBackendExecute(queue.cudnn(), plan.get(), pack.get()), "run " + key_);
+  check(cudnnBackendExecute(cudnn, plan.get(), pack.get()), "run " + key_);
 }
 
 }  // namespace cnnbench::gpu

@@ -1,45 +1,15 @@
 #pragma once
 
-#include <map>
-
+#include "engine/backends/gpu/platform/algorithms.hpp"
 #include "engine/backends/gpu/platform/cuda/descriptor.hpp"
 
 namespace cnnbench::gpu {
 
-/// What each tensor of a fusion is. Its address is bound by this name.
-enum class Slot : std::int64_t {
-  kX = 1,
-  kY,
-  kWeights,
-  kBias,
-  kScale,
-  kResidual,
-  kMask,
-  kWinners,
-  kMean,
-  kInverseDeviation,
-  kRunningMean,
-  kRunningVariance,
-  kNewRunningMean,
-  kNewRunningVariance,
-  kDx,
-  kDy,
-  kGated,
-  kScaleGradient,
-  kBiasGradient,
-  kEpsilon,
-  kAverageShare,
-  kZero,
-  kFirstVirtual
-};
-
-using Bindings = std::map<Slot, Address>;
-
 /// In the order of memory: images (or filters), height, width, channels.
 using Dimensions = std::array<std::int64_t, 4>;
 
-/// A few operations for cuDNN to run as one.
-class Fusion {
+/// Describes a fusion in cuDNN's graph API.
+class OperationGraph {
  public:
   Descriptor tensor(Slot slot, Dimensions dimensions, cudnnDataType_t type);
   /// A value that passes between operations and never reaches memory.
@@ -51,13 +21,11 @@ class Fusion {
   void add_pointwise(cudnnPointwiseMode_t mode, const std::vector<Descriptor>& inputs,
                      const Descriptor& output);
 
-  /// Equal for fusions that can share an engine.
-  const std::string& key() const { return key_; }
+  Fusion fusion() const { return {key_, largest_tensor_, std::make_shared<OperationGraph>(*this)}; }
   const std::vector<Descriptor>& operations() const { return operations_; }
-  std::int64_t largest_tensor() const { return largest_tensor_; }
 
-  /// `bindings` may have slots that this fusion lacks.
-  void execute(const Descriptor& plan, const Bindings& bindings, const Queue& queue) const;
+  void execute(const Descriptor& plan, const Bindings& bindings, cudnnHandle_t cudnn,
+               Address workspace) const;
 
  private:
   Descriptor describe(Slot slot, Dimensions dimensions, cudnnDataType_t type);

@@ -2,14 +2,15 @@
 
 #include "base/error.hpp"
 #include "base/units.hpp"
+#include "engine/backends/gpu/platform/cuda/check.hpp"
 
 namespace cnnbench::gpu {
 namespace {
 
-cudaEvent_t make_event(unsigned flags) {
+Handle make_event(unsigned flags) {
   cudaEvent_t event = nullptr;
   check(cudaEventCreateWithFlags(&event, flags), "make an event");
-  return event;
+  return {event, cudaEventDestroy};
 }
 
 }  // namespace
@@ -28,13 +29,13 @@ Memory::Memory(std::int64_t bytes) : bytes_(bytes) {
   void* pointer = nullptr;
   if (bytes > 0)
     check(cudaMalloc(&pointer, bytes), "allocate " + format_bytes(static_cast<double>(bytes)));
-  memory_.reset(pointer);
+  memory_ = {pointer, cudaFree};
 }
 
 PinnedMemory pin(std::int64_t bytes) {
   void* pointer = nullptr;
   check(cudaHostAlloc(&pointer, bytes, cudaHostAllocPortable), "pin host memory");
-  return PinnedMemory(pointer);
+  return {pointer, cudaFreeHost};
 }
 
 std::int64_t free_memory() {
@@ -44,6 +45,13 @@ std::int64_t free_memory() {
   return static_cast<std::int64_t>(free);
 }
 
+int resident_blocks(const void* function, int threads) {
+  int blocks = 0;
+  check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, function, threads, 0),
+        "launch a kernel");
+  return blocks;
+}
+
 Stream::Stream(bool urgent) {
   int least = 0;
   int greatest = 0;
@@ -51,7 +59,7 @@ Stream::Stream(bool urgent) {
   cudaStream_t stream = nullptr;
   check(cudaStreamCreateWithPriority(&stream, cudaStreamNonBlocking, urgent ? greatest : least),
         "make a stream");
-  stream_.reset(stream);
+  stream_ = {stream, cudaStreamDestroy};
 }
 
 void Stream::synchronise() const { check(cudaStreamSynchronize(get()), "finish its work"); }
@@ -64,24 +72,21 @@ void Stream::start_copy(void* to, const void* from, std::int64_t bytes) const {
   check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, get()), "copy memory");
 }
 
-void Stream::copy(void* to, const void* from, std::int64_t bytes) const {
-  start_copy(to, from, bytes);
-  synchronise();
+void Stream::launch(const void* function, LaunchShape grid, LaunchShape block,
+                    void** arguments) const {
+  check(
+      cudaLaunchKernel(function, dim3(grid.x, grid.y), dim3(block.x, block.y), arguments, 0, get()),
+      "launch a kernel");
 }
 
 StreamEvent::StreamEvent() : event_(make_event(cudaEventDisableTiming)) {}
 
 void StreamEvent::record(const Stream& from) const {
-  check(cudaEventRecord(event_.get(), from.get()), "record an event");
+  check(cudaEventRecord(event_, from.get()), "record an event");
 }
 
 void StreamEvent::wait_in(const Stream& in) const {
-  check(cudaStreamWaitEvent(in.get(), event_.get(), 0), "wait for an event");
-}
-
-void StreamEvent::order(const Stream& first, const Stream& then) const {
-  send(first);
-  await(then);
+  check(cudaStreamWaitEvent(in.get(), event_, 0), "wait for an event");
 }
 
 Timestamp::Timestamp() : event_(make_event(cudaEventDefault)) {}
@@ -90,31 +95,21 @@ void Timestamp::take(const Stream& stream) const {
   cudaStreamCaptureStatus status{};
   check(cudaStreamIsCapturing(stream.get(), &status), "query a stream");
   const bool capturing = status == cudaStreamCaptureStatusActive;
-  check(cudaEventRecordWithFlags(event_.get(), stream.get(),
+  check(cudaEventRecordWithFlags(event_, stream.get(),
                                  capturing ? cudaEventRecordExternal : cudaEventRecordDefault),
         "record an event");
 }
 
 bool Timestamp::reached() const {
-  const cudaError_t status = cudaEventQuery(event_.get());
+  const cudaError_t status = cudaEventQuery(event_);
   if (status != cudaErrorNotReady) check(status, "finish its work");
   return status == cudaSuccess;
 }
 
 double Timestamp::seconds_since(const Timestamp& start) const {
   float milliseconds = 0;
-  check(cudaEventElapsedTime(&milliseconds, start.event_.get(), event_.get()), "read its clock");
+  check(cudaEventElapsedTime(&milliseconds, start.event_, event_), "read its clock");
   return milliseconds / 1e3;
-}
-
-double time_on(const Stream& stream, const std::function<void()>& work) {
-  const Timestamp start;
-  const Timestamp end;
-  start.take(stream);
-  work();
-  end.take(stream);
-  stream.synchronise();
-  return end.seconds_since(start);
 }
 
 CapturedGraph::CapturedGraph(const Stream& stream, const std::function<void()>& work) {
@@ -128,7 +123,7 @@ CapturedGraph::CapturedGraph(const Stream& stream, const std::function<void()>& 
   }
   cudaGraph_t captured = nullptr;
   const cudaError_t status = cudaStreamEndCapture(stream.get(), &captured);
-  const Owned<cudaGraph_t, cudaGraphDestroy> graph(captured);
+  const Handle graph(captured, cudaGraphDestroy);
   if (failure) {
     cudaGetLastError();
     std::rethrow_exception(failure);
@@ -137,12 +132,12 @@ CapturedGraph::CapturedGraph(const Stream& stream, const std::function<void()>& 
   cudaGraphExec_t ready = nullptr;
   check(cudaGraphInstantiateWithFlags(&ready, captured, cudaGraphInstantiateFlagUseNodePriority),
         "instantiate a graph");
-  graph_.reset(ready);
+  graph_ = {ready, cudaGraphExecDestroy};
   check(cudaGraphUpload(ready, stream.get()), "upload a graph");
 }
 
 void CapturedGraph::launch(const Stream& stream) const {
-  check(cudaGraphLaunch(graph_.get(), stream.get()), "launch a graph");
+  check(cudaGraphLaunch(graph_, stream.get()), "launch a graph");
 }
 
 }  // namespace cnnbench::gpu

@@ -1,0 +1,73 @@
+#include "engine/backends/gpu/platform/communicator.hpp"
+#include "engine/backends/gpu/platform/cuda/check.hpp"
+
+namespace cnnbench::gpu {
+namespace {
+
+std::string describe(ncclResult_t result) {
+  return fmt::format("{} {}", ncclGetErrorString(result), ncclGetLastError(nullptr));
+}
+
+ncclDataType_t nccl_type(DataType type) {
+  constexpr std::array kTypes{ncclFloat, ncclHalf, ncclBfloat16, ncclDouble, ncclInt, ncclChar};
+  return kTypes.at(static_cast<int>(type));
+}
+
+std::string nccl_version() {
+  int version = 0;
+  check(ncclGetVersion(&version), "tell its version");
+  return fmt::format("{}.{}.{}", version / 10000, version / 100 % 100, version % 100);
+}
+
+}  // namespace
+
+std::string make_rendezvous_id() {
+  ncclUniqueId id{};
+  check(ncclGetUniqueId(&id), "make an id");
+  return {id.internal, sizeof(id.internal)};
+}
+
+void check(ncclResult_t status, std::string_view action) {
+  if (status != ncclSuccess) throw Error("NCCL could not {}: {}", action, describe(status));
+}
+
+const Library kCollectives{"nccl", "NCCL", nccl_version};
+
+Handle GpuCommunicator::connect(const std::string& rendezvous_id, int rank, int count) {
+  ncclUniqueId id{};
+  rendezvous_id.copy(id.internal, sizeof(id.internal));
+  ncclComm_t communicator = nullptr;
+  check(ncclCommInitRank(&communicator, count, id, rank), "join the other GPUs");
+  // Unlike ncclCommDestroy, an abort does not wait for ranks that may have died.
+  return {communicator, ncclCommAbort};
+}
+
+void GpuCommunicator::sum(Address values, std::int64_t size, DataType type) const {
+  check(ncclAllReduce(values, values, size, nccl_type(type), ncclSum, communicator_, stream_.get()),
+        "sum");
+}
+
+void GpuCommunicator::sum_at(int owner, Address values, std::int64_t size, DataType type) const {
+  check(ncclReduce(values, values, size, nccl_type(type), ncclSum, owner, communicator_,
+                   stream_.get()),
+        "sum");
+}
+
+void GpuCommunicator::copy_from(int owner, Address values, std::int64_t size, DataType type) const {
+  check(ncclBroadcast(values, values, size, nccl_type(type), owner, communicator_, stream_.get()),
+        "broadcast");
+}
+
+void GpuCommunicator::together(const std::function<void()>& work) {
+  check(ncclGroupStart(), "begin a group");
+  work();
+  check(ncclGroupEnd(), "end a group");
+}
+
+std::string GpuCommunicator::failure() const {
+  ncclResult_t state = ncclSuccess;
+  check(ncclCommGetAsyncError(communicator_, &state), "report its state");
+  return state == ncclSuccess ? "" : describe(state);
+}
+
+}  // namespace cnnbench::gpu
