@@ -5,10 +5,10 @@
 #include <string>
 #include <vector>
 
+#include "engine/backends/cpu/exchange.hpp"
 #include "engine/backends/cpu/selection.hpp"
 #include "engine/backends/cpu/team.hpp"
 #include "engine/backends/session.hpp"
-#include "engine/collectives/exchange.hpp"
 
 namespace cnnbench::cpu {
 

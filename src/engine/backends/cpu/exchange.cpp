@@ -1,4 +1,4 @@
-#include "engine/collectives/exchange.hpp"
+#include "engine/backends/cpu/exchange.hpp"
 
 #include <algorithm>
 
