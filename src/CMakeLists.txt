@@ -19,10 +19,10 @@ add_folder(engine/collectives WITH base USES base EXCEPT alone.cpp mpi.cpp)
 add_folder(engine/data HOT USES engine/graph
   PUBLIC Threads::Threads
   PRIVATE JPEG::JPEG PNG::PNG)
-add_folder(engine/backends USES engine/data engine/plan EXCEPT reference/ cpu/ gpu/)
+add_folder(engine/backends USES engine/collectives engine/data engine/plan EXCEPT reference/ cpu/ gpu/)
 add_folder(engine/backends/reference HOT USES engine/backends
   PRIVATE OpenMP::OpenMP_CXX)
-add_folder(engine/backends/cpu HOT USES engine/collectives engine/backends
+add_folder(engine/backends/cpu HOT USES engine/backends
   EXCEPT onednn/adapter_v[^${DNNL_MAJOR}]
   PUBLIC DNNL OpenMP::OpenMP_CXX Threads::Threads
   PRIVATE hwy::hwy)

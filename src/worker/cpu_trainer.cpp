@@ -86,7 +86,7 @@ class CpuTrainer final : public Trainer {
     end["seconds_by_kind"] = seconds_by_kind(session_.plan(), seconds_);
     if (feed_) end["input"] = feed_->end_timing();
     if (ranks_) {
-      const GradientExchange* exchange = session_.exchange();
+      const cpu::Exchange* exchange = session_.exchange();
       end["communication"] = {
           {"wait_seconds", (waited() - waited_before_) / steps_},
           {"bytes_per_step", exchange != nullptr ? exchange->bytes_per_step() : 0},

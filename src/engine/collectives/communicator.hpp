@@ -1,11 +1,31 @@
 #pragma once
 
+#include <array>
+#include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 
 namespace cnnbench {
 
-/// The ranks of a data-parallel job. All make the same calls in the same order, one at a time.
+enum class DataType { kFloat, kHalf, kBfloat, kDouble, kInt, kChar };
+
+/// An array where the communicator works: on the host for MPI, and on its GPU for NCCL.
+struct ArrayView {
+  void* data;
+  std::int64_t size;
+  DataType type;
+
+  std::int64_t bytes() const {
+    constexpr std::array kBytes{4, 2, 2, 8, 4, 1};
+    return size * kBytes.at(static_cast<int>(type));
+  }
+  ArrayView part(std::int64_t begin, std::int64_t count) const {
+    return {static_cast<char*>(data) + ArrayView{data, begin, type}.bytes(), count, type};
+  }
+};
+
+/// The ranks of a job. All make the same calls in the same order, one at a time.
 class Communicator {
  public:
   Communicator() = default;
@@ -16,14 +36,16 @@ class Communicator {
   virtual int rank() const = 0;
   virtual int ranks() const = 0;
 
-  /// These three only start their work. The values must be left alone until `finish` returns.
-  virtual void start_sum(std::span<float> values) = 0;
-  virtual void start_sum_at(int owner, std::span<float> values) = 0;
-  virtual void start_copy_from(int owner, std::span<float> values) = 0;
-  /// Moves started work along, without waiting.
-  virtual void progress() = 0;
+  /// These three only start their work, which is in place. A reduction is a sum.
+  virtual void start_all_reduce(ArrayView values) = 0;
+  virtual void start_reduce(int root, ArrayView values) = 0;
+  virtual void start_broadcast(int root, ArrayView values) = 0;
+  /// Sends off all that `starts` starts, without waiting for it.
+  virtual void group(const std::function<void()>& starts) = 0;
+  /// Waits for all that was started.
   virtual void finish() = 0;
 
+  /// Of a few numbers on the host. It waits.
   virtual void sum(std::span<double> values) = 0;
 };
 

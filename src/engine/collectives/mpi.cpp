@@ -9,6 +9,14 @@
 namespace cnnbench {
 namespace {
 
+MPI_Datatype type_of(const ArrayView& values) {
+  if (values.type == DataType::kHalf || values.type == DataType::kBfloat)
+    throw UnavailableError("MPI has no 16-bit floats");
+  if (values.type == DataType::kFloat) return MPI_FLOAT;
+  if (values.type == DataType::kDouble) return MPI_DOUBLE;
+  return values.type == DataType::kInt ? MPI_INT : MPI_SIGNED_CHAR;
+}
+
 /// MPI's default handler ends the process on any error, so no call here has a result to check.
 class MpiCommunicator final : public Communicator {
  public:
@@ -29,23 +37,26 @@ class MpiCommunicator final : public Communicator {
   int rank() const override { return rank_; }
   int ranks() const override { return ranks_; }
 
-  void start_sum(std::span<float> values) override {
-    MPI_Iallreduce(MPI_IN_PLACE, values.data(), count(values), MPI_FLOAT, MPI_SUM, MPI_COMM_WORLD,
-                   &requests_.emplace_back());
+  void start_all_reduce(ArrayView values) override {
+    MPI_Iallreduce(MPI_IN_PLACE, values.data, static_cast<int>(values.size), type_of(values),
+                   MPI_SUM, MPI_COMM_WORLD, &requests_.emplace_back());
   }
 
-  void start_sum_at(int owner, std::span<float> values) override {
-    const bool own = owner == rank_;
-    MPI_Ireduce(own ? MPI_IN_PLACE : values.data(), own ? values.data() : nullptr, count(values),
-                MPI_FLOAT, MPI_SUM, owner, MPI_COMM_WORLD, &requests_.emplace_back());
+  void start_reduce(int root, ArrayView values) override {
+    const bool own = root == rank_;
+    MPI_Ireduce(own ? MPI_IN_PLACE : values.data, own ? values.data : nullptr,
+                static_cast<int>(values.size), type_of(values), MPI_SUM, root, MPI_COMM_WORLD,
+                &requests_.emplace_back());
   }
 
-  void start_copy_from(int owner, std::span<float> values) override {
-    MPI_Ibcast(values.data(), count(values), MPI_FLOAT, owner, MPI_COMM_WORLD,
+  void start_broadcast(int root, ArrayView values) override {
+    MPI_Ibcast(values.data, static_cast<int>(values.size), type_of(values), root, MPI_COMM_WORLD,
                &requests_.emplace_back());
   }
 
-  void progress() override {
+  // MPI moves work along only while it is being called, so an empty group helps too.
+  void group(const std::function<void()>& starts) override {
+    starts();
     int done = 0;
     if (!requests_.empty())
       MPI_Testall(count(requests_), requests_.data(), &done, MPI_STATUSES_IGNORE);

@@ -67,11 +67,9 @@ void CpuSession::join(Communicator& ranks, bool shards_update) {
   ranks.sum(total);
   if (total[0] != order * ranks.ranks())
     throw UnavailableError("the ranks differ in their instruction set or oneDNN");
-  exchange_ = std::make_unique<GradientExchange>(
+  exchange_ = std::make_unique<Exchange>(
       ranks, std::span(storage_->all_gradients(), parameters.size()), parameters, shards_update);
-  storage_->updated.clear();
-  for (const auto& bucket : exchange_->own_buckets())
-    storage_->updated.push_back({bucket.begin, bucket.begin + bucket.size});
+  storage_->updated = exchange_->own_ranges();
   final_gradients_ = count_final_gradients(plan_, storage_->map());
 }
 
@@ -124,7 +122,7 @@ void CpuSession::make_kernels() {
 
 void CpuSession::run_operation(int id, int team) {
   // Only the team of all cores talks to other ranks, so calls to MPI never overlap.
-  GradientExchange* exchange = team == 0 ? exchange_.get() : nullptr;
+  Exchange* exchange = team == 0 ? exchange_.get() : nullptr;
   const bool updates = plan_.operations[id].kind == Kind::kUpdate;
   if (exchange != nullptr && updates) exchange->before_update();
   const double start = monotonic_seconds();

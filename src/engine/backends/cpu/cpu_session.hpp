@@ -54,7 +54,7 @@ class CpuSession final : public Session {
   bool parameters_are_finite();
   std::uint64_t parameters_checksum() const;
   /// Null unless gradients are shared with other ranks.
-  const GradientExchange* exchange() const { return exchange_.get(); }
+  const Exchange* exchange() const { return exchange_.get(); }
 
   /// All that trains, in the kernels' order.
   std::span<float> flat_parameters() const { return storage_->all_trainable(); }
@@ -93,7 +93,7 @@ class CpuSession final : public Session {
   std::vector<Timing> timings_;
   Watcher watcher_;
   std::multimap<int, int> watched_;
-  std::unique_ptr<GradientExchange> exchange_;
+  std::unique_ptr<Exchange> exchange_;
   std::vector<std::int64_t> final_gradients_;  ///< after each operation, from the arena's start
   std::vector<std::unique_ptr<Team>> teams_;
 };

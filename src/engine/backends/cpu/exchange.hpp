@@ -1,52 +1,38 @@
 #pragma once
 
-#include <cstdint>
-#include <vector>
+#include "engine/backends/cpu/team.hpp"
+#include "engine/collectives/buckets.hpp"
 
-#include "engine/collectives/communicator.hpp"
+namespace cnnbench::cpu {
 
-namespace cnnbench {
-
-/// Sums a flat array of gradients over all ranks, bucket by bucket, while the backward pass fills
-/// it.
-class GradientExchange {
+/// Sums the gradients over all ranks during the backward pass, and counts the time lost to that.
+class Exchange {
  public:
-  struct Bucket {
-    std::int64_t begin;
-    std::int64_t size;
-    int owner;
-  };
+  Exchange(Communicator& ranks, std::span<float> gradients, std::span<float> parameters,
+           bool sharded);
 
-  /// If `sharded`, only a bucket's owner gets its sum, updates it, and sends the parameters back.
-  GradientExchange(Communicator& ranks, std::span<float> gradients, std::span<float> parameters,
-                   bool sharded);
-
-  /// The buckets that this rank must update.
-  std::vector<Bucket> own_buckets() const;
+  /// The parameters that this rank must update.
+  std::vector<Range> own_ranges() const;
 
   /// Says that the first `count` gradients are final.
   void offer(std::int64_t count);
   void before_update();
   void after_update();
   /// Gives every rank the sums that only their owners have.
-  void gather_gradients();
+  void gather_gradients() { copy_from_owners(gradients_); }
 
   double wait_seconds() const { return wait_seconds_; }
-  /// The size of what is summed and sent back, whatever route the library takes.
-  std::int64_t bytes_per_step() const {
-    return (sharded_ ? 2 : 1) * static_cast<std::int64_t>(gradients_.size_bytes());
-  }
+  std::int64_t bytes_per_step() const { return buckets_.bytes_per_step(); }
 
  private:
-  void copy_from_owners(std::span<float> values);
+  void copy_from_owners(ArrayView values);
+  void timed(const std::function<void()>& work);
 
   Communicator& ranks_;
-  std::span<float> gradients_;
-  std::span<float> parameters_;
-  bool sharded_;
-  std::vector<Bucket> buckets_;
-  std::size_t started_ = 0;
+  ArrayView gradients_;
+  ArrayView parameters_;
+  GradientBuckets buckets_;
   double wait_seconds_ = 0;
 };
 
-}  // namespace cnnbench
+}  // namespace cnnbench::cpu

@@ -2,6 +2,7 @@
 
 #include "engine/backends/gpu/platform/communicator.hpp"
 #include "engine/backends/gpu/storage.hpp"
+#include "engine/collectives/buckets.hpp"
 
 namespace cnnbench::gpu {
 
@@ -9,8 +10,7 @@ namespace cnnbench::gpu {
 /// the few others at its end.
 class Exchange {
  public:
-  /// If `sharded`, only a bucket's owner gets its sum, updates it, and sends the weights back.
-  Exchange(const Storage& storage, const GpuCommunicator& ranks, bool sharded);
+  Exchange(const Storage& storage, GpuCommunicator& ranks, bool sharded);
 
   Shard shard() const;
 
@@ -23,22 +23,18 @@ class Exchange {
   /// Gives every rank the sums and the fp32 weights that only their owners have.
   void gather(const Stream& stream);
 
-  /// The size of what is summed and sent back, whatever route the library takes.
-  std::int64_t bytes_per_step() const;
+  std::int64_t bytes_per_step() const {
+    return buckets_.bytes_per_step() + vector_gradients().bytes();
+  }
 
  private:
-  /// Calls `visit(owner, address, size)` for the buckets of `weights` in a range of elements.
-  template <class Visit>
-  void for_each_bucket(Address weights, std::int64_t begin, std::int64_t end, Visit visit) const;
-  void send_until(std::int64_t end);
+  ArrayView weights_at(void* start) const;
+  ArrayView vector_gradients() const;
   void between(const Stream& stream, const std::function<void()>& work);
 
   const Storage& storage_;
-  const GpuCommunicator& ranks_;
-  bool sharded_;
-  DataType type_;
-  std::int64_t bucket_size_;
-  std::int64_t sent_ = 0;
+  GpuCommunicator& ranks_;
+  GradientBuckets buckets_;
   StreamEvent event_;
 };
 

@@ -25,7 +25,7 @@ void GpuCommunicator::sum(std::span<double> values) {
   const auto bytes = static_cast<std::int64_t>(values.size_bytes());
   std::memcpy(staging_.get(), values.data(), bytes);
   stream_.start_copy(small_.address(), staging_.get(), bytes);
-  sum(small_.address(), std::ssize(values), DataType::kDouble);
+  start_all_reduce({small_.address(), std::ssize(values), DataType::kDouble});
   stream_.start_copy(staging_.get(), small_.address(), bytes);
   finish();
   std::memcpy(values.data(), staging_.get(), bytes);
@@ -35,7 +35,7 @@ std::string GpuCommunicator::text_of_first(std::string text) {
   if (std::ssize(text) >= kSmallBytes) throw Error("{} bytes are too many to share", text.size());
   text.resize(kSmallBytes);
   stream_.copy(small_.address(), text.data(), kSmallBytes);
-  copy_from(0, small_.address(), kSmallBytes, DataType::kChar);
+  start_broadcast(0, {small_.address(), kSmallBytes, DataType::kChar});
   stream_.start_copy(staging_.get(), small_.address(), kSmallBytes);
   finish();
   return static_cast<const char*>(staging_.get());
@@ -49,7 +49,7 @@ double GpuCommunicator::measure_bandwidth() {
   const Timestamp end;
   stream_.clear(values);
   for (int run = 0; run <= kRuns; ++run) {
-    sum(values.address(), kBytes / sizeof(float), DataType::kFloat);
+    start_all_reduce({values.address(), kBytes / sizeof(float), DataType::kFloat});
     if (run == 0) start.take(stream_);  // the first connects, and waits for the last rank
   }
   end.take(stream_);

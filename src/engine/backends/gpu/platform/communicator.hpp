@@ -1,36 +1,32 @@
 #pragma once
 
 #include <atomic>
-#include <span>
 
 #include "engine/backends/gpu/platform/libraries.hpp"
+#include "engine/collectives/communicator.hpp"
 
 namespace cnnbench::gpu {
-
-enum class DataType { kFloat, kHalf, kBfloat, kDouble, kInt, kChar };
 
 /// What all ranks must hold to find each other. One of them makes it.
 std::string make_rendezvous_id();
 
 /// One GPU's place among those of a job. Collectives run on a stream of their own.
-class GpuCommunicator {
+class GpuCommunicator final : public Communicator {
  public:
   /// Returns once all have come. Work that takes over `patience` seconds counts as stuck.
   GpuCommunicator(const std::string& rendezvous_id, int rank, int count, double patience);
 
-  int rank() const { return rank_; }
-  int count() const { return count_; }
+  int rank() const override { return rank_; }
+  int ranks() const override { return count_; }
   const Stream& stream() const { return stream_; }
 
-  // These only start their work, which is in place.
-  void sum(Address values, std::int64_t size, DataType type) const;
-  void sum_at(int owner, Address values, std::int64_t size, DataType type) const;
-  void copy_from(int owner, Address values, std::int64_t size, DataType type) const;
-  /// Sends the collectives that `work` starts as one.
-  static void together(const std::function<void()>& work);
+  void start_all_reduce(ArrayView values) override;
+  void start_reduce(int root, ArrayView values) override;
+  void start_broadcast(int root, ArrayView values) override;
+  void group(const std::function<void()>& starts) override;
+  void finish() override;
+  void sum(std::span<double> values) override;
 
-  // These wait.
-  void sum(std::span<double> values);
   std::string text_of_first(std::string text);
   /// The bytes that are summed in a second, in a large buffer.
   double measure_bandwidth();
@@ -46,7 +42,6 @@ class GpuCommunicator {
   static Handle connect(const std::string& rendezvous_id, int rank, int count);
   /// Empty unless a collective has failed.
   std::string failure() const;
-  void finish();
 
   int rank_;
   int count_;

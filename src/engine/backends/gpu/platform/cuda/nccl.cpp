@@ -42,25 +42,27 @@ Handle GpuCommunicator::connect(const std::string& rendezvous_id, int rank, int 
   return {communicator, ncclCommAbort};
 }
 
-void GpuCommunicator::sum(Address values, std::int64_t size, DataType type) const {
-  check(ncclAllReduce(values, values, size, nccl_type(type), ncclSum, communicator_, stream_.get()),
+void GpuCommunicator::start_all_reduce(ArrayView values) {
+  const auto [data, size, type] = values;
+  check(ncclAllReduce(data, data, size, nccl_type(type), ncclSum, communicator_, stream_.get()),
         "sum");
 }
 
-void GpuCommunicator::sum_at(int owner, Address values, std::int64_t size, DataType type) const {
-  check(ncclReduce(values, values, size, nccl_type(type), ncclSum, owner, communicator_,
-                   stream_.get()),
+void GpuCommunicator::start_reduce(int root, ArrayView values) {
+  const auto [data, size, type] = values;
+  check(ncclReduce(data, data, size, nccl_type(type), ncclSum, root, communicator_, stream_.get()),
         "sum");
 }
 
-void GpuCommunicator::copy_from(int owner, Address values, std::int64_t size, DataType type) const {
-  check(ncclBroadcast(values, values, size, nccl_type(type), owner, communicator_, stream_.get()),
+void GpuCommunicator::start_broadcast(int root, ArrayView values) {
+  const auto [data, size, type] = values;
+  check(ncclBroadcast(data, data, size, nccl_type(type), root, communicator_, stream_.get()),
         "broadcast");
 }
 
-void GpuCommunicator::together(const std::function<void()>& work) {
+void GpuCommunicator::group(const std::function<void()>& starts) {
   check(ncclGroupStart(), "begin a group");
-  work();
+  starts();
   check(ncclGroupEnd(), "end a group");
 }
 
