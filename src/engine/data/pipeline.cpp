@@ -1,10 +1,10 @@
 #include "engine/data/pipeline.hpp"
 
-#include <sched.h>
 #include <sys/resource.h>
 
 #include <ctime>
 
+#include "base/affinity.hpp"
 #include "base/units.hpp"
 #include "engine/data/transform.hpp"
 
@@ -22,13 +22,6 @@ double thread_fetched_bytes() {
   rusage usage{};
   getrusage(RUSAGE_THREAD, &usage);
   return kBlockBytes * static_cast<double>(usage.ru_inblock);
-}
-
-void pin_reader(int cpu) {
-  cpu_set_t set{};
-  CPU_SET(cpu, &set);
-  if (sched_setaffinity(0, sizeof(set), &set) != 0)
-    throw Error("cannot put a reader on CPU {}: {}", cpu, last_system_error());
 }
 
 }  // namespace
@@ -70,7 +63,8 @@ Pipeline::Pipeline(const Dataset& dataset, PipelineOptions options)
 
 void Pipeline::read(const std::stop_token& stop, int reader) {
   pthread_setname_np(pthread_self(), "reader");
-  if (options_.pinned) pin_reader(options_.cpus[reader]);
+  if (const int cpu = options_.cpus[reader]; options_.pinned && !pin_this_thread({cpu}))
+    throw Error("cannot put a reader on CPU {}: {}", cpu, last_system_error());
   const std::int64_t readers = std::ssize(options_.cpus);
   const std::int64_t index = options_.rank * readers + reader;
   SampleStream stream(dataset_, index, options_.ranks * readers);

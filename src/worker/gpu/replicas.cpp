@@ -1,21 +1,10 @@
 #include "worker/gpu/replicas.hpp"
 
-#include <sched.h>
-
+#include "base/affinity.hpp"
 #include "system/placement.hpp"
 #include "worker/gpu/shared_files.hpp"
 
 namespace cnnbench {
-namespace {
-
-void confine_thread(const std::vector<int>& cpus) {
-  cpu_set_t set{};
-  for (const int cpu : cpus) CPU_SET(cpu, &set);
-  if (sched_setaffinity(0, sizeof(set), &set) != 0)
-    throw Error("cannot put a GPU's thread on CPUs {}: {}", format_cpus(cpus), last_system_error());
-}
-
-}  // namespace
 
 Replicas::Replicas(const Job& job, fs::path folder)
     : job_(job),
@@ -31,7 +20,10 @@ Replicas::Replicas(const Job& job, fs::path folder)
     replicas_.push_back(std::move(replica));
   }
   on_all([&](Replica& replica) {
-    if (job.pinned || job.hybrid) confine_thread(replica.cpus);
+    if ((job.pinned || job.hybrid) && !pin_this_thread(replica.cpus)) {
+      throw Error("cannot put a GPU's thread on CPUs {}: {}", format_cpus(replica.cpus),
+                  last_system_error());
+    }
     gpu::use_gpu(replica.gpu);
   });
 }

@@ -1,35 +1,13 @@
 #include "engine/backends/cpu/team.hpp"
 
-#include <sched.h>
-
-#include <array>
 #include <atomic>
 #include <utility>
 
+#include "base/affinity.hpp"
 #include "base/error.hpp"
 
 namespace cnnbench::cpu {
 namespace {
-
-/// Room for the 8,192 CPUs that Linux allows; one `cpu_set_t` holds 1,024.
-using CpuMask = std::array<cpu_set_t, 8>;
-
-bool pin_this_thread(int cpu) {
-  if (cpu == kAnyCpu) return true;
-  CpuMask mask{};
-  CPU_SET_S(cpu, sizeof mask, mask.data());
-  return sched_setaffinity(0, sizeof mask, mask.data()) == 0;
-}
-
-std::vector<int> cpus_of_this_thread() {
-  CpuMask mask{};
-  sched_getaffinity(0, sizeof mask, mask.data());
-  std::vector<int> cpus;
-  for (int cpu = 0; cpu < CPU_SETSIZE * std::ssize(mask); ++cpu) {
-    if (CPU_ISSET_S(cpu, sizeof mask, mask.data())) cpus.push_back(cpu);
-  }
-  return cpus;
-}
 
 // Training on one batch drives gradients towards denormal numbers, which some CPUs handle slowly.
 void flush_denormals() {
@@ -86,7 +64,7 @@ void Team::pin_new_threads() const {
     if (omp_get_thread_num() == 0) threads = omp_get_num_threads();
     if (pinned_to != cpu) {
       flush_denormals();
-      if (pin_this_thread(cpu)) {
+      if (cpu == kAnyCpu || pin_this_thread({cpu})) {
         pinned_to = cpu;
       } else {
         refused_cpu = cpu;
