@@ -2,7 +2,7 @@
 
 #include "schema/events.hpp"
 #include "schema/job.hpp"
-#include "worker/trainer.hpp"
+#include "worker/workloads/workload.hpp"
 
 namespace cnnbench {
 

@@ -4,7 +4,7 @@
 
 #include "engine/collectives/communicator.hpp"
 #include "schema/job.hpp"
-#include "worker/trainer.hpp"
+#include "worker/workloads/workload.hpp"
 
 namespace cnnbench {
 

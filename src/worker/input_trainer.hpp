@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "schema/job.hpp"
-#include "worker/trainer.hpp"
+#include "worker/workloads/workload.hpp"
 
 namespace cnnbench {
 

@@ -1,6 +1,6 @@
 #include <nlohmann/json.hpp>
 
-#include "worker/gpu_trainer.hpp"
+#include "worker/workloads/gpu.hpp"
 
 namespace cnnbench {
 namespace {

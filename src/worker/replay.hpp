@@ -1,6 +1,6 @@
 #pragma once
 
-#include "worker/trainer.hpp"
+#include "worker/workloads/workload.hpp"
 
 namespace cnnbench {
 

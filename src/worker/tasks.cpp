@@ -7,10 +7,10 @@
 #include "system/limits.hpp"
 #include "worker/benchmark.hpp"
 #include "worker/cpu_trainer.hpp"
-#include "worker/gpu_trainer.hpp"
 #include "worker/input_trainer.hpp"
 #include "worker/trace_check.hpp"
 #include "worker/tracing.hpp"
+#include "worker/workloads/gpu.hpp"
 
 namespace cnnbench {
 namespace {

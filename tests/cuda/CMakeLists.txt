@@ -1,7 +1,7 @@
 # gpu-tests runs on a GPU as it is, and here with the stand-in preloaded.
 add_executable(gpu-tests operations_test.cpp planning_test.cpp stand_in_test.cpp training_test.cpp)
 target_compile_options(gpu-tests PRIVATE ${CNNBENCH_COLD})
-target_link_libraries(gpu-tests PRIVATE test_comparison cnnbench_worker_gpu cnnbench_engine_models GTest::gmock_main)
+target_link_libraries(gpu-tests PRIVATE test_comparison cnnbench_worker_workloads_gpu cnnbench_engine_models GTest::gmock_main)
 
 set(folder ${PROJECT_BINARY_DIR}/stand-in)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${folder})

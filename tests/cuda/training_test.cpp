@@ -5,7 +5,7 @@
 #include <future>
 
 #include "cuda/gpu.hpp"
-#include "worker/gpu/cpu_share.hpp"
+#include "worker/workloads/gpu/cpu_share.hpp"
 
 namespace cnnbench::testing {
 namespace {

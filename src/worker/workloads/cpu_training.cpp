@@ -7,9 +7,9 @@
 #include "engine/backends/cpu/cpu_session.hpp"
 #include "engine/backends/cpu/isa.hpp"
 #include "system/limits.hpp"
-#include "worker/barrier_meter.hpp"
-#include "worker/description.hpp"
-#include "worker/feed.hpp"
+#include "worker/workloads/barrier_meter.hpp"
+#include "worker/workloads/description.hpp"
+#include "worker/workloads/feed.hpp"
 
 namespace cnnbench {
 namespace {

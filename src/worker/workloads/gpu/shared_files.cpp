@@ -1,4 +1,4 @@
-#include "worker/gpu/shared_files.hpp"
+#include "worker/workloads/gpu/shared_files.hpp"
 
 #include <nlohmann/json.hpp>
 #include <thread>

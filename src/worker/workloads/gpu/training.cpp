@@ -1,14 +1,14 @@
-#include "worker/gpu_trainer.hpp"
+#include "worker/workloads/gpu.hpp"
 
 #include <nlohmann/json.hpp>
 
 #include "base/units.hpp"
 #include "engine/backends/gpu/ceilings.hpp"
 #include "system/placement.hpp"
-#include "worker/description.hpp"
-#include "worker/feed.hpp"
-#include "worker/gpu/cpu_share.hpp"
-#include "worker/gpu/replicas.hpp"
+#include "worker/workloads/description.hpp"
+#include "worker/workloads/feed.hpp"
+#include "worker/workloads/gpu/cpu_share.hpp"
+#include "worker/workloads/gpu/replicas.hpp"
 
 namespace cnnbench {
 namespace {

@@ -1,4 +1,4 @@
-#include "worker/barrier_meter.hpp"
+#include "worker/workloads/barrier_meter.hpp"
 
 #include <link.h>
 #include <ucontext.h>

@@ -4,7 +4,7 @@
 
 #include "base/files.hpp"
 #include "schema/job.hpp"
-#include "worker/trainer.hpp"
+#include "worker/workloads/workload.hpp"
 
 // Each worker program links one definition of these. All but the GPU worker's refuse.
 namespace cnnbench {

@@ -1,8 +1,8 @@
-#include "worker/gpu/replicas.hpp"
+#include "worker/workloads/gpu/replicas.hpp"
 
 #include "base/affinity.hpp"
 #include "system/placement.hpp"
-#include "worker/gpu/shared_files.hpp"
+#include "worker/workloads/gpu/shared_files.hpp"
 
 namespace cnnbench {
 

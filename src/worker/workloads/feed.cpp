@@ -1,4 +1,4 @@
-#include "worker/feed.hpp"
+#include "worker/workloads/feed.hpp"
 
 #include <nlohmann/json.hpp>
 #include <set>

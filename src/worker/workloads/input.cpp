@@ -4,8 +4,8 @@
 
 #include "base/units.hpp"
 #include "worker/cpu_trainer.hpp"
-#include "worker/description.hpp"
-#include "worker/feed.hpp"
+#include "worker/workloads/description.hpp"
+#include "worker/workloads/feed.hpp"
 
 namespace cnnbench {
 namespace {

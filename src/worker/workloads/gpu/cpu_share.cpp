@@ -1,4 +1,4 @@
-#include "worker/gpu/cpu_share.hpp"
+#include "worker/workloads/gpu/cpu_share.hpp"
 
 #include <cmath>
 

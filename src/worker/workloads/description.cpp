@@ -1,4 +1,4 @@
-#include "worker/description.hpp"
+#include "worker/workloads/description.hpp"
 
 #include <unistd.h>
 
