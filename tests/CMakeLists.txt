@@ -18,6 +18,7 @@ endfunction()
 
 find_mirrored(sources *_test.cpp)
 add_executable(unit-tests ${sources} ../src/engine/collectives/alone.cpp ../src/worker/no_gpu.cpp)
+target_compile_definitions(unit-tests PRIVATE CNNBENCH_TESTS="${CMAKE_CURRENT_SOURCE_DIR}")
 target_compile_options(unit-tests PRIVATE ${CNNBENCH_COLD})
 target_compile_definitions(unit-tests PRIVATE CNNBENCH_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_link_libraries(unit-tests PRIVATE cnnbench_cli test_comparison GTest::gmock_main cnnbench_worker

@@ -6,35 +6,43 @@
 
 #include "base/units.hpp"
 #include "worker/replay.hpp"
+#include "worker/step_groups.hpp"
 
 namespace cnnbench {
 namespace {
 
+bool has_diverged(const Step& step) { return step.loss && !std::isfinite(*step.loss); }
+
 class Benchmark {
  public:
-  Benchmark(const Job& job, Trainer& trainer, EventWriter& events)
-      : job_(job), trainer_(trainer), events_(events) {}
+  Benchmark(const Job& job, Workload& workload, EventWriter& events)
+      : job_(job), workload_(workload), events_(events) {}
 
-  void run() {
+  std::optional<Totals> run() {
     for (int count = 0; count < job_.num_warmup_batches; ++count) {
-      if (!report("warmup_step", step())) return;
+      if (!report("warmup_step", step())) return std::nullopt;
     }
     if (job_.duration_seconds > 0) prepare_replay();
-    trainer_.begin_timing();
-    sharing_seconds_ = 0;
+    workload_.begin_timing();
+    totals_ = {};
     events_.write("timed_begin", clocks());
     start_ = monotonic_seconds();
-    while (job_.num_batches == kAutomaticSteps ? !told_to_stop_ : steps_ < job_.num_batches) {
-      ++steps_;
-      const Trainer::Step done = step();
-      if (!(job_.duration_seconds > 0 ? add_to_group(done) : report("step", done))) return;
+    while (job_.num_batches == kAutomaticSteps ? !told_to_stop_
+                                               : totals_.steps < job_.num_batches) {
+      const Step done = step();
+      if (!(job_.duration_seconds > 0 ? add_to_group(done) : report("step", done)))
+        return std::nullopt;
     }
-    finish();
+    Json end = clocks();
+    workload_.end_timing(totals_, end);
+    if (replay_) end["replayed_steps"] = replay_->replayed_steps();
+    events_.write("timed_end", end);
+    return totals_;
   }
 
  private:
   void prepare_replay() {
-    if (auto start = trainer_.checkpoint()) {
+    if (auto start = workload_.checkpoint()) {
       replay_.emplace(std::move(*start));
     } else {
       events_.write(
@@ -47,9 +55,13 @@ class Benchmark {
   double elapsed() const { return start_ ? monotonic_seconds() - *start_ : 0; }
 
   /// Ranks share the loss, and rank 0's word on when to stop and when to begin replaying.
-  Trainer::Step step() {
+  Step step() {
     constexpr double kLongestRound = 10;
-    auto [loss, seconds] = trainer_.step();
+    Step done = workload_.step();
+    ++totals_.steps;
+    totals_.count += done.count;
+    totals_.seconds += done.seconds;
+    const double loss = done.loss.value_or(0);
     std::array<double, 3> shared{loss / job_.recipe.ranks, 0, 0};
     if (job_.num_batches == kAutomaticSteps && job_.recipe.rank == 0 && start_) {
       const double duration = job_.duration_seconds;
@@ -58,78 +70,53 @@ class Benchmark {
     }
     if (job_.recipe.ranks > 1) {
       const double start = monotonic_seconds();
-      trainer_.sum_over_processes(shared);
+      workload_.sum_over_processes(shared);
       const double sharing = monotonic_seconds() - start;
-      sharing_seconds_ += sharing;
-      seconds += sharing;
+      totals_.sharing_seconds += sharing;
+      done.seconds += sharing;
     }
     told_to_stop_ = shared[1] > 0;
     if (replay_) replay_->check(loss, shared[2] > 0, elapsed());
-    return {shared[0], seconds};
+    if (done.loss) done.loss = shared[0];
+    return done;
   }
 
-  /// Returns whether the loss is finite.
-  bool report(const char* event, const Trainer::Step& done, Json fields = Json::object()) {
+  /// These two return whether to go on.
+  bool report(const char* event, const Step& done, Json fields = Json::object()) {
     fields["seconds"] = done.seconds;
-    if (job_.recipe.mode != Mode::kInput) fields["loss"] = done.loss;
+    if (done.loss) fields["loss"] = *done.loss;
     events_.write(event, fields);
-    return std::isfinite(done.loss);
+    return !has_diverged(done);
   }
 
-  /// A burn-in reports the means of groups of steps, which all have the size of the first.
-  bool add_to_group(const Trainer::Step& done) {
-    group_seconds_ += done.seconds;
-    if (group_size_ == 0 && elapsed() >= job_.group_seconds()) group_size_ = steps_;
-    if (!std::isfinite(done.loss)) return report("step", done, {{"count", steps_ - reported_}});
-    if (steps_ != reported_ + group_size_) return true;
-    reported_ = steps_;
-    return report("step",
-                  {done.loss, std::exchange(group_seconds_, 0) / static_cast<double>(group_size_)},
-                  {{"count", group_size_}, {"elapsed", elapsed()}});
-  }
-
-  void finish() {
-    Json end = clocks();
-    end.update(trainer_.end_timing());
-    if (end.contains("communication")) {
-      Json& waited = end["communication"]["wait_seconds"];
-      waited = waited.get<double>() + sharing_seconds_ / static_cast<double>(steps_);
-    }
-    if (replay_) end["replayed_steps"] = replay_->replayed_steps();
-    if (const int skipped = end.value("skipped_steps", 0); skipped > 0) {
-      const std::string text =
-          fmt::format("fp16 overflowed in {} of the {} timed steps, which therefore made no update",
-                      skipped, steps_);
-      events_.write("warning", {{"text", text}});
-    }
-    events_.write("timed_end", end);
-    if (job_.task == Task::kProfile)
-      events_.write("measured", {{"operations", trainer_.profile()}});
+  bool add_to_group(Step done) {
+    if (has_diverged(done)) return report("step", done, {{"count", groups_.unreported() + 1}});
+    const std::optional<double> mean = groups_.add(done.seconds, elapsed());
+    if (!mean) return true;
+    done.seconds = *mean;
+    return report("step", done, {{"count", groups_.size()}, {"elapsed", elapsed()}});
   }
 
   Json clocks() {
     return {{"clock_seconds", monotonic_seconds()},
             {"cpu_seconds", static_cast<double>(std::clock()) / CLOCKS_PER_SEC},
-            {"affinity", trainer_.read_affinity()}};
+            {"affinity", workload_.read_affinity()}};
   }
 
   const Job& job_;
-  Trainer& trainer_;
+  Workload& workload_;
   EventWriter& events_;
   std::optional<double> start_;  ///< of the timed steps
-  std::int64_t steps_ = 0;
+  Totals totals_;
   bool told_to_stop_ = false;
-  double sharing_seconds_ = 0;
   std::optional<Replay> replay_;
-  std::int64_t group_size_ = 0;
-  std::int64_t reported_ = 0;
-  double group_seconds_ = 0;
+  StepGroups groups_{job_.group_seconds()};
 };
 
 }  // namespace
 
-void run_benchmark(const Job& job, Trainer& trainer, EventWriter& events) {
-  Benchmark(job, trainer, events).run();
+std::optional<Totals> run_benchmark(const Job& job, Workload& workload, EventWriter& events) {
+  return Benchmark(job, workload, events).run();
 }
 
 }  // namespace cnnbench

@@ -6,7 +6,8 @@
 
 namespace cnnbench {
 
-/// Runs and reports the warm-up and the timed steps.
-void run_benchmark(const Job& job, Trainer& trainer, EventWriter& events);
+/// Runs and reports the warm-up and the timed steps. Gives nothing if they ended early, in a loss
+/// that is not finite.
+std::optional<Totals> run_benchmark(const Job& job, Workload& workload, EventWriter& events);
 
 }  // namespace cnnbench

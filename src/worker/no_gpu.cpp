@@ -1,6 +1,7 @@
 #include <nlohmann/json.hpp>
 
-#include "worker/workloads/gpu.hpp"
+#include "worker/tasks.hpp"
+#include "worker/workloads/catalogue.hpp"
 
 namespace cnnbench {
 namespace {
@@ -9,7 +10,8 @@ namespace {
 
 }  // namespace
 
-std::unique_ptr<Trainer> make_gpu_trainer(const Job& /*job*/, const fs::path& /*folder*/) {
+std::unique_ptr<Workload> prepare_gpu_training(const Job& /*job*/, const fs::path& /*folder*/,
+                                               EventWriter& /*events*/) {
   refuse();
 }
 

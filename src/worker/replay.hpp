@@ -4,7 +4,7 @@
 
 namespace cnnbench {
 
-/// Records a few steps, and then has the trainer repeat them over and over from the same state.
+/// Records a few steps, and then has the workload repeat them over and over from the same state.
 /// Sound hardware gives the same bits every time.
 class Replay {
  public:

@@ -2,15 +2,14 @@
 
 #include <nlohmann/json.hpp>
 
+#include "engine/backends/cpu/ceilings.hpp"
 #include "engine/backends/reference/reference.hpp"
 #include "engine/graph/graph_json.hpp"
 #include "system/limits.hpp"
 #include "worker/benchmark.hpp"
-#include "worker/cpu_trainer.hpp"
-#include "worker/input_trainer.hpp"
 #include "worker/trace_check.hpp"
 #include "worker/tracing.hpp"
-#include "worker/workloads/gpu.hpp"
+#include "worker/workloads/catalogue.hpp"
 
 namespace cnnbench {
 namespace {
@@ -21,13 +20,22 @@ void report_ready(const Job& job, EventWriter& events, const Json& engine) {
                          {"engine", engine}});
 }
 
+/// The FMA peak of the job's cores, and for `Task::kCeilings` their memory bandwidth.
+Json measure_cpus(const Job& job) {
+  cpu::Team team(job.cpus());
+  Json measured{{"flops_per_second", cpu::peak_flops_per_second(team)}};
+  if (job.task == Task::kCeilings)
+    measured["bytes_per_second"] = cpu::memory_bytes_per_second(team, available_memory());
+  return measured;
+}
+
 }  // namespace
 
 void run_job(const Job& job, const fs::path& folder, EventWriter& events) {
-  const bool on_gpu = job.device == Device::kGpu;
   if (job.task == Task::kPeak || job.task == Task::kCeilings) {
     report_ready(job, events, {{"name", "native"}});
-    return events.write("measured", on_gpu ? measure_gpu(job) : measure_cpus(job));
+    return events.write("measured",
+                        job.device == Device::kGpu ? measure_gpu(job) : measure_cpus(job));
   }
   if (job.task == Task::kReference) {
     const auto session = reference::make_session(job.graph, job.recipe, false, available_memory());
@@ -39,17 +47,18 @@ void run_job(const Job& job, const fs::path& folder, EventWriter& events) {
     report_ready(job, events, {{"name", "reference"}});
     return check_traces(job, folder.parent_path(), events);
   }
-  const auto trainer = job.recipe.mode == Mode::kInput ? make_input_trainer(job)
-                       : on_gpu                        ? make_gpu_trainer(job, folder)
-                                                       : make_cpu_trainer(job);
-  report_ready(job, events, trainer->describe());
-  if (job.task == Task::kTrace) return trace_steps(job, *trainer, folder, events);
-  if (!job.gives_gradients()) return run_benchmark(job, *trainer, events);
-  const double loss = trainer->step().loss;
-  trainer->for_each_share([&](const Share& share) {
-    if (share.first_image == job.recipe.rank * job.recipe.batch_size)
-      report_gradients(share.session, loss, events);
-  });
+  const auto workload = prepare_workload(job, folder, events);
+  report_ready(job, events, workload->describe());
+  auto* training = dynamic_cast<Training*>(workload.get());
+  if (job.gives_gradients()) {
+    if (training == nullptr) throw Error("mode {} has no gradients", name_of(job.recipe.mode));
+    return job.task == Task::kTrace ? trace_steps(job, *training, folder, events)
+                                    : verify_step(job, *training, events);
+  }
+  const std::optional<Totals> totals = run_benchmark(job, *workload, events);
+  if (!totals || job.task != Task::kProfile) return;
+  const Json operations = training != nullptr ? training->profile(*totals) : Json::array();
+  events.write("measured", {{"operations", operations}});
 }
 
 }  // namespace cnnbench

@@ -46,17 +46,25 @@ void report_gradients(Session& session, double loss, EventWriter& events) {
   events.write("verified", {{"loss", loss}, {"gradient_norms", norms}});
 }
 
-void trace_steps(const Job& job, Trainer& trainer, const fs::path& folder, EventWriter& events) {
+void verify_step(const Job& job, Training& training, EventWriter& events) {
+  const double loss = *training.step().loss;
+  training.for_each_share([&](const Share& share) {
+    if (share.first_image == job.recipe.rank * job.recipe.batch_size)
+      report_gradients(share.session, loss, events);
+  });
+}
+
+void trace_steps(const Job& job, Training& training, const fs::path& folder, EventWriter& events) {
   const int own_first_image = job.recipe.rank * job.recipe.batch_size;
   for (int step = 1; step <= job.num_batches; ++step) {
-    trainer.for_each_share([&](const Share& share) {
+    training.for_each_share([&](const Share& share) {
       share.session.watch([trace = Trace(folder, step, share.first_image)](int node, auto& values) {
         trace.write(Trace::output(node), values);
       });
     });
-    std::array loss{trainer.step().loss / job.recipe.ranks};
-    if (job.recipe.ranks > 1) trainer.sum_over_processes(loss);
-    trainer.for_each_share([&](const Share& share) {
+    std::array loss{*training.step().loss / job.recipe.ranks};
+    if (job.recipe.ranks > 1) training.sum_over_processes(loss);
+    training.for_each_share([&](const Share& share) {
       finish_trace(share, Trace(folder, step, share.first_image), loss[0]);
       if (step == 1 && share.first_image == own_first_image)
         report_gradients(share.session, loss[0], events);

@@ -6,9 +6,11 @@
 #include "base/random.hpp"
 #include "engine/backends/cases.hpp"
 #include "results/statistics/endurance.hpp"
+#include "schema/job.hpp"
 #include "system/fake_root.hpp"
 #include "system/sensors/cpu_sensors.hpp"
 #include "worker/replay.hpp"
+#include "worker/step_groups.hpp"
 
 namespace cnnbench::testing {
 namespace {
@@ -49,6 +51,19 @@ TEST(BurnIn, NoticesOtherWeightsBehindTheSameLoss) {
   ++weights;
   EXPECT_THAT([&] { replay.check(1, true, 0); },
               ::testing::ThrowsMessage<Error>(HasSubstr("steps 5 to 6")));
+}
+
+TEST(BurnIn, GroupsStepsAsThePythonRunnersDo) {
+  for (const Json& one : Json::parse(read_file(CNNBENCH_TESTS "/worker/step_groups.json"))) {
+    const Job job{.patience_seconds = one.at("patience"), .duration_seconds = one.at("duration")};
+    StepGroups groups(job.group_seconds());
+    std::vector<double> means;
+    for (double elapsed = 0; const double seconds : one.at("steps")) {
+      if (const auto mean = groups.add(seconds, elapsed += seconds)) means.push_back(*mean);
+    }
+    EXPECT_EQ(groups.size(), one.at("size")) << one;
+    EXPECT_EQ(Json(means), one.at("means")) << one;
+  }
 }
 
 /// Twenty minutes with 10% of noise, in which the rate falls to `later` of 100 at `change`.

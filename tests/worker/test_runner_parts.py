@@ -2,6 +2,7 @@
 
 import json
 import sys
+from types import SimpleNamespace
 
 import pytest
 
@@ -46,3 +47,21 @@ def test_they_hide_the_variables_that_the_native_worker_hides(user):
     assert [variables[name] != "v" for name in names] == [
         bool(SECRET.search(name)) for name in names
     ]
+
+
+def test_they_group_the_steps_of_a_burn_in_as_the_native_worker_does(user, monkeypatch):
+    import main
+    from job import Events
+
+    clock = SimpleNamespace(now=0)
+    monkeypatch.setattr(main, "time", SimpleNamespace(monotonic=lambda: clock.now))
+    for case in json.loads((user.root / "tests/worker/step_groups.json").read_text()):
+        settings = {"duration_seconds": case["duration"], "patience_seconds": case["patience"]}
+        events = Events(user.folder / case["why"])
+        burn_in = main.BurnIn(SimpleNamespace(settings=settings), events)
+        for seconds in case["steps"]:
+            clock.now += seconds
+            burn_in.report(seconds, loss=1)
+        groups = map(json.loads, events.path.read_text().splitlines())
+        wanted = [(case["size"], mean) for mean in case["means"]]
+        assert [(group["count"], group["seconds"]) for group in groups] == wanted, case["why"]

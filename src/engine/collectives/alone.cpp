@@ -2,6 +2,6 @@
 
 namespace cnnbench {
 
-std::unique_ptr<Communicator> join_ranks() { return nullptr; }
+std::unique_ptr<Communicator> start_mpi() { return nullptr; }
 
 }  // namespace cnnbench

@@ -6,6 +6,8 @@
 #include <memory>
 #include <span>
 
+#include "base/error.hpp"
+
 namespace cnnbench {
 
 enum class DataType { kFloat, kHalf, kBfloat, kDouble, kInt, kChar };
@@ -50,6 +52,17 @@ class Communicator {
 };
 
 /// Each worker program links one definition of this. The plain one gives null.
-std::unique_ptr<Communicator> join_ranks();
+std::unique_ptr<Communicator> start_mpi();
+
+/// Through MPI. Null for a job of one rank.
+inline std::unique_ptr<Communicator> join_ranks(int rank, int ranks) {
+  if (ranks == 1) return nullptr;
+  auto joined = start_mpi();
+  if (!joined || joined->ranks() != ranks || joined->rank() != rank) {
+    throw UnavailableError("the launcher started {} ranks, and the worker's MPI sees {}", ranks,
+                           joined ? joined->ranks() : 1);
+  }
+  return joined;
+}
 
 }  // namespace cnnbench

@@ -82,6 +82,6 @@ class MpiCommunicator final : public Communicator {
 
 }  // namespace
 
-std::unique_ptr<Communicator> join_ranks() { return std::make_unique<MpiCommunicator>(); }
+std::unique_ptr<Communicator> start_mpi() { return std::make_unique<MpiCommunicator>(); }
 
 }  // namespace cnnbench

@@ -74,7 +74,7 @@ def take_steps(
 
 
 class BurnIn:
-    """Reports the means of groups of steps, which all have the size of the first."""
+    """Reports the means of groups of steps, as the native worker's `StepGroups` does."""
 
     def __init__(self, job: Job, events: Events) -> None:
         self.events = events

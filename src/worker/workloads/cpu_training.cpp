@@ -1,15 +1,14 @@
-#include "worker/cpu_trainer.hpp"
-
 #include <nlohmann/json.hpp>
 
 #include "base/units.hpp"
-#include "engine/backends/cpu/ceilings.hpp"
 #include "engine/backends/cpu/cpu_session.hpp"
 #include "engine/backends/cpu/isa.hpp"
 #include "system/limits.hpp"
 #include "worker/workloads/barrier_meter.hpp"
+#include "worker/workloads/catalogue.hpp"
 #include "worker/workloads/description.hpp"
 #include "worker/workloads/feed.hpp"
+#include "worker/workloads/training.hpp"
 
 namespace cnnbench {
 namespace {
@@ -21,10 +20,10 @@ std::vector<std::vector<int>> pools_of(const Job& job) {
   return {job.pools.size(), std::vector<int>(threads, cpu::kAnyCpu)};
 }
 
-class CpuTrainer final : public Trainer {
+class CpuTraining final : public Training {
  public:
-  explicit CpuTrainer(const Job& job)
-      : ranks_(join_job(job)),
+  explicit CpuTraining(const Job& job)
+      : ranks_(join_ranks(job.recipe.rank, job.recipe.ranks)),
         feed_(job.data.empty() ? nullptr : std::make_unique<Feed>(job)),
         session_(job.graph, job.recipe,
                  {.pools = pools_of(job),
@@ -49,18 +48,16 @@ class CpuTrainer final : public Trainer {
 
   Step step() override {
     const double start = monotonic_seconds();
-    double waiting = 0;
     if (feed_) {
       const BatchView batch = feed_->pipeline(0).take();
-      waiting = monotonic_seconds() - start;
+      feed_->note_wait(monotonic_seconds() - start);
       session_.load(batch);
       feed_->pipeline(0).release();
     }
-    const Step done{session_.step(), monotonic_seconds() - start};
-    if (feed_) feed_->note_step(done.seconds, waiting);
+    const double loss = session_.step();
+    const Step done{monotonic_seconds() - start, session_.plan().recipe.batch_size, loss};
     for (std::size_t id = 0; id < seconds_.size(); ++id)
       seconds_[id] += session_.timings()[id].seconds;
-    ++steps_;
     return done;
   }
 
@@ -72,30 +69,25 @@ class CpuTrainer final : public Trainer {
 
   void begin_timing() override {
     seconds_.assign(session_.timings().size(), 0);
-    steps_ = 0;
     waited_before_ = waited();
     meter_.emplace(session_);
     if (feed_) feed_->begin_timing();
   }
 
-  Json end_timing() override {
-    for (double& seconds : seconds_) seconds /= steps_;
-    Json end;
+  void end_timing(const Totals& totals, Json& end) override {
+    for (double& seconds : seconds_) seconds /= static_cast<double>(totals.steps);
     if (const auto share = BarrierMeter::waiting_share()) end["barrier_share"] = *share;
     end["parameters_finite"] = session_.parameters_are_finite();
     end["seconds_by_kind"] = seconds_by_kind(session_.plan(), seconds_);
-    if (feed_) end["input"] = feed_->end_timing();
-    if (ranks_) {
-      const cpu::Exchange* exchange = session_.exchange();
-      end["communication"] = {
-          {"wait_seconds", (waited() - waited_before_) / steps_},
-          {"bytes_per_step", exchange != nullptr ? exchange->bytes_per_step() : 0},
-          {"weights_checksum", fmt::format("{:016x}", session_.parameters_checksum())}};
-    }
-    return end;
+    if (feed_) end["input"] = feed_->end_timing(totals);
+    if (!ranks_) return;
+    const cpu::Exchange* exchange = session_.exchange();
+    end["communication"] = describe_communication(
+        totals, waited() - waited_before_, exchange != nullptr ? exchange->bytes_per_step() : 0,
+        session_.parameters_checksum());
   }
 
-  Json profile() override {
+  Json profile(const Totals& /*totals*/) override {
     Json list = describe_operations(session_.plan(), implementations(), seconds_);
     const double origin = std::ranges::min(session_.timings(), {}, &cpu::Timing::start).start;
     for (std::size_t id = 0; const cpu::Timing& last : session_.timings()) {
@@ -124,33 +116,14 @@ class CpuTrainer final : public Trainer {
   cpu::CpuSession session_;
   std::optional<BarrierMeter> meter_;
   std::vector<double> seconds_;
-  int steps_ = 0;
   double waited_before_ = 0;
 };
 
 }  // namespace
 
-std::unique_ptr<Communicator> join_job(const Job& job) {
-  auto ranks = job.recipe.ranks > 1 ? join_ranks() : nullptr;
-  if (job.recipe.ranks > 1 &&
-      (!ranks || ranks->ranks() != job.recipe.ranks || ranks->rank() != job.recipe.rank)) {
-    throw UnavailableError("the launcher started {} ranks, and the worker's MPI sees {}",
-                           job.recipe.ranks, ranks ? ranks->ranks() : 1);
-  }
-  return ranks;
-}
-
-std::unique_ptr<Trainer> make_cpu_trainer(const Job& job) {
+std::unique_ptr<Workload> prepare_cpu_training(const Job& job) {
   cpu::require_precision(job.recipe.precision);
-  return std::make_unique<CpuTrainer>(job);
-}
-
-Json measure_cpus(const Job& job) {
-  cpu::Team team(job.cpus());
-  Json measured{{"flops_per_second", cpu::peak_flops_per_second(team)}};
-  if (job.task == Task::kCeilings)
-    measured["bytes_per_second"] = cpu::memory_bytes_per_second(team, available_memory());
-  return measured;
+  return std::make_unique<CpuTraining>(job);
 }
 
 }  // namespace cnnbench

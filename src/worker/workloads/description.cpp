@@ -78,4 +78,12 @@ Json describe_operations(const Plan& plan, const Implementations& implementation
   return list;
 }
 
+Json describe_communication(const Totals& totals, double waited_seconds,
+                            std::int64_t bytes_per_step, std::uint64_t weights_checksum) {
+  return {{"wait_seconds",
+           (waited_seconds + totals.sharing_seconds) / static_cast<double>(totals.steps)},
+          {"bytes_per_step", bytes_per_step},
+          {"weights_checksum", fmt::format("{:016x}", weights_checksum)}};
+}
+
 }  // namespace cnnbench

@@ -5,6 +5,7 @@
 
 #include "base/json.hpp"
 #include "engine/plan/plan.hpp"
+#include "worker/workloads/workload.hpp"
 
 namespace cnnbench {
 
@@ -20,5 +21,9 @@ Json seconds_by_kind(const Plan& plan, std::span<const double> seconds);
 /// Each operation's time and work, as if they had run one after another on one team.
 Json describe_operations(const Plan& plan, const Implementations& implementation,
                          std::span<const double> seconds);
+
+/// The `communication` of `timed_end`. `waited_seconds` is the sum over the timed steps.
+Json describe_communication(const Totals& totals, double waited_seconds,
+                            std::int64_t bytes_per_step, std::uint64_t weights_checksum);
 
 }  // namespace cnnbench

@@ -36,21 +36,14 @@ input::Effort Feed::effort() const {
 
 void Feed::begin_timing() {
   effort_before_ = effort();
-  steps_ = seconds_ = waiting_seconds_ = 0;
+  waiting_seconds_ = 0;
 }
 
-void Feed::note_step(double seconds, double waiting_seconds) {
-  ++steps_;
-  seconds_ += seconds;
-  waiting_seconds_ += waiting_seconds;
-}
-
-Json Feed::end_timing() const {
+Json Feed::end_timing(const Totals& totals) const {
   input::Effort spent = effort();
   if (spent.images > effort_before_.images) spent.add(effort_before_, -1);
   const auto readers = static_cast<double>(job_.reader_cpus.size());
   const std::size_t cores = std::set(job_.reader_cpus.begin(), job_.reader_cpus.end()).size();
-  const std::int64_t batch = job_.recipe.batch_size * std::ssize(pipelines_);
   const std::int64_t image_bytes = job_.graph.image().size() * sizeof(float) + sizeof(int);
   Json about{{"format", name_of(dataset_.format())},
              {"files", dataset_.file_count()},
@@ -63,9 +56,9 @@ Json Feed::end_timing() const {
              {"skipped", Json::object()}};
   if (job_.recipe.mode != Mode::kInput) {
     about["trainer_images_per_second"] =
-        steps_ * static_cast<double>(batch) / (seconds_ - waiting_seconds_);
-    about["input_wait_share"] = waiting_seconds_ / seconds_;
-    about["input_bytes_per_step"] = batch * image_bytes;
+        static_cast<double>(totals.count) / (totals.seconds - waiting_seconds_);
+    about["input_wait_share"] = waiting_seconds_ / totals.seconds;
+    about["input_bytes_per_step"] = totals.count / totals.steps * image_bytes;
   }
   // A kernel without this file counts no reads.
   if (fs::exists("/proc/self/io"))

@@ -3,6 +3,7 @@
 #include "base/json.hpp"
 #include "engine/data/pipeline.hpp"
 #include "schema/job.hpp"
+#include "worker/workloads/workload.hpp"
 
 namespace cnnbench {
 
@@ -19,9 +20,10 @@ class Feed {
   input::Pipeline& pipeline(int device) { return *pipelines_.at(device); }
 
   void begin_timing();
-  void note_step(double seconds, double waiting_seconds);
+  /// Of the time that a step took, this much went to waiting for images.
+  void note_wait(double seconds) { waiting_seconds_ += seconds; }
   /// The `input` of `timed_end`.
-  Json end_timing() const;
+  Json end_timing(const Totals& totals) const;
 
  private:
   input::Effort effort() const;
@@ -30,8 +32,6 @@ class Feed {
   input::Dataset dataset_;
   std::vector<std::unique_ptr<input::Pipeline>> pipelines_;
   input::Effort effort_before_;
-  double steps_ = 0;
-  double seconds_ = 0;
   double waiting_seconds_ = 0;
 };
 

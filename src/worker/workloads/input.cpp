@@ -1,27 +1,30 @@
-#include "worker/input_trainer.hpp"
-
 #include <nlohmann/json.hpp>
 
 #include "base/units.hpp"
-#include "worker/cpu_trainer.hpp"
+#include "engine/collectives/communicator.hpp"
+#include "worker/workloads/catalogue.hpp"
 #include "worker/workloads/description.hpp"
 #include "worker/workloads/feed.hpp"
 
 namespace cnnbench {
 namespace {
 
-class InputTrainer final : public Trainer {
+/// For `mode: input`: a step takes a batch and drops it.
+class InputReading final : public Workload {
  public:
-  explicit InputTrainer(const Job& job) : ranks_(join_job(job)), feed_(job) { feed_.start(1); }
+  explicit InputReading(const Job& job)
+      : ranks_(join_ranks(job.recipe.rank, job.recipe.ranks)), feed_(job) {
+    feed_.start(1);
+  }
 
   Json describe() const override { return describe_engine({}, {}); }
 
   // The readers work between steps too, so that time counts.
   Step step() override {
-    feed_.pipeline(0).take();
+    const std::int64_t images = std::ssize(feed_.pipeline(0).take().labels);
     feed_.pipeline(0).release();
     const double start = std::exchange(last_end_, monotonic_seconds());
-    return {0, last_end_ - start};
+    return {last_end_ - start, images};
   }
 
   void sum_over_processes(std::span<double> values) override {
@@ -29,14 +32,11 @@ class InputTrainer final : public Trainer {
     ranks_->sum(values);
     last_end_ += monotonic_seconds() - start;  // which the caller counts
   }
-  void for_each_share(const std::function<void(const Share&)>& /*visit*/) override {
-    throw Error("mode input has no gradients");
-  }
-  std::vector<std::vector<int>> read_affinity() override { return {}; }
+
   void begin_timing() override { feed_.begin_timing(); }
-  Json end_timing() override { return {{"input", feed_.end_timing()}}; }
-  Json profile() override { return Json::array(); }
-  std::optional<Checkpoint> checkpoint() override { return std::nullopt; }
+  void end_timing(const Totals& totals, Json& end) override {
+    end["input"] = feed_.end_timing(totals);
+  }
 
  private:
   std::unique_ptr<Communicator> ranks_;
@@ -46,8 +46,8 @@ class InputTrainer final : public Trainer {
 
 }  // namespace
 
-std::unique_ptr<Trainer> make_input_trainer(const Job& job) {
-  return std::make_unique<InputTrainer>(job);
+std::unique_ptr<Workload> prepare_input(const Job& job) {
+  return std::make_unique<InputReading>(job);
 }
 
 }  // namespace cnnbench

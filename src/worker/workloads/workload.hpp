@@ -1,60 +1,57 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <optional>
 #include <span>
 #include <vector>
 
 #include "base/json.hpp"
-#include "engine/backends/session.hpp"
 
 namespace cnnbench {
 
-/// A moment of training, to which it can return.
+struct Step {
+  double seconds;
+  std::int64_t count;            ///< of what this process got done, such as images
+  std::optional<double> loss{};  ///< the mean over those
+};
+
+/// The sums over the timed steps.
+struct Totals {
+  std::int64_t steps = 0;
+  std::int64_t count = 0;
+  double seconds = 0;
+  double sharing_seconds = 0;  ///< between steps, to agree with other processes
+};
+
+/// A state from which the same steps give the same bits.
 struct Checkpoint {
   std::function<void()> restore;
-  std::function<std::uint64_t()> checksum_now;  ///< of the weights
+  std::function<std::uint64_t()> checksum_now;  ///< of the state that steps have led to
 };
 
-/// A session, and its place in the batch of all ranks.
-struct Share {
-  Session& session;
-  int first_image = 0;
-  bool updates = true;  ///< else it is sent its weights, in the precision that the passes use
-};
-
-/// This process's part of a cell, on whichever devices it has, initialised and ready to step.
-class Trainer {
+/// This process's part of the work that a cell times. Its constructor prepares all, so that it is
+/// ready to step.
+class Workload {
  public:
-  struct Step {
-    double loss;  ///< the mean over this process's images
-    double seconds;
-  };
+  Workload() = default;
+  Workload(const Workload&) = delete;
+  Workload& operator=(const Workload&) = delete;
+  virtual ~Workload() = default;
 
-  Trainer() = default;
-  Trainer(const Trainer&) = delete;
-  Trainer& operator=(const Trainer&) = delete;
-  virtual ~Trainer() = default;
-
-  /// What really runs: the build, libraries, layout and kernels.
+  /// The `engine` of the event `ready`: the build, libraries and kernels that really run.
   virtual Json describe() const = 0;
-
   virtual Step step() = 0;
-  /// Only if the cell has other processes.
+  /// Called only if the cell has other processes.
   virtual void sum_over_processes(std::span<double> values) = 0;
-  /// Visits the sessions at once, each on a thread that may use it.
-  virtual void for_each_share(const std::function<void(const Share&)>& visit) = 0;
-  /// The CPUs that each thread may use.
-  virtual std::vector<std::vector<int>> read_affinity() = 0;
 
-  virtual void begin_timing() = 0;
-  /// Fields of the event `timed_end`, for the steps since.
-  virtual Json end_timing() = 0;
-  /// Each operation's mean time and its work.
-  virtual Json profile() = 0;
-
-  /// Nothing if its steps cannot be repeated.
-  virtual std::optional<Checkpoint> checkpoint() = 0;
+  virtual void begin_timing() {}
+  /// Adds its own fields to the event `timed_end`.
+  virtual void end_timing(const Totals& /*totals*/, Json& /*fields*/) {}
+  /// The CPUs that each of its computing threads may use.
+  virtual std::vector<std::vector<int>> read_affinity() { return {}; }
+  /// Nothing if a burn-in cannot replay its steps.
+  virtual std::optional<Checkpoint> checkpoint() { return std::nullopt; }
 };
 
 }  // namespace cnnbench

@@ -1,14 +1,15 @@
-#include "worker/workloads/gpu.hpp"
-
 #include <nlohmann/json.hpp>
 
 #include "base/units.hpp"
 #include "engine/backends/gpu/ceilings.hpp"
 #include "system/placement.hpp"
+#include "worker/tasks.hpp"
+#include "worker/workloads/catalogue.hpp"
 #include "worker/workloads/description.hpp"
 #include "worker/workloads/feed.hpp"
 #include "worker/workloads/gpu/cpu_share.hpp"
 #include "worker/workloads/gpu/replicas.hpp"
+#include "worker/workloads/training.hpp"
 
 namespace cnnbench {
 namespace {
@@ -22,9 +23,10 @@ double rate_of(int images, const std::function<void()>& step) {
   return kSteps * images / (monotonic_seconds() - start);
 }
 
-class GpuTrainer final : public Trainer {
+class GpuTraining final : public Training {
  public:
-  GpuTrainer(const Job& job, const fs::path& folder) : job_(job), replicas_(job, folder) {
+  GpuTraining(const Job& job, const fs::path& folder, EventWriter& events)
+      : job_(job), events_(events), replicas_(job, folder) {
     if (!job.data.empty()) feed_.emplace(job);
     const int batch = job.recipe.batch_size;
     const int given = job.hybrid ? balance() : 0;
@@ -41,7 +43,7 @@ class GpuTrainer final : public Trainer {
 
   Json describe() const override {
     Json engine = describe_engine(first().plan(), implementations());
-    engine.update({{"device_name", cards_[0]["name"]}, {"gpus", cards_}});
+    engine.update({{"device_name", gpu_name_}, {"gpus", cards_}});
     for (const gpu::Library& library :
          {gpu::kRuntime, gpu::kDriver, gpu::kDnn, gpu::kBlas, gpu::kCollectives})
       engine[library.key] = library.version();
@@ -66,18 +68,18 @@ class GpuTrainer final : public Trainer {
     });
     const double loss_of_cores = cores_ ? cores_->loss() : 0;  // waits for them
     const double wall = monotonic_seconds() - start;
-    Step done{0, 0};
+    double loss = 0;
+    double slowest = 0;
     double fastest = INFINITY;  // the others' time may include waiting for its GPU
     for (const auto& own : replicas_.all()) {
-      done = {done.loss + losses[place_of(*own)] / static_cast<double>(count),
-              std::max(done.seconds, own->session->step_seconds())};
+      loss += losses[place_of(*own)] / static_cast<double>(count);
+      slowest = std::max(slowest, own->session->step_seconds());
       fastest = std::min(fastest, own->session->step_seconds());
       waited_ += own->session->wait_seconds() / static_cast<double>(count);
     }
-    ++steps_;
-    if (feed_) feed_->note_step(wall, std::max(0.0, std::ranges::max(staging) - fastest));
-    if (cores_) done.loss = std::lerp(done.loss, loss_of_cores, cores_->share());
-    return {done.loss, cores_ || feed_ ? wall : done.seconds};
+    if (feed_) feed_->note_wait(std::max(0.0, std::ranges::max(staging) - fastest));
+    if (cores_) loss = std::lerp(loss, loss_of_cores, cores_->share());
+    return {cores_ || feed_ ? wall : slowest, job_.recipe.batch_size * std::ssize(losses), loss};
   }
 
   void sum_over_processes(std::span<double> values) override {
@@ -98,31 +100,33 @@ class GpuTrainer final : public Trainer {
   }
 
   void begin_timing() override {
-    steps_ = 0;
     waited_ = 0;
     skipped_before_ = first().skipped_steps();
     if (feed_) feed_->begin_timing();
   }
 
-  Json end_timing() override {
-    Json end{{"skipped_steps", first().skipped_steps() - skipped_before_}};
+  void end_timing(const Totals& totals, Json& end) override {
+    const std::int64_t skipped = first().skipped_steps() - skipped_before_;
+    end["skipped_steps"] = skipped;
     replicas_.on_first(
         [&](Replica& own) { end["parameters_finite"] = own.session->parameters_are_finite(); });
-    if (feed_) end["input"] = feed_->end_timing();
-    if (replicas_.rank_count() == 1) return end;
-    const gpu::Exchange* exchange = first().exchange();
-    end["communication"] = {
-        {"wait_seconds", waited_ / steps_},
-        {"bytes_per_step", exchange != nullptr ? exchange->bytes_per_step() : 0},
-        {"weights_checksum", fmt::format("{:016x}", agreed_checksum())}};
-    return end;
+    if (feed_) end["input"] = feed_->end_timing(totals);
+    if (replicas_.rank_count() > 1) {
+      const gpu::Exchange* exchange = first().exchange();
+      end["communication"] = describe_communication(
+          totals, waited_, exchange != nullptr ? exchange->bytes_per_step() : 0, agreed_checksum());
+    }
+    if (skipped <= 0) return;
+    const std::string text =
+        fmt::format("fp16 overflowed in {} of the {} timed steps, which therefore made no update",
+                    skipped, totals.steps);
+    events_.write("warning", {{"text", text}});
   }
 
-  Json profile() override {
-    constexpr int kSteps = 10;
+  Json profile(const Totals& totals) override {
+    const auto steps = static_cast<int>(std::min<std::int64_t>(10, totals.steps));
     std::vector<double> seconds;
-    replicas_.on_first(
-        [&](Replica& own) { seconds = own.session->time_operations(std::min(kSteps, steps_)); });
+    replicas_.on_first([&](Replica& own) { seconds = own.session->time_operations(steps); });
     return describe_operations(first().plan(), implementations(), seconds);
   }
 
@@ -186,6 +190,7 @@ class GpuTrainer final : public Trainer {
     cards_.resize(replicas_.all().size());
     for (std::size_t i = 0; const auto& replica : replicas_.all()) {
       const gpu::Card card = gpu::describe_card(replica->gpu);
+      if (i == 0) gpu_name_ = card.name;
       Json& about = cards_[i++] = {{"name", card.name},
                                    {"uuid", card.uuid},
                                    {"bus_id", card.bus_id},
@@ -219,20 +224,22 @@ class GpuTrainer final : public Trainer {
   }
 
   const Job& job_;
+  EventWriter& events_;
   std::optional<CpuShare> cores_;
   Replicas replicas_;
   std::optional<Feed> feed_;
-  std::vector<Json> cards_;
+  std::string gpu_name_;
+  std::vector<Json> cards_;  ///< this and the next are parts of the event `ready`
   Json balance_;
-  int steps_ = 0;
   double waited_ = 0;
   std::int64_t skipped_before_ = 0;
 };
 
 }  // namespace
 
-std::unique_ptr<Trainer> make_gpu_trainer(const Job& job, const fs::path& folder) {
-  return std::make_unique<GpuTrainer>(job, folder);
+std::unique_ptr<Workload> prepare_gpu_training(const Job& job, const fs::path& folder,
+                                               EventWriter& events) {
+  return std::make_unique<GpuTraining>(job, folder, events);
 }
 
 Json measure_gpu(const Job& job) {

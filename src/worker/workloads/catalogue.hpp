@@ -1,0 +1,25 @@
+#pragma once
+
+#include <memory>
+
+#include "schema/events.hpp"
+#include "schema/job.hpp"
+#include "worker/workloads/workload.hpp"
+
+namespace cnnbench {
+
+std::unique_ptr<Workload> prepare_input(const Job& job);
+std::unique_ptr<Workload> prepare_cpu_training(const Job& job);
+/// All worker programs but the GPU's link a definition that refuses.
+std::unique_ptr<Workload> prepare_gpu_training(const Job& job, const fs::path& folder,
+                                               EventWriter& events);
+
+/// `folder` is the job's own.
+inline std::unique_ptr<Workload> prepare_workload(const Job& job, const fs::path& folder,
+                                                  EventWriter& events) {
+  if (job.recipe.mode == Mode::kInput) return prepare_input(job);
+  if (job.device == Device::kGpu) return prepare_gpu_training(job, folder, events);
+  return prepare_cpu_training(job);
+}
+
+}  // namespace cnnbench

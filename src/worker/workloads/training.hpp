@@ -1,0 +1,24 @@
+#pragma once
+
+#include "engine/backends/session.hpp"
+#include "worker/workloads/workload.hpp"
+
+namespace cnnbench {
+
+/// A session, and its place in the batch of all ranks.
+struct Share {
+  Session& session;
+  int first_image = 0;
+  bool updates = true;  ///< else it is sent its weights, in the precision that the passes use
+};
+
+/// A workload that runs a network, and so can be verified and profiled too.
+class Training : public Workload {
+ public:
+  /// Visits the sessions at once, each on a thread that may use it.
+  virtual void for_each_share(const std::function<void(const Share&)>& visit) = 0;
+  /// After the timed steps: each operation's mean time and its work.
+  virtual Json profile(const Totals& totals) = 0;
+};
+
+}  // namespace cnnbench
