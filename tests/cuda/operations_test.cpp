@@ -99,7 +99,7 @@ TEST(UnevenOperations, AreRightOnEveryEngineThatIsNotOutvoted) {
     const gpu::Queue queue(precision, false);
     gpu::AlgorithmFinder algorithms(queue, {precision, 1 << 26});
     for (const Kind pass : {Kind::kLinearInputGradient, Kind::kLinearWeightGradient}) {
-      const gpu::Fusion fusion = gpu::convolution(tuned.plan(), tuned.plan().operations[0], pass);
+      const gpu::Fusion fusion = gpu::convolution(tuned.plan(), tuned.plan().calls[0], pass);
       for (const gpu::Algorithm& algorithm : algorithms.find(fusion, 12)) {
         gpu::Choices choices = tuned.choices();
         choices.at(fusion.key) = algorithm.name;

@@ -30,9 +30,9 @@ TEST_P(Planning, FindsEnginesForEveryConvolution) {
     gpu::AlgorithmFinder algorithms(queue, {precision, kBudget});
     for (const Model& model : all_models()) {
       const Plan plan = plan_of(model, precision);
-      for (const Operation& op : plan.operations) {
-        if (flops(plan, op) == 0 || plan.graph.nodes[op.node].op == Op::kDense) continue;
-        const gpu::Fusion fusion = gpu::convolution(plan, plan.linear_operation(op.node), op.kind);
+      for (const Call& call : plan.calls) {
+        if (flops(plan, call) == 0 || plan.graph.nodes[call.node].op == Op::kDense) continue;
+        const gpu::Fusion fusion = gpu::convolution(plan, plan.linear_call(call.node), call.kind);
         EXPECT_FALSE(algorithms.find(fusion, 1).empty()) << name_of(precision) << " " << fusion.key;
       }
     }
@@ -49,22 +49,22 @@ TEST_P(Planning, FindsEnginesForNormsAndPools) {
   gpu::AlgorithmFinder algorithms(queue, {precision, kBudget});
   for (const char* name : {"resnet50", "inception3"}) {
     const Plan plan = plan_of(find_model(name), precision);
-    std::map<std::tuple<Kind, Op, bool, std::size_t, int, int>, std::vector<Operation>> alike;
-    for (const Operation& op : plan.operations) {
-      if (op.kind != Kind::kNorm && op.kind != Kind::kMaxPool && op.kind != Kind::kAvgPool)
+    std::map<std::tuple<Kind, Op, bool, std::size_t, int, int>, std::vector<Call>> alike;
+    for (const Call& call : plan.calls) {
+      if (call.kind != Kind::kNorm && call.kind != Kind::kMaxPool && call.kind != Kind::kAvgPool)
         continue;
-      const Node& node = plan.graph.nodes[op.node];
-      alike[{op.kind, node.op, op.relu, op.inputs.size(), node.window.taps(),
+      const Node& node = plan.graph.nodes[call.node];
+      alike[{call.kind, node.op, call.relu, call.inputs.size(), node.window.taps(),
              node.window.rows.stride}]
-          .push_back(op);
+          .push_back(call);
     }
     EXPECT_GE(alike.size(), 4U);
     for (const auto& [form, layers] : alike) {
-      for (const Operation& op : {layers.front(), layers.back()}) {
+      for (const Call& call : {layers.front(), layers.back()}) {
         for (const gpu::Fusion& fusion :
-             op.kind == Kind::kNorm
-                 ? std::array{gpu::norm(plan, op), gpu::norm_gradient(plan, op)}
-                 : std::array{gpu::pooling(plan, op), gpu::pooling_gradient(plan, op)})
+             call.kind == Kind::kNorm
+                 ? std::array{gpu::norm(plan, call), gpu::norm_gradient(plan, call)}
+                 : std::array{gpu::pooling(plan, call), gpu::pooling_gradient(plan, call)})
           EXPECT_FALSE(algorithms.find(fusion, 1).empty()) << fusion.key;
       }
     }
@@ -74,9 +74,9 @@ TEST_P(Planning, FindsEnginesForNormsAndPools) {
 TEST_P(Planning, RefusesAnOutputOfTheWrongSize) {
   const gpu::Queue queue(Precision::kFp16, false);
   Plan plan = plan_of(find_model("lenet"), Precision::kFp16);
-  const Operation& op = plan.operations.at(0);
-  ++plan.buffers[op.output].shape.height;
-  EXPECT_THROW(gpu::convolution(plan, op, op.kind), Error);
+  const Call& call = plan.calls.at(0);
+  ++plan.buffers[call.output].shape.height;
+  EXPECT_THROW(gpu::convolution(plan, call, call.kind), Error);
 }
 
 INSTANTIATE_TEST_SUITE_P(Cudnn, Planning, ::testing::Values("A100", "H100"),

@@ -18,8 +18,8 @@ function(add_faulty_worker suffix source symbol)
   set_target_properties(faulty-worker${suffix} PROPERTIES LINKER_LANGUAGE CXX)
 endfunction()
 
-set(make_kernel _ZNK8cnnbench3cpu9Selection11make_kernelERNS0_7StorageERKNS_9OperationE)
+set(make_kernel _ZNK8cnnbench3cpu9Selection11make_kernelERNS0_7StorageERKNS_4CallE)
 add_faulty_worker("" cpu.cpp ${make_kernel} cnnbench_engine_backends_cpu)
 add_faulty_worker(-mpi cpu.cpp ${make_kernel} cnnbench_engine_backends_cpu)
-add_faulty_worker(-cuda gpu.cpp _ZN8cnnbench3gpu11make_actionERNS0_13ActionContextERKNS_9OperationE
+add_faulty_worker(-cuda gpu.cpp _ZN8cnnbench3gpu11make_actionERNS0_13ActionContextERKNS_4CallE
                   cnnbench_engine_backends_gpu stand-in)

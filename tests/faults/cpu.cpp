@@ -7,27 +7,27 @@ namespace {
 
 class Faulty final : public Kernel {
  public:
-  Faulty(KernelPointer kernel, Storage& storage, const Operation& op)
-      : kernel_(std::move(kernel)), storage_(storage), op_(op), planted_(storage.plan()) {}
+  Faulty(KernelPointer kernel, Storage& storage, const Call& call)
+      : kernel_(std::move(kernel)), storage_(storage), call_(call), planted_(storage.plan()) {}
 
   void run(std::byte* workspace) override {
     const int id = planted_.weights();
     const std::span weights(storage_.parameter(planted_.node(), Role::kWeights),
                             storage_.map().formats[id].get_size() / sizeof(float));
     std::vector<float> before;
-    if (planted_.skips(op_) || planted_.spoils_gradient(op_))
+    if (planted_.skips(call_) || planted_.spoils_gradient(call_))
       before.assign(weights.begin(), weights.end());
     kernel_->run(workspace);
-    if (planted_.spoils_gradient(op_)) {
+    if (planted_.spoils_gradient(call_)) {
       // Only the weights can be written from the graph's order, so it goes by way of them.
       float* gradient = storage_.gradient(planted_.node(), Role::kWeights);
       write_parameter(storage_, id, planted_.spoil(read_parameter(storage_, id, gradient)));
       std::ranges::copy(weights, gradient);
     }
     std::ranges::copy(before, weights.begin());
-    if (!planted_.halves_output(op_)) return;
-    const Elements output = storage_.elements(op_.output);
-    for (std::int64_t i = 0; i < storage_.plan().elements(op_.output); ++i)
+    if (!planted_.halves_output(call_)) return;
+    const Elements output = storage_.elements(call_.output);
+    for (std::int64_t i = 0; i < storage_.plan().elements(call_.output); ++i)
       output.set(i, output.get(i) / 2);
   }
 
@@ -36,19 +36,19 @@ class Faulty final : public Kernel {
  private:
   KernelPointer kernel_;
   Storage& storage_;
-  const Operation& op_;
+  const Call& call_;
   testing::Planted planted_;
 };
 
 }  // namespace
 
 KernelPointer sound_kernel(const Selection* self, Storage& storage,
-                           const Operation& op) asm("__real_" WRAPPED);
+                           const Call& call) asm("__real_" WRAPPED);
 KernelPointer faulty_kernel(const Selection* self, Storage& storage,
-                            const Operation& op) asm("__wrap_" WRAPPED);
+                            const Call& call) asm("__wrap_" WRAPPED);
 
-KernelPointer faulty_kernel(const Selection* self, Storage& storage, const Operation& op) {
-  return std::make_unique<Faulty>(sound_kernel(self, storage, op), storage, op);
+KernelPointer faulty_kernel(const Selection* self, Storage& storage, const Call& call) {
+  return std::make_unique<Faulty>(sound_kernel(self, storage, call), storage, call);
 }
 
 }  // namespace cnnbench::cpu

@@ -26,12 +26,12 @@ void halve(const Storage& storage, int buffer) {
 
 }  // namespace
 
-Action sound_action(ActionContext& context, const Operation& op) asm("__real_" WRAPPED);
-Action faulty_action(ActionContext& context, const Operation& op) asm("__wrap_" WRAPPED);
+Action sound_action(ActionContext& context, const Call& call) asm("__real_" WRAPPED);
+Action faulty_action(ActionContext& context, const Call& call) asm("__wrap_" WRAPPED);
 
-Action faulty_action(ActionContext& context, const Operation& op) {
-  Action action = sound_action(context, op);
-  action.run = [sound = action.run, &storage = context.storage, &op](const Queue& queue) {
+Action faulty_action(ActionContext& context, const Call& call) {
+  Action action = sound_action(context, call);
+  action.run = [sound = action.run, &storage = context.storage, &call](const Queue& queue) {
     const testing::Planted planted(storage.plan());
     const Address weights = storage.parameter(planted.node(), Role::kWeights);
     const std::int64_t size = storage.map().places[planted.weights()].size;
@@ -39,11 +39,11 @@ Action faulty_action(ActionContext& context, const Operation& op) {
     const auto then = [&](bool wanted, const std::function<void()>& work) {
       if (wanted) stand_in::enqueue(queue.stream().get(), work);
     };
-    then(planted.skips(op), [=] { *before = stand_in::load(weights, size, Element::kFloat); });
+    then(planted.skips(call), [=] { *before = stand_in::load(weights, size, Element::kFloat); });
     sound(queue);
-    then(planted.skips(op), [=] { stand_in::store(weights, *before, Element::kFloat); });
-    then(planted.spoils_gradient(op), [&storage, planted] { spoil_gradient(storage, planted); });
-    then(planted.halves_output(op), [&storage, &op] { halve(storage, op.output); });
+    then(planted.skips(call), [=] { stand_in::store(weights, *before, Element::kFloat); });
+    then(planted.spoils_gradient(call), [&storage, planted] { spoil_gradient(storage, planted); });
+    then(planted.halves_output(call), [&storage, &call] { halve(storage, call.output); });
   };
   return action;
 }

@@ -5,12 +5,12 @@
 namespace cnnbench {
 
 /// Two per multiply-add of a direct convolution or a dense layer; nothing else counts.
-double flops(const Plan& plan, const Operation& operation);
+double flops(const Plan& plan, const Call& call);
 
 /// The same for a whole step, over its batch size.
 double flops_per_image(const Graph& graph, Mode mode);
 
 /// The size of everything the operation reads and writes, once each.
-double bytes_moved(const Plan& plan, const Operation& operation);
+double bytes_moved(const Plan& plan, const Call& call);
 
 }  // namespace cnnbench

@@ -14,11 +14,11 @@ struct Chain {
   Activation activation = Activation::kNone;
 };
 
-Activation activation_of(Op op) {
-  if (op == Op::kRelu6) return Activation::kRelu6;
-  if (op == Op::kSilu) return Activation::kSilu;
-  if (op == Op::kGelu) return Activation::kGelu;
-  return op == Op::kSigmoid ? Activation::kSigmoid : Activation::kNone;
+Activation activation_of(Op call) {
+  if (call == Op::kRelu6) return Activation::kRelu6;
+  if (call == Op::kSilu) return Activation::kSilu;
+  if (call == Op::kGelu) return Activation::kGelu;
+  return call == Op::kSigmoid ? Activation::kSigmoid : Activation::kNone;
 }
 
 std::vector<int> count_readers(const Graph& graph) {
@@ -64,8 +64,8 @@ std::vector<std::optional<Chain>> find_chains(const Graph& graph, const PlanOpti
   return chains;
 }
 
-Kind kind_of(Op op) {
-  switch (op) {
+Kind kind_of(Op call) {
+  switch (call) {
     case Op::kConv:
     case Op::kDepthwiseConv:
     case Op::kDense:
@@ -100,7 +100,7 @@ Kind kind_of(Op op) {
     case Op::kFlatten:
       break;
   }
-  throw Error("the planner has no step for operation number {}", static_cast<int>(op));
+  throw Error("the planner has no step for operation number {}", static_cast<int>(call));
 }
 
 /// Flattening moves no data, so only nodes that do not care for the order may read its result.
@@ -116,7 +116,7 @@ void check_flat_inputs(const Plan& plan, int id, const std::vector<int>& buffer_
 }
 
 /// The weights keep their order, since a window's values are ordered as they are.
-void unfold_input(Plan& plan, Operation& convolution) {
+void unfold_input(Plan& plan, Call& convolution) {
   constexpr int kThin = 4;
   constexpr int kMultiple = 16;  // rows then start on a memory sector
   const int channels = plan.shape(plan.images).channels;
@@ -125,10 +125,10 @@ void unfold_input(Plan& plan, Operation& convolution) {
   shape.channels = channels * convolution.window.taps();
   const int unfolded = plan.add_buffer(shape);
   plan.buffers[unfolded].stored_channels = round_up(shape.channels, kMultiple);
-  plan.operations.push_back({.kind = Kind::kUnfold,
-                             .inputs = {plan.images},
-                             .output = unfolded,
-                             .window = convolution.window});
+  plan.calls.push_back({.kind = Kind::kUnfold,
+                        .inputs = {plan.images},
+                        .output = unfolded,
+                        .window = convolution.window});
   convolution.inputs = {unfolded};
   convolution.window = {};
 }
@@ -142,22 +142,22 @@ int add_chain(Plan& plan, const Chain& chain, const std::vector<int>& buffer_of)
   }
   check_flat_inputs(plan, chain.head, buffer_of);
 
-  Operation operation{.kind = kind_of(node.op),
-                      .node = chain.head,
-                      .relu = chain.relu,
-                      .activation = chain.activation};
-  for (const int input : node.inputs) operation.inputs.push_back(buffer_of[input]);
-  if (chain.residual) operation.inputs.push_back(buffer_of[*chain.residual]);
-  const Shape input = plan.shape(operation.inputs[0]);
-  operation.window = node.has_window() ? node.window : Window{{input.height}, {input.width}};
-  if (node.op == Op::kConv && plan.options.unfolds_stem) unfold_input(plan, operation);
-  operation.output = plan.add_buffer(node.op == Op::kDropout ? input : node.output);
+  Call call{.kind = kind_of(node.op),
+            .node = chain.head,
+            .relu = chain.relu,
+            .activation = chain.activation};
+  for (const int input : node.inputs) call.inputs.push_back(buffer_of[input]);
+  if (chain.residual) call.inputs.push_back(buffer_of[*chain.residual]);
+  const Shape input = plan.shape(call.inputs[0]);
+  call.window = node.has_window() ? node.window : Window{{input.height}, {input.width}};
+  if (node.op == Op::kConv && plan.options.unfolds_stem) unfold_input(plan, call);
+  call.output = plan.add_buffer(node.op == Op::kDropout ? input : node.output);
   if (node.op == Op::kMaxPool && plan.recipe.training()) {
-    operation.side = plan.add_buffer(node.output);
-    plan.buffers[operation.side].element_bytes = 1;
+    call.side = plan.add_buffer(node.output);
+    plan.buffers[call.side].element_bytes = 1;
   }
-  plan.operations.push_back(operation);
-  return operation.output;
+  plan.calls.push_back(call);
+  return call.output;
 }
 
 }  // namespace
@@ -174,10 +174,9 @@ void add_forward(Plan& plan) {
   if (logits.pixels() != 1)
     throw InputError("{}: node {}, the last, must not be a flattened image", plan.graph.name,
                      chains.size() - 1);
-  plan.operations.push_back(
-      {.kind = Kind::kLoss,
-       .inputs = {plan.logits},
-       .output = plan.recipe.training() ? plan.add_buffer(logits) : kNoBuffer});
+  plan.calls.push_back({.kind = Kind::kLoss,
+                        .inputs = {plan.logits},
+                        .output = plan.recipe.training() ? plan.add_buffer(logits) : kNoBuffer});
 }
 
 }  // namespace cnnbench

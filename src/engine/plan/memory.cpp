@@ -43,11 +43,11 @@ struct LastUse {
 std::vector<LastUse> last_uses(const Plan& plan, const std::vector<Moment>& moments) {
   std::vector<LastUse> uses(plan.buffers.size());
   for (const auto& [id, time] : moments) {
-    const Operation& op = plan.operations[id];
-    for (const int buffer : op.writes()) uses[buffer] = {time, 0};
+    const Call& call = plan.calls[id];
+    for (const int buffer : call.writes()) uses[buffer] = {time, 0};
     const int end =
-        time + (op.kind == Kind::kLinearWeightGradient ? plan.options.weight_gradient_lag : 0);
-    for (const int buffer : op.reads()) {
+        time + (call.kind == Kind::kLinearWeightGradient ? plan.options.weight_gradient_lag : 0);
+    for (const int buffer : call.reads()) {
       if (end > uses[buffer].time) uses[buffer] = {end, 0};
       if (end == uses[buffer].time) ++uses[buffer].readers;
     }
@@ -59,22 +59,23 @@ std::vector<LastUse> last_uses(const Plan& plan, const std::vector<Moment>& mome
 }
 
 /// What `written` may replace: every backend reads an element of these before it writes that one.
-std::vector<int> replaceable(const Operation& op, int written) {
-  switch (op.kind) {
+std::vector<int> replaceable(const Call& call, int written) {
+  switch (call.kind) {
     case Kind::kNormGradient:
-      return op.side == kNoBuffer || written == op.side ? op.inputs : std::vector{op.saved_input};
+      return call.side == kNoBuffer || written == call.side ? call.inputs
+                                                            : std::vector{call.saved_input};
     case Kind::kNorm:
     case Kind::kSum:
     case Kind::kReluGradient:
     case Kind::kDropout:
     case Kind::kActivation:
     case Kind::kActivationGradient:
-      return op.inputs;
+      return call.inputs;
     case Kind::kMultiply:
     case Kind::kMultiplyGradient:
     case Kind::kLayerScale:
     case Kind::kLayerScaleGradient:
-      return written == op.output ? std::vector{op.inputs[0]} : std::vector<int>{};
+      return written == call.output ? std::vector{call.inputs[0]} : std::vector<int>{};
     default:
       return {};
   }
@@ -96,9 +97,9 @@ std::vector<Block> find_blocks(const Plan& plan) {
   };
   join(plan.images, start_block(plan.images, 0));
   for (const Moment& moment : moments) {
-    const Operation& op = plan.operations[moment.operation];
-    for (const int buffer : op.writes()) {
-      const std::vector<int> inputs = replaceable(op, buffer);
+    const Call& call = plan.calls[moment.operation];
+    for (const int buffer : call.writes()) {
+      const std::vector<int> inputs = replaceable(call, buffer);
       const auto dying = std::ranges::find_if(inputs, [&](int input) {
         return plan.options.in_place && uses[input].time == moment.time && uses[input].readers == 1;
       });

@@ -14,14 +14,14 @@ std::vector<int> present(std::vector<int> buffers) {
 }
 
 void narrow_stem(Plan& plan) {
-  const auto needs_whole_packs = [&](const Operation& op) {
-    const bool reads = std::ranges::count(op.inputs, plan.images) > 0;
-    const bool writes = plan.image_gradient != kNoBuffer && op.output == plan.image_gradient;
-    const Op layer = plan.graph.nodes[op.node].op;
+  const auto needs_whole_packs = [&](const Call& call) {
+    const bool reads = std::ranges::count(call.inputs, plan.images) > 0;
+    const bool writes = plan.image_gradient != kNoBuffer && call.output == plan.image_gradient;
+    const Op layer = plan.graph.nodes[call.node].op;
     return (reads || writes) && layer != Op::kConv && layer != Op::kDense &&
-           op.kind != Kind::kUnfold;
+           call.kind != Kind::kUnfold;
   };
-  if (std::ranges::any_of(plan.operations, needs_whole_packs)) return;
+  if (std::ranges::any_of(plan.calls, needs_whole_packs)) return;
   for (const int id : present({plan.images, plan.image_gradient}))
     plan.buffers[id].stored_channels =
         round_up(plan.shape(id).channels, plan.options.stem_multiple);
@@ -29,14 +29,14 @@ void narrow_stem(Plan& plan) {
 
 }  // namespace
 
-std::vector<int> Operation::reads() const {
+std::vector<int> Call::reads() const {
   std::vector<int> buffers = inputs;
   buffers.push_back(saved_input);
   buffers.push_back(saved_output);
   return present(buffers);
 }
 
-std::vector<int> Operation::writes() const { return present({output, side}); }
+std::vector<int> Call::writes() const { return present({output, side}); }
 
 int Plan::add_buffer(const Shape& shape) {
   buffers.push_back(
@@ -57,9 +57,9 @@ int Plan::parameter(int node, Role role) const {
   return -1;
 }
 
-const Operation& Plan::linear_operation(int node) const {
-  for (const Operation& operation : operations) {
-    if (operation.kind == Kind::kLinear && operation.node == node) return operation;
+const Call& Plan::linear_call(int node) const {
+  for (const Call& call : calls) {
+    if (call.kind == Kind::kLinear && call.node == node) return call;
   }
   throw Error("{}: node {} has no weights", graph.name, node);
 }

@@ -84,7 +84,7 @@ struct EnumNames<Kind> {
                                      "unfold"};
 };
 
-struct Operation {
+struct Call {
   Kind kind = Kind::kSum;
   int node = 0;  ///< the graph node whose settings and parameters apply
   std::vector<int> inputs{};
@@ -133,7 +133,7 @@ struct Plan {
   PlanOptions options;
   std::vector<Parameter> parameters{};
   std::vector<Buffer> buffers{};
-  std::vector<Operation> operations{};
+  std::vector<Call> calls{};
   std::vector<Stage> stages{};
   std::vector<int> buffer_of{};  ///< each node's output; `kNoBuffer` where it is fused away
   std::int64_t arena_bytes = 0;
@@ -156,7 +156,7 @@ struct Plan {
   int parameter(int node, Role role) const;
 
   /// The forward operation that applies a node's weights.
-  const Operation& linear_operation(int node) const;
+  const Call& linear_call(int node) const;
 };
 
 Plan make_plan(const Graph& graph, const Recipe& recipe, const PlanOptions& options);

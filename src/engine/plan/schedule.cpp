@@ -16,23 +16,23 @@ class Scheduler {
  public:
   explicit Scheduler(const Plan& plan)
       : pools_(plan.options.pools),
-        needs_(plan.operations.size()),
-        done_(plan.operations.size()),
-        waiting_(plan.operations.size()) {
+        needs_(plan.calls.size()),
+        done_(plan.calls.size()),
+        waiting_(plan.calls.size()) {
     std::iota(waiting_.begin(), waiting_.end(), 0);
     std::vector<int> writer(plan.buffers.size(), -1);
     int loss = 0;
     for (const int id : waiting_) {
-      const Operation& op = plan.operations[id];
-      costs_.push_back(flops(plan, op) + kFlopsPerByte * bytes_moved(plan, op));
-      for (const int buffer : op.reads()) {
+      const Call& call = plan.calls[id];
+      costs_.push_back(flops(plan, call) + kFlopsPerByte * bytes_moved(plan, call));
+      for (const int buffer : call.reads()) {
         if (writer[buffer] >= 0) needs_[id].push_back(writer[buffer]);
       }
-      for (const int buffer : op.writes()) writer[buffer] = id;
-      if (op.kind == Kind::kLoss) loss = id;
+      for (const int buffer : call.writes()) writer[buffer] = id;
+      if (call.kind == Kind::kLoss) loss = id;
       // Recomputing reads statistics, which are in no buffer.
-      if (op.kind == Kind::kNormRecompute) needs_[id].push_back(loss);
-      if (op.kind == Kind::kUpdate) needs_[id].assign(waiting_.begin(), waiting_.begin() + id);
+      if (call.kind == Kind::kNormRecompute) needs_[id].push_back(loss);
+      if (call.kind == Kind::kUpdate) needs_[id].assign(waiting_.begin(), waiting_.begin() + id);
     }
   }
 

@@ -14,21 +14,21 @@ namespace cnnbench {
 namespace {
 
 /// The kind of an operation as users know it, such as `conv_weight_gradient`.
-std::string kind_name(const Plan& plan, const Operation& op) {
+std::string kind_name(const Plan& plan, const Call& call) {
   constexpr std::string_view kLinear = "linear";
-  std::string name = name_of(op.kind);
-  if (plan.graph.nodes[op.node].op == Op::kStochasticDepth) return name_of(Op::kStochasticDepth);
+  std::string name = name_of(call.kind);
+  if (plan.graph.nodes[call.node].op == Op::kStochasticDepth) return name_of(Op::kStochasticDepth);
   if (name.starts_with(kLinear))
-    name.replace(0, kLinear.size(), name_of(plan.graph.nodes[op.node].op));
+    name.replace(0, kLinear.size(), name_of(plan.graph.nodes[call.node].op));
   return name;
 }
 
-std::string shape_text(const Plan& plan, const Operation& op) {
+std::string shape_text(const Plan& plan, const Call& call) {
   const auto text = [](const Shape& s) {
     return fmt::format("{}x{}x{}", s.height, s.width, s.channels);
   };
-  const Node& node = plan.graph.nodes[op.node];
-  if (flops(plan, op) == 0) return op.output == kNoBuffer ? "" : text(plan.shape(op.output));
+  const Node& node = plan.graph.nodes[call.node];
+  if (flops(plan, call) == 0) return call.output == kNoBuffer ? "" : text(plan.shape(call.output));
   return fmt::format("{} to {} by {}x{}", text(plan.graph.input_shape(node)), text(node.output),
                      node.window.rows.kernel, node.window.columns.kernel);
 }
@@ -37,10 +37,10 @@ std::string shape_text(const Plan& plan, const Operation& op) {
 
 Json describe_engine(const Plan& plan, const Implementations& implementation) {
   std::map<std::string, std::vector<int>> nodes_by_kernel;
-  for (int id = 0; id < std::ssize(plan.operations); ++id) {
-    const Operation& op = plan.operations[id];
+  for (int id = 0; id < std::ssize(plan.calls); ++id) {
+    const Call& call = plan.calls[id];
     if (implementation(id) == "own") continue;
-    nodes_by_kernel[kind_name(plan, op) + ": " + implementation(id)].push_back(op.node);
+    nodes_by_kernel[kind_name(plan, call) + ": " + implementation(id)].push_back(call.node);
   }
   Json engine{{"name", "native"},
               {"version", version()},
@@ -54,7 +54,7 @@ Json describe_engine(const Plan& plan, const Implementations& implementation) {
 Json seconds_by_kind(const Plan& plan, std::span<const double> seconds) {
   std::map<std::string, double> totals;
   for (std::size_t id = 0; id < seconds.size(); ++id)
-    totals[kind_name(plan, plan.operations[id])] += seconds[id];
+    totals[kind_name(plan, plan.calls[id])] += seconds[id];
   return totals;
 }
 
@@ -63,14 +63,14 @@ Json describe_operations(const Plan& plan, const Implementations& implementation
   Json list = Json::array();
   double start = 0;
   for (int id = 0; id < std::ssize(seconds); start += seconds[id++]) {
-    const Operation& op = plan.operations[id];
-    list.push_back({{"node", op.node},
-                    {"kind", kind_name(plan, op)},
-                    {"shape", shape_text(plan, op)},
+    const Call& call = plan.calls[id];
+    list.push_back({{"node", call.node},
+                    {"kind", kind_name(plan, call)},
+                    {"shape", shape_text(plan, call)},
                     {"kernel", implementation(id)},
                     {"seconds", seconds[id]},
-                    {"flops", flops(plan, op)},
-                    {"bytes", bytes_moved(plan, op)},
+                    {"flops", flops(plan, call)},
+                    {"bytes", bytes_moved(plan, call)},
                     {"team", 0},
                     {"last_start", start},
                     {"last_seconds", seconds[id]}});

@@ -17,8 +17,8 @@ class Direct : public ::testing::TestWithParam<Precision> {
     cpu::CpuSession session(
         graph, recipe,
         {.pools = pools(1, threads), .inspect = true, .forced = {.block = block, .direct = true}});
-    const auto passes = std::ranges::count_if(session.plan().operations, [&](const Operation& op) {
-      const auto id = static_cast<int>(&op - session.plan().operations.data());
+    const auto passes = std::ranges::count_if(session.plan().calls, [&](const Call& call) {
+      const auto id = static_cast<int>(&call - session.plan().calls.data());
       return session.kernel(id).implementation() == "direct";
     });
     ASSERT_EQ(passes, 3);

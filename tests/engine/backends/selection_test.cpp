@@ -12,8 +12,8 @@ TEST(Selection, LibraryKernelsStayInTheLibrary) {
   });
   for (const Kernels kernels : {Kernels::kTuned, Kernels::kLibrary}) {
     const cpu::CpuSession session(graph, {.kernels = kernels}, {pools(1, 1)});
-    for (const int op : {0, 1}) {
-      EXPECT_EQ(session.kernel(op).implementation().starts_with("onednn"),
+    for (const int call : {0, 1}) {
+      EXPECT_EQ(session.kernel(call).implementation().starts_with("onednn"),
                 kernels == Kernels::kLibrary);
     }
   }
@@ -25,17 +25,17 @@ TEST(Selection, WorkDividesEvenlyOver128Threads) {
   for (const char* model : {"alexnet", "vgg11", "vgg19", "resnet50", "inception3"}) {
     const cpu::CpuSession session(find_model(model).build(), {}, {pools(1, 128)});
     const Plan& plan = session.plan();
-    const auto cost = [&](const Operation& op) {
-      return flops(plan, op) + kFlopsPerByte * bytes_moved(plan, op);
+    const auto cost = [&](const Call& call) {
+      return flops(plan, call) + kFlopsPerByte * bytes_moved(plan, call);
     };
     double step = 0;
-    for (const Operation& op : plan.operations) step += cost(op);
-    for (int id = 0; id < std::ssize(plan.operations); ++id) {
-      const Operation& op = plan.operations[id];
+    for (const Call& call : plan.calls) step += cost(call);
+    for (int id = 0; id < std::ssize(plan.calls); ++id) {
+      const Call& call = plan.calls[id];
       const std::optional<double> imbalance = session.kernel(id).imbalance();
       // Half of the promised 1%, since the cost is an estimate.
-      if (!imbalance || cost(op) < 0.005 * step) continue;
-      EXPECT_LE(*imbalance, 1.25) << model << " node " << op.node << " " << name_of(op.kind);
+      if (!imbalance || cost(call) < 0.005 * step) continue;
+      EXPECT_LE(*imbalance, 1.25) << model << " node " << call.node << " " << name_of(call.kind);
       ++checked;
     }
   }

@@ -26,10 +26,10 @@ void check_reads(const Plan& plan, bool reversed) {
     for (const Lane& lane : stage.lanes) {
       for (const int id : lane) {
         ++count;
-        for (const int buffer : plan.operations[id].reads()) {
+        for (const int buffer : plan.calls[id].reads()) {
           ASSERT_TRUE(intact.contains(buffer)) << "operation " << id << " reads " << buffer;
         }
-        for (const int buffer : plan.operations[id].writes()) {
+        for (const int buffer : plan.calls[id].writes()) {
           ASSERT_LE(plan.buffers[buffer].offset + plan.bytes(buffer), plan.arena_bytes);
           std::erase_if(intact, [&](int other) { return overlap(plan, buffer, other); });
           intact.insert(buffer);
@@ -38,7 +38,7 @@ void check_reads(const Plan& plan, bool reversed) {
     }
   }
   EXPECT_TRUE(intact.contains(plan.images));
-  EXPECT_EQ(count, plan.operations.size());
+  EXPECT_EQ(count, plan.calls.size());
 }
 
 TEST(Plan, NoOperationReadsABufferThatIsOverwrittenOrUnwritten) {
@@ -58,7 +58,7 @@ TEST(Plan, PoolsShareInceptionsBranches) {
   for (const Stage& stage : plan.stages) {
     if (stage.lanes.size() == 2) side_by_side += stage.lanes[0].size() + stage.lanes[1].size();
   }
-  EXPECT_GT(side_by_side, plan.operations.size() / 2);
+  EXPECT_GT(side_by_side, plan.calls.size() / 2);
 }
 
 TEST(Plan, RefusesAnOperationThatItHasNoRuleFor) {
@@ -83,17 +83,17 @@ TEST(Plan, ReplaysBatchNormsToSaveMemory) {
 
 TEST(Plan, FusesEveryReluAndAddOfAResNet) {
   const Plan plan = make_plan(find_model("resnet50").build(), {.mode = Mode::kForward}, {});
-  EXPECT_EQ(std::ranges::count(plan.operations, Kind::kSum, &Operation::kind), 0);
-  EXPECT_EQ(std::ranges::count(plan.operations, Kind::kNorm, &Operation::kind), 53);
+  EXPECT_EQ(std::ranges::count(plan.calls, Kind::kSum, &Call::kind), 0);
+  EXPECT_EQ(std::ranges::count(plan.calls, Kind::kNorm, &Call::kind), 53);
 }
 
 TEST(Plan, KeepsWhatALaggingWeightGradientReads) {
   constexpr int kLag = 3;
   const Plan plan = make_plan(find_model("resnet18").build(), {}, {.weight_gradient_lag = kLag});
-  for (std::size_t id = 0; id + kLag < plan.operations.size(); ++id) {
-    if (plan.operations[id].kind != Kind::kLinearWeightGradient) continue;
-    for (const Operation& later : std::span(plan.operations).subspan(id + 1, kLag)) {
-      for (const int read : plan.operations[id].reads()) {
+  for (std::size_t id = 0; id + kLag < plan.calls.size(); ++id) {
+    if (plan.calls[id].kind != Kind::kLinearWeightGradient) continue;
+    for (const Call& later : std::span(plan.calls).subspan(id + 1, kLag)) {
+      for (const int read : plan.calls[id].reads()) {
         for (const int written : later.writes()) ASSERT_FALSE(overlap(plan, read, written)) << id;
       }
     }
@@ -114,11 +114,11 @@ TEST(Plan, ReplaysNoNormBeforeItsStatisticsExist) {
       for (const Lane& lane : stage.lanes) {
         std::set<int> known = before_stage;
         for (const int id : lane) {
-          const Operation& op = plan.operations[id];
-          if (op.kind == Kind::kNorm) known.insert(op.node);
-          if (op.kind != Kind::kNormRecompute) continue;
+          const Call& call = plan.calls[id];
+          if (call.kind == Kind::kNorm) known.insert(call.node);
+          if (call.kind != Kind::kNormRecompute) continue;
           ++recomputed;
-          EXPECT_TRUE(known.contains(op.node)) << "node " << op.node;
+          EXPECT_TRUE(known.contains(call.node)) << "node " << call.node;
         }
         earlier.merge(known);
       }
@@ -132,15 +132,15 @@ TEST(Plan, FusesNoReluIntoAnOutputThatAnotherNodeReads) {
   const Tensor plain = net.conv(net.input(), 16, 1);
   net.dense(net.flatten(net.add(net.relu(plain), plain)), 5);
   const Plan plan = make_plan(net.graph(), {.mode = Mode::kForward}, {});
-  EXPECT_FALSE(plan.operations.at(0).relu);
-  EXPECT_TRUE(plan.operations.at(1).relu);
+  EXPECT_FALSE(plan.calls.at(0).relu);
+  EXPECT_TRUE(plan.calls.at(1).relu);
 }
 
 TEST(Plan, CountsAReadAndAWriteOfEachOptimizerState) {
   const Graph graph = find_model("lenet").build();
   for (const auto& [optimizer, passes] : {std::pair{Optimizer::kSgd, 3}, {Optimizer::kAdam, 7}}) {
     const Plan plan = make_plan(graph, {.optimizer = optimizer}, {});
-    EXPECT_EQ(bytes_moved(plan, plan.operations.back()), 4.0 * passes * count_trainable(graph));
+    EXPECT_EQ(bytes_moved(plan, plan.calls.back()), 4.0 * passes * count_trainable(graph));
   }
 }
 

@@ -45,8 +45,8 @@ CpuSession::CpuSession(const Graph& graph, const Recipe& recipe, const Options& 
     : plan_(make_plan(graph, recipe, plan_options(recipe, options))),
       memory_limit_(options.memory_limit),
       selection_(plan_, options.forced),
-      kernels_(plan_.operations.size()),
-      timings_(plan_.operations.size()),
+      kernels_(plan_.calls.size()),
+      timings_(plan_.calls.size()),
       teams_(make_teams(options.pools)) {
   check_memory(plan_.arena_bytes);  // before oneDNN meets sizes that overflow its arithmetic
   teams_[0]->run([&] {
@@ -110,7 +110,7 @@ void CpuSession::make_kernels() {
     for_each_lane(stage, [&](const Lane& lane, int team) {
       const std::lock_guard lock(one_at_a_time);
       for (const int id : lane) {
-        kernels_[id] = selection_.make_kernel(*storage_, plan_.operations[id]);
+        kernels_[id] = selection_.make_kernel(*storage_, plan_.calls[id]);
         bytes[team] = std::max(bytes[team], kernels_[id]->workspace_bytes());
       }
     });
@@ -123,13 +123,13 @@ void CpuSession::make_kernels() {
 void CpuSession::run_operation(int id, int team) {
   // Only the team of all cores talks to other ranks, so calls to MPI never overlap.
   Exchange* exchange = team == 0 ? exchange_.get() : nullptr;
-  const bool updates = plan_.operations[id].kind == Kind::kUpdate;
+  const bool updates = plan_.calls[id].kind == Kind::kUpdate;
   if (exchange != nullptr && updates) exchange->before_update();
   const double start = monotonic_seconds();
   kernels_[id]->run(workspaces_[team]->at());
   teams_[team]->pin_new_threads();
   timings_[id] = {start, monotonic_seconds() - start, team};
-  if (watcher_) show(plan_.operations[id].output);
+  if (watcher_) show(plan_.calls[id].output);
   if (exchange != nullptr)
     updates ? exchange->after_update() : exchange->offer(final_gradients_[id]);
 }

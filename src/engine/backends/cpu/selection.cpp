@@ -45,15 +45,16 @@ std::vector<tiled::Tiling> Selection::tilings(int node) const {
   return candidates;
 }
 
-std::optional<tiled::Tiling> Selection::winograd_tiling(const Operation& op) const {
-  const std::vector<tiled::Tiling> candidates = tilings(op.node);
+std::optional<tiled::Tiling> Selection::winograd_tiling(const Call& call) const {
+  const std::vector<tiled::Tiling> candidates = tilings(call.node);
   if (candidates.empty()) return {};
   const int threads = omp_get_max_threads();
-  const tiled::Tiling best = tiled::choose_tiling(plan_, op, candidates, simd::lanes(), threads);
-  if (!own_direct(op.node) || best == forced_.tiling) return best;
+  const tiled::Tiling best = tiled::choose_tiling(plan_, call, candidates, simd::lanes(), threads);
+  if (!own_direct(call.node) || best == forced_.tiling) return best;
   const int products_at_once = plan_.recipe.precision == Precision::kBf16 ? 2 : 1;
-  const double direct_cost = flops(plan_, op) / 2 / threads / products_at_once;
-  if (forced_.direct || direct_cost < tiled::winograd_cost(plan_, op, best, simd::lanes(), threads))
+  const double direct_cost = flops(plan_, call) / 2 / threads / products_at_once;
+  if (forced_.direct ||
+      direct_cost < tiled::winograd_cost(plan_, call, best, simd::lanes(), threads))
     return {};
   return best;
 }
@@ -71,8 +72,8 @@ std::map<int, dnnl::memory::desc> Selection::weight_formats() const {
   return formats;
 }
 
-KernelPointer Selection::make_kernel(Storage& storage, const Operation& op) const {
-  static const std::map<Kind, KernelPointer (*)(Storage&, const Operation&)> kOwn{
+KernelPointer Selection::make_kernel(Storage& storage, const Call& call) const {
+  static const std::map<Kind, KernelPointer (*)(Storage&, const Call&)> kOwn{
       {Kind::kNorm, make_norm},
       {Kind::kNormRecompute, make_norm},
       {Kind::kNormGradient, make_norm_gradient},
@@ -95,18 +96,19 @@ KernelPointer Selection::make_kernel(Storage& storage, const Operation& op) cons
       {Kind::kLayerNormGradient, make_layer_norm},
       {Kind::kLoss, make_loss},
       {Kind::kUpdate, make_update}};
-  if (const auto own = kOwn.find(op.kind); own != kOwn.end()) return own->second(storage, op);
-  if (op.kind != Kind::kLinear && op.kind != Kind::kLinearInputGradient &&
-      op.kind != Kind::kLinearWeightGradient)
-    throw Error("the CPU backend has no {}", name_of(op.kind));
-  if (const auto tiling = winograd_tiling(op)) return tiled::make_winograd(storage, op, *tiling);
-  if (own_direct(op.node)) {
-    return op.kind == Kind::kLinearWeightGradient ? direct::make_weight_gradient(storage, op)
-                                                  : direct::make_convolution(storage, op);
+  if (const auto own = kOwn.find(call.kind); own != kOwn.end()) return own->second(storage, call);
+  if (call.kind != Kind::kLinear && call.kind != Kind::kLinearInputGradient &&
+      call.kind != Kind::kLinearWeightGradient)
+    throw Error("the CPU backend has no {}", name_of(call.kind));
+  if (const auto tiling = winograd_tiling(call))
+    return tiled::make_winograd(storage, call, *tiling);
+  if (own_direct(call.node)) {
+    return call.kind == Kind::kLinearWeightGradient ? direct::make_weight_gradient(storage, call)
+                                                    : direct::make_convolution(storage, call);
   }
-  if (own_depthwise(op.node)) return make_depthwise(storage, op);
-  if (own_dense(op.node)) return tiled::make_dense(storage, op);
-  return make_library_linear(storage, op, block_);
+  if (own_depthwise(call.node)) return make_depthwise(storage, call);
+  if (own_dense(call.node)) return tiled::make_dense(storage, call);
+  return make_library_linear(storage, call, block_);
 }
 
 }  // namespace cnnbench::cpu

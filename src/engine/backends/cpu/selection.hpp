@@ -24,7 +24,7 @@ class Selection {
   std::map<int, dnnl::memory::desc> weight_formats() const;
 
   /// Call this on the leader of the team that will run the kernel.
-  KernelPointer make_kernel(Storage& storage, const Operation& op) const;
+  KernelPointer make_kernel(Storage& storage, const Call& call) const;
 
  private:
   bool own_products() const;
@@ -33,7 +33,7 @@ class Selection {
   bool own_depthwise(int node) const;
   std::vector<tiled::Tiling> tilings(int node) const;
   /// None where direct convolution should be faster.
-  std::optional<tiled::Tiling> winograd_tiling(const Operation& op) const;
+  std::optional<tiled::Tiling> winograd_tiling(const Call& call) const;
 
   const Plan& plan_;
   int block_;

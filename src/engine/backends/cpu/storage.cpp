@@ -33,13 +33,13 @@ std::vector<std::int64_t> count_final_gradients(const Plan& plan, const Paramete
   std::int64_t untouched = map.gradient_bytes;
   for (auto id = order.rbegin(); id != order.rend(); ++id) {
     counts[*id] = untouched / std::int64_t{sizeof(float)};
-    const Operation& op = plan.operations[*id];
+    const Call& call = plan.calls[*id];
     constexpr std::array kWriters{Kind::kLinearWeightGradient, Kind::kReluGradient,
                                   Kind::kNormGradient, Kind::kLayerScaleGradient,
                                   Kind::kLayerNormGradient};
-    if (std::ranges::count(kWriters, op.kind) == 0) continue;
+    if (std::ranges::count(kWriters, call.kind) == 0) continue;
     for (const Role role : {Role::kWeights, Role::kScale, Role::kBias}) {
-      const int parameter = plan.parameter(op.node, role);
+      const int parameter = plan.parameter(call.node, role);
       if (parameter >= 0) untouched = std::min(untouched, map.offsets[parameter]);
     }
   }

@@ -21,7 +21,7 @@ std::optional<Layout> row_order(const Storage& storage, const Parameter& paramet
   if (parameter.role != Role::kWeights || plan.graph.nodes[parameter.node].op != Op::kDense) {
     return std::nullopt;
   }
-  const Layout input = storage.layout(plan.linear_operation(parameter.node).inputs[0]);
+  const Layout input = storage.layout(plan.linear_call(parameter.node).inputs[0]);
   return input.groups() > 1 && input.shape.pixels() > 1 ? std::optional(input) : std::nullopt;
 }
 

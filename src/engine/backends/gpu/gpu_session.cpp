@@ -24,7 +24,7 @@ GpuSession::GpuSession(const Graph& graph, const Recipe& recipe, Options options
   // Libraries load code at its first use, which must not fall in a capture or beside a
   // collective.
   for (std::size_t id = 0; id < actions_.size(); ++id) {
-    const Queue& queue = queue_of(plan_.operations[id]);
+    const Queue& queue = queue_of(plan_.calls[id]);
     actions_[id].run(queue);
     queue.stream().synchronise();
   }
@@ -47,16 +47,16 @@ void GpuSession::make_actions() {
       1.0 * recipe.batch_size * recipe.ranks + options_.host_images,
       exchange_ ? exchange_->shard() : Shard{}};
   std::map<const Queue*, std::int64_t> needed;
-  for (const Operation& op : plan_.operations) {
-    const Action& action = actions_.emplace_back(make_action(context, op));
-    needed[&queue_of(op)] = std::max(needed[&queue_of(op)], action.workspace_bytes);
+  for (const Call& call : plan_.calls) {
+    const Action& action = actions_.emplace_back(make_action(context, call));
+    needed[&queue_of(call)] = std::max(needed[&queue_of(call)], action.workspace_bytes);
   }
   wrong_algorithms_ = context.tuner.wrong();
   for (Queue* queue : {&main_, &background_}) queue->resize_workspace(needed[queue]);
 }
 
-const Queue& GpuSession::queue_of(const Operation& op) const {
-  return op.kind == Kind::kLinearWeightGradient ? background_ : main_;
+const Queue& GpuSession::queue_of(const Call& call) const {
+  return call.kind == Kind::kLinearWeightGradient ? background_ : main_;
 }
 
 void GpuSession::enqueue_passes() {
@@ -68,19 +68,19 @@ void GpuSession::enqueue_passes() {
   const StreamEvent ready;
   enqueue_copy(plan_.images);
   for (std::size_t id = 0; id < actions_.size(); ++id) {
-    const Operation& op = plan_.operations[id];
-    for (; !pending.empty() && (pending.front().last_beside < id || op.kind == Kind::kUpdate);
+    const Call& call = plan_.calls[id];
+    for (; !pending.empty() && (pending.front().last_beside < id || call.kind == Kind::kUpdate);
          pending.pop_front())
       pending.front().done.wait_in(stream());
-    if (op.kind == Kind::kUpdate) break;
-    const Queue& queue = queue_of(op);
+    if (call.kind == Kind::kUpdate) break;
+    const Queue& queue = queue_of(call);
     if (&queue == &background_) ready.order(stream(), queue.stream());
     actions_[id].run(queue);
-    enqueue_copy(op.output);
+    enqueue_copy(call.output);
     if (&queue == &main_) continue;
     pending.emplace_back(Pending{id + plan_.options.weight_gradient_lag})
         .done.record(queue.stream());
-    if (exchange_) exchange_->offer(op.node, queue.stream());
+    if (exchange_) exchange_->offer(call.node, queue.stream());
   }
   if (!exchange_) return;
   computed_.take(stream());

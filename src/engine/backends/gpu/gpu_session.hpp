@@ -76,7 +76,7 @@ class GpuSession final : public Session {
   void enqueue_passes();
   void enqueue_copy(int buffer);
   void enqueue_update();
-  const Queue& queue_of(const Operation& op) const;
+  const Queue& queue_of(const Call& call) const;
   const Stream& stream() const { return main_.stream(); }
   const StepState& last_state() const { return *static_cast<StepState*>(last_state_.get()); }
   void wait_for(const Timestamp& moment);

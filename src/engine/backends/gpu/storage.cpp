@@ -15,11 +15,11 @@ ParameterMap::Place shape_of(const Plan& plan, const Parameter& parameter) {
   ParameterMap::Place place{.size = round_up(filters, plan.options.channel_multiple),
                             .filters = filters};
   if (parameter.role == Role::kWeights) {
-    const Operation& op = plan.linear_operation(parameter.node);
-    place.taps = op.window.taps();
-    if (plan.graph.nodes[op.node].op != Op::kDepthwiseConv) {
-      place.channels = plan.shape(op.inputs[0]).channels;
-      place.stored_channels = plan.buffers[op.inputs[0]].stored_channels;
+    const Call& call = plan.linear_call(parameter.node);
+    place.taps = call.window.taps();
+    if (plan.graph.nodes[call.node].op != Op::kDepthwiseConv) {
+      place.channels = plan.shape(call.inputs[0]).channels;
+      place.stored_channels = plan.buffers[call.inputs[0]].stored_channels;
     }
     place.size *= std::int64_t{place.taps} * place.stored_channels;
   }
@@ -56,8 +56,8 @@ ParameterMap::ParameterMap(const Plan& plan) : places(plan.parameters.size()) {
     places[id].offset = all;
     all += round_up(places[id].size, kGrain);
   };
-  for (auto op = plan.operations.rbegin(); op != plan.operations.rend(); ++op) {
-    if (op->kind == Kind::kLinear) append(plan.parameter(op->node, Role::kWeights));
+  for (auto call = plan.calls.rbegin(); call != plan.calls.rend(); ++call) {
+    if (call->kind == Kind::kLinear) append(plan.parameter(call->node, Role::kWeights));
   }
   weights = all;
   for (const bool trains : {true, false}) {
@@ -109,15 +109,15 @@ std::int64_t Storage::lay_out_norms(Address start) {
     const std::int64_t offset = std::exchange(used, used + round_up<std::int64_t>(bytes, 256));
     return start.pointer != nullptr && bytes > 0 ? start + offset : Address{};
   };
-  for (const Operation& op : plan_.operations) {
-    if (op.kind != Kind::kNorm || !plan_.recipe.training()) continue;
-    const std::int64_t floats = plan_.buffers[op.output].stored_channels * kFloatBytes;
+  for (const Call& call : plan_.calls) {
+    if (call.kind != Kind::kNorm || !plan_.recipe.training()) continue;
+    const std::int64_t floats = plan_.buffers[call.output].stored_channels * kFloatBytes;
     const std::int64_t mask =
-        plan_.pixels(op.output) * round_up(extent(op.output).packs, kTilePacks);
-    norm_states_[op.node] = {take(floats),
-                             take(floats),
-                             take(op.relu ? mask : 0),
-                             {take(floats), take(floats), take(floats)}};
+        plan_.pixels(call.output) * round_up(extent(call.output).packs, kTilePacks);
+    norm_states_[call.node] = {take(floats),
+                               take(floats),
+                               take(call.relu ? mask : 0),
+                               {take(floats), take(floats), take(floats)}};
   }
   return used;
 }

@@ -45,74 +45,74 @@ double standardise(std::span<double> values, double epsilon) {
 
 }  // namespace
 
-void activation(State& state, const Operation& op) {
-  const Values& x = state.buffers[op.inputs[0]];
-  Values& y = state.buffers[op.output];
+void activation(State& state, const Call& call) {
+  const Values& x = state.buffers[call.inputs[0]];
+  Values& y = state.buffers[call.output];
 #pragma omp parallel for
-  for (std::size_t i = 0; i < y.size(); ++i) y[i] = on_activation(op.activation, x[i]).value;
+  for (std::size_t i = 0; i < y.size(); ++i) y[i] = on_activation(call.activation, x[i]).value;
 }
 
-void activation_gradient(State& state, const Operation& op) {
-  const auto clipped = state.clipped.find(op.node);
+void activation_gradient(State& state, const Call& call) {
+  const auto clipped = state.clipped.find(call.node);
   const Values& x =
-      clipped != state.clipped.end() ? clipped->second : state.buffers[op.saved_input];
-  const Values& dy = state.buffers[op.inputs[0]];
-  Values& dx = state.buffers[op.output];
+      clipped != state.clipped.end() ? clipped->second : state.buffers[call.saved_input];
+  const Values& dy = state.buffers[call.inputs[0]];
+  Values& dx = state.buffers[call.output];
 #pragma omp parallel for
   for (std::size_t i = 0; i < dx.size(); ++i)
-    dx[i] = dy[i] * on_activation(op.activation, x[i]).slope;
+    dx[i] = dy[i] * on_activation(call.activation, x[i]).slope;
 }
 
-void multiply(State& state, const Operation& op) {
-  const auto position = factor_positions(state, op.output);
-  Values& y = state.buffers[op.output];
+void multiply(State& state, const Call& call) {
+  const auto position = factor_positions(state, call.output);
+  Values& y = state.buffers[call.output];
   for (std::int64_t i = 0; i < std::ssize(y); ++i)
-    y[i] = state.buffers[op.inputs[0]][i] * state.buffers[op.inputs[1]][position(i)];
+    y[i] = state.buffers[call.inputs[0]][i] * state.buffers[call.inputs[1]][position(i)];
 }
 
-void multiply_gradient(State& state, const Operation& op) {
-  const auto position = factor_positions(state, op.output);
-  const Values& dy = state.buffers[op.inputs[0]];
+void multiply_gradient(State& state, const Call& call) {
+  const auto position = factor_positions(state, call.output);
+  const Values& dy = state.buffers[call.inputs[0]];
   for (std::int64_t i = 0; i < std::ssize(dy); ++i) {
-    state.buffers[op.output][i] = dy[i] * state.buffers[op.saved_output][position(i)];
-    state.buffers[op.side][position(i)] += dy[i] * state.buffers[op.saved_input][i];
+    state.buffers[call.output][i] = dy[i] * state.buffers[call.saved_output][position(i)];
+    state.buffers[call.side][position(i)] += dy[i] * state.buffers[call.saved_input][i];
   }
 }
 
-void layer_scale(State& state, const Operation& op) {
-  const Values& scale = state.parameter(op, Role::kScale);
-  Values& y = state.buffers[op.output];
+void layer_scale(State& state, const Call& call) {
+  const Values& scale = state.parameter(call, Role::kScale);
+  Values& y = state.buffers[call.output];
   for (std::size_t i = 0; i < y.size(); ++i)
-    y[i] = state.buffers[op.inputs[0]][i] * scale[i % scale.size()];
+    y[i] = state.buffers[call.inputs[0]][i] * scale[i % scale.size()];
 }
 
-void layer_scale_gradient(State& state, const Operation& op) {
-  layer_scale(state, op);
-  const Values& dy = state.buffers[op.inputs[0]];
-  Values& sums = state.new_gradient(op, Role::kScale);
+void layer_scale_gradient(State& state, const Call& call) {
+  layer_scale(state, call);
+  const Values& dy = state.buffers[call.inputs[0]];
+  Values& sums = state.new_gradient(call, Role::kScale);
   for (std::size_t i = 0; i < dy.size(); ++i)
-    sums[i % sums.size()] += dy[i] * state.buffers[op.saved_input][i];
+    sums[i % sums.size()] += dy[i] * state.buffers[call.saved_input][i];
 }
 
-void layer_norm(State& state, const Operation& op) {
-  const Values& scale = state.parameter(op, Role::kScale);
-  const Values& shift = state.parameter(op, Role::kBias);
-  Values& y = state.buffers[op.output] = state.buffers[op.inputs[0]];
+void layer_norm(State& state, const Call& call) {
+  const Values& scale = state.parameter(call, Role::kScale);
+  const Values& shift = state.parameter(call, Role::kBias);
+  Values& y = state.buffers[call.output] = state.buffers[call.inputs[0]];
   for (std::size_t row = 0; row < y.size(); row += scale.size()) {
-    standardise({&y[row], scale.size()}, state.node(op).epsilon);
+    standardise({&y[row], scale.size()}, state.node(call).epsilon);
     for (std::size_t c = 0; c < scale.size(); ++c) y[row + c] = y[row + c] * scale[c] + shift[c];
   }
 }
 
-void layer_norm_gradient(State& state, const Operation& op) {
-  const Values& scale = state.parameter(op, Role::kScale);
-  const Values& dy = state.buffers[op.inputs[0]];
-  Values x = state.buffers[op.saved_input];
-  Values& of_scale = state.new_gradient(op, Role::kScale);
-  Values& of_shift = state.new_gradient(op, Role::kBias);
+void layer_norm_gradient(State& state, const Call& call) {
+  const Values& scale = state.parameter(call, Role::kScale);
+  const Values& dy = state.buffers[call.inputs[0]];
+  Values x = state.buffers[call.saved_input];
+  Values& of_scale = state.new_gradient(call, Role::kScale);
+  Values& of_shift = state.new_gradient(call, Role::kBias);
   const auto count = static_cast<double>(scale.size());
   for (std::size_t row = 0; row < x.size(); row += scale.size()) {
-    const double inverse = standardise({&x[row], scale.size()}, state.node(op).epsilon);
+    const double inverse = standardise({&x[row], scale.size()}, state.node(call).epsilon);
     double mean = 0;
     double correlation = 0;
     for (std::size_t c = 0, i = row; c < scale.size(); ++c, ++i) {
@@ -122,7 +122,7 @@ void layer_norm_gradient(State& state, const Operation& op) {
       correlation += dy[i] * scale[c] * x[i] / count;
     }
     for (std::size_t c = 0, i = row; c < scale.size(); ++c, ++i)
-      state.buffers[op.output][i] = inverse * (dy[i] * scale[c] - mean - x[i] * correlation);
+      state.buffers[call.output][i] = inverse * (dy[i] * scale[c] - mean - x[i] * correlation);
   }
 }
 

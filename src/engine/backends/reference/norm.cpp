@@ -41,17 +41,17 @@ Values inverse_deviations(Values variances, double epsilon) {
   return variances;
 }
 
-Values scale_of(State& state, const Operation& op) {
-  const Node& node = state.node(op);
-  return node.scale ? state.parameter(op, Role::kScale) : Values(node.output.channels, 1);
+Values scale_of(State& state, const Call& call) {
+  const Node& node = state.node(call);
+  return node.scale ? state.parameter(call, Role::kScale) : Values(node.output.channels, 1);
 }
 
 }  // namespace
 
-void norm(State& state, const Operation& op) {
-  const Values& x = state.buffers[op.inputs[0]];
-  Values& running_mean = state.parameter(op, Role::kRunningMean);
-  Values& running_variance = state.parameter(op, Role::kRunningVariance);
+void norm(State& state, const Call& call) {
+  const Values& x = state.buffers[call.inputs[0]];
+  Values& running_mean = state.parameter(call, Role::kRunningMean);
+  Values& running_variance = state.parameter(call, Role::kRunningVariance);
   const std::size_t channels = running_mean.size();
   Statistics used{running_mean, running_variance};
   if (state.plan.recipe.training()) {
@@ -63,23 +63,23 @@ void norm(State& state, const Operation& op) {
       running_variance[c] = std::lerp(unbiased, running_variance[c], kRunningAverageDecay);
     }
   }
-  const Values scale = scale_of(state, op);
-  const Values& shift = state.parameter(op, Role::kBias);
-  const Values inverse = inverse_deviations(used.variance, state.node(op).epsilon);
-  assign(state.buffers[op.output], channels,
+  const Values scale = scale_of(state, call);
+  const Values& shift = state.parameter(call, Role::kBias);
+  const Values inverse = inverse_deviations(used.variance, state.node(call).epsilon);
+  assign(state.buffers[call.output], channels,
          [&](auto i, auto c) { return scale[c] * (x[i] - used.mean[c]) * inverse[c] + shift[c]; });
 }
 
-void norm_gradient(State& state, const Operation& op) {
-  const Values& x = state.buffers[op.saved_input];
-  const Values scale = scale_of(state, op);
+void norm_gradient(State& state, const Call& call) {
+  const Values& x = state.buffers[call.saved_input];
+  const Values scale = scale_of(state, call);
   const std::size_t channels = scale.size();
   const Statistics batch = statistics_of(x, channels);
-  const Values inverse = inverse_deviations(batch.variance, state.node(op).epsilon);
+  const Values inverse = inverse_deviations(batch.variance, state.node(call).epsilon);
   const auto normalised = [&](auto i, auto c) { return (x[i] - batch.mean[c]) * inverse[c]; };
 
-  sum(state, {.inputs = op.inputs, .output = op.output});
-  Values& gradient = state.buffers[op.output];
+  sum(state, {.inputs = call.inputs, .output = call.output});
+  Values& gradient = state.buffers[call.output];
   const Values mean = channel_means(x.size(), channels, [&](auto i, auto) { return gradient[i]; });
   const Values correlation = channel_means(
       x.size(), channels, [&](auto i, auto c) { return gradient[i] * normalised(i, c); });
@@ -89,11 +89,11 @@ void norm_gradient(State& state, const Operation& op) {
 
   const auto store_sums = [&](Role role, const Values& means) {
     const double count = static_cast<double>(x.size()) / static_cast<double>(channels);
-    Values& sums = state.new_gradient(op, role);
+    Values& sums = state.new_gradient(call, role);
     for (std::size_t c = 0; c < channels; ++c) sums[c] = means[c] * count;
   };
   store_sums(Role::kBias, mean);
-  if (state.node(op).scale) store_sums(Role::kScale, correlation);
+  if (state.node(call).scale) store_sums(Role::kScale, correlation);
 }
 
 }  // namespace cnnbench::reference

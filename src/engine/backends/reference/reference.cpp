@@ -8,8 +8,8 @@
 namespace cnnbench::reference {
 namespace {
 
-void run(State& state, const Operation& op) {
-  static const std::map<Kind, void (*)(State&, const Operation&)> kFunctions{
+void run(State& state, const Call& call) {
+  static const std::map<Kind, void (*)(State&, const Call&)> kFunctions{
       {Kind::kLinear, linear},
       {Kind::kLinearInputGradient, linear_input_gradient},
       {Kind::kLinearWeightGradient, linear_weight_gradient},
@@ -34,9 +34,9 @@ void run(State& state, const Operation& op) {
       {Kind::kLayerNormGradient, layer_norm_gradient},
       {Kind::kLoss, loss},
       {Kind::kUpdate, update}};
-  if (!kFunctions.contains(op.kind))
-    throw Error("the reference backend has no {}", name_of(op.kind));
-  kFunctions.at(op.kind)(state, op);
+  if (!kFunctions.contains(call.kind))
+    throw Error("the reference backend has no {}", name_of(call.kind));
+  kFunctions.at(call.kind)(state, call);
 }
 
 }  // namespace
@@ -56,8 +56,8 @@ ReferenceSession::ReferenceSession(Plan plan)
   state_.parameters.resize(state_.plan.parameters.size());
   state_.gradients.resize(state_.plan.parameters.size());
   state_.optimizer_state.resize(state_.plan.parameters.size());
-  for (const Operation& op : state_.plan.operations) {
-    for (const int buffer : op.reads()) last_reader_[buffer] = &op;
+  for (const Call& call : state_.plan.calls) {
+    for (const int buffer : call.reads()) last_reader_[buffer] = &call;
   }
 }
 
@@ -72,13 +72,13 @@ void ReferenceSession::write_parameter(int id, std::span<const float> values) {
 
 double ReferenceSession::step() {
   if (watcher_) show(plan().images);
-  for (const Operation& op : plan().operations) {
-    for (const int buffer : op.writes()) state_.buffers[buffer] = Values(plan().elements(buffer));
-    run(state_, op);
-    if (watcher_) show(op.output);
-    measure_terms(op);
-    for (const int buffer : op.reads()) {
-      if (last_reader_[buffer] == &op && !plan().persists(buffer))
+  for (const Call& call : plan().calls) {
+    for (const int buffer : call.writes()) state_.buffers[buffer] = Values(plan().elements(buffer));
+    run(state_, call);
+    if (watcher_) show(call.output);
+    measure_terms(call);
+    for (const int buffer : call.reads()) {
+      if (last_reader_[buffer] == &call && !plan().persists(buffer))
         state_.buffers[buffer] = Values();
     }
   }
@@ -94,24 +94,24 @@ void ReferenceSession::show(int buffer) {
   }
 }
 
-void ReferenceSession::measure_terms(const Operation& op) {
+void ReferenceSession::measure_terms(const Call& call) {
   const auto set = [&](Role role, double factor) {
-    const int id = plan().parameter(op.node, role);
+    const int id = plan().parameter(call.node, role);
     if (id < 0) return;
     term_sizes_[id] = 0;
-    for (const int input : op.inputs)
+    for (const int input : call.inputs)
       term_sizes_[id] = std::hypot(term_sizes_[id], factor * norm_of(state_.buffers[input]));
   };
   const auto usual_input = [&] {
-    const Values& x = state_.buffers[op.saved_input];
+    const Values& x = state_.buffers[call.saved_input];
     return norm_of(x) / std::sqrt(x.size());
   };
-  if (op.kind == Kind::kLinearWeightGradient)
-    set(Role::kWeights, usual_input() * std::sqrt(plan().graph.fan_in(state_.node(op))));
-  if (op.kind == Kind::kLayerScaleGradient) set(Role::kScale, usual_input());
-  const bool normalises = op.kind == Kind::kNormGradient || op.kind == Kind::kLayerNormGradient;
+  if (call.kind == Kind::kLinearWeightGradient)
+    set(Role::kWeights, usual_input() * std::sqrt(plan().graph.fan_in(state_.node(call))));
+  if (call.kind == Kind::kLayerScaleGradient) set(Role::kScale, usual_input());
+  const bool normalises = call.kind == Kind::kNormGradient || call.kind == Kind::kLayerNormGradient;
   if (normalises) set(Role::kScale, 1);
-  if (normalises || op.kind == Kind::kReluGradient) set(Role::kBias, 1);
+  if (normalises || call.kind == Kind::kReluGradient) set(Role::kBias, 1);
 }
 
 std::unique_ptr<ReferenceSession> make_session(const Graph& graph, const Recipe& recipe,

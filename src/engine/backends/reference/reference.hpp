@@ -32,10 +32,10 @@ class ReferenceSession final : public Session {
 
  private:
   void show(int buffer);
-  void measure_terms(const Operation& op);
+  void measure_terms(const Call& call);
 
   State state_;
-  std::map<int, const Operation*> last_reader_;
+  std::map<int, const Call*> last_reader_;
   Watcher watcher_;
   std::multimap<int, int> watched_;
   Values term_sizes_;

@@ -29,43 +29,43 @@ struct State {
   std::int64_t steps_done = 0;
   double loss = 0;
 
-  Values& parameter(const Operation& op, Role role) {
-    return parameters.at(plan.parameter(op.node, role));
+  Values& parameter(const Call& call, Role role) {
+    return parameters.at(plan.parameter(call.node, role));
   }
 
   /// A parameter's gradient, set to zero.
-  Values& new_gradient(const Operation& op, Role role) {
-    const int id = plan.parameter(op.node, role);
+  Values& new_gradient(const Call& call, Role role) {
+    const int id = plan.parameter(call.node, role);
     return gradients.at(id) = Values(plan.parameters[id].size);
   }
 
-  const Node& node(const Operation& op) const { return plan.graph.nodes[op.node]; }
+  const Node& node(const Call& call) const { return plan.graph.nodes[call.node]; }
 };
 
 // One function for each kind of operation. What they write is zero on entry.
-void linear(State& state, const Operation& op);
-void linear_input_gradient(State& state, const Operation& op);
-void linear_weight_gradient(State& state, const Operation& op);
-void max_pool(State& state, const Operation& op);
-void max_pool_gradient(State& state, const Operation& op);
-void avg_pool(State& state, const Operation& op);
-void avg_pool_gradient(State& state, const Operation& op);
-void norm(State& state, const Operation& op);
-void norm_gradient(State& state, const Operation& op);
-void sum(State& state, const Operation& op);
-void gate(State& state, const Operation& op);
-void concat(State& state, const Operation& op);
-void slice(State& state, const Operation& op);
-void dropout(State& state, const Operation& op);
-void activation(State& state, const Operation& op);
-void activation_gradient(State& state, const Operation& op);
-void multiply(State& state, const Operation& op);
-void multiply_gradient(State& state, const Operation& op);
-void layer_scale(State& state, const Operation& op);
-void layer_scale_gradient(State& state, const Operation& op);
-void layer_norm(State& state, const Operation& op);
-void layer_norm_gradient(State& state, const Operation& op);
-void loss(State& state, const Operation& op);
-void update(State& state, const Operation& op);
+void linear(State& state, const Call& call);
+void linear_input_gradient(State& state, const Call& call);
+void linear_weight_gradient(State& state, const Call& call);
+void max_pool(State& state, const Call& call);
+void max_pool_gradient(State& state, const Call& call);
+void avg_pool(State& state, const Call& call);
+void avg_pool_gradient(State& state, const Call& call);
+void norm(State& state, const Call& call);
+void norm_gradient(State& state, const Call& call);
+void sum(State& state, const Call& call);
+void gate(State& state, const Call& call);
+void concat(State& state, const Call& call);
+void slice(State& state, const Call& call);
+void dropout(State& state, const Call& call);
+void activation(State& state, const Call& call);
+void activation_gradient(State& state, const Call& call);
+void multiply(State& state, const Call& call);
+void multiply_gradient(State& state, const Call& call);
+void layer_scale(State& state, const Call& call);
+void layer_scale_gradient(State& state, const Call& call);
+void layer_norm(State& state, const Call& call);
+void layer_norm_gradient(State& state, const Call& call);
+void loss(State& state, const Call& call);
+void update(State& state, const Call& call);
 
 }  // namespace cnnbench::reference

@@ -43,7 +43,7 @@ void descend(const Recipe& recipe, std::int64_t step, const Values& gradient, Op
   }
 }
 
-void update(State& state, const Operation& /*op*/) {
+void update(State& state, const Call& /*call*/) {
   for (std::size_t id = 0; id < state.parameters.size(); ++id) {
     if (!state.plan.parameters[id].trainable()) continue;
     descend(state.plan.recipe, state.steps_done + 1, state.gradients[id], state.optimizer_state[id],

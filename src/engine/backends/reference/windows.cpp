@@ -8,12 +8,12 @@ namespace {
 
 /// A window that slides over `in` to give `out`, in a batch of images.
 struct Slide {
-  Slide(const State& state, const Operation& op, int input, int output)
+  Slide(const State& state, const Call& call, int input, int output)
       : in(state.plan.shape(input)),
         out(state.plan.shape(output)),
-        window(op.window),
+        window(call.window),
         batch(state.plan.recipe.batch_size),
-        depthwise(state.node(op).op == Op::kDepthwiseConv) {}
+        depthwise(state.node(call).op == Op::kDepthwiseConv) {}
 
   /// Calls `visit(tap, input offset, output offset)` for every tap that falls inside the image.
   template <class Visit>
@@ -80,15 +80,15 @@ struct Products {
 
 }  // namespace
 
-void linear(State& state, const Operation& op) {
-  const Slide slide(state, op, op.inputs[0], op.output);
+void linear(State& state, const Call& call) {
+  const Slide slide(state, call, call.inputs[0], call.output);
   const int channels = slide.in.channels;
   const int filters = slide.out.channels;
-  const Values& x = state.buffers[op.inputs[0]];
-  const Values& weights = state.parameter(op, Role::kWeights);
-  Values& y = state.buffers[op.output];
-  if (state.node(op).bias) {
-    const Values& bias = state.parameter(op, Role::kBias);
+  const Values& x = state.buffers[call.inputs[0]];
+  const Values& weights = state.parameter(call, Role::kWeights);
+  Values& y = state.buffers[call.output];
+  if (state.node(call).bias) {
+    const Values& bias = state.parameter(call, Role::kBias);
     for (auto pixel = y.begin(); pixel != y.end(); pixel += filters) std::ranges::copy(bias, pixel);
   }
   if (slide.depthwise) {
@@ -97,38 +97,38 @@ void linear(State& state, const Operation& op) {
     });
   }
   const Products at(slide);
-  for (int tap = 0; tap < op.window.taps(); ++tap) {
+  for (int tap = 0; tap < call.window.taps(); ++tap) {
     multiply_add({x.data(), at.from[tap], at.channels},
                  {&weights[tap * at.weights_in_tap], at.weight_rows, at.filters},
                  {y.data(), at.to[tap], at.filters});
   }
 }
 
-void linear_input_gradient(State& state, const Operation& op) {
-  const Slide slide(state, op, op.output, op.inputs[0]);
+void linear_input_gradient(State& state, const Call& call) {
+  const Slide slide(state, call, call.output, call.inputs[0]);
   const int channels = slide.in.channels;
-  const Values& dy = state.buffers[op.inputs[0]];
-  const Values& weights = state.parameter(op, Role::kWeights);
-  Values& dx = state.buffers[op.output];
+  const Values& dy = state.buffers[call.inputs[0]];
+  const Values& weights = state.parameter(call, Role::kWeights);
+  Values& dx = state.buffers[call.output];
   if (slide.depthwise) {
     return slide.for_each_tap_in_parallel([&](auto tap, auto from, auto to) {
       for (int c = 0; c < channels; ++c) dx[from + c] += dy[to + c] * weights[tap * channels + c];
     });
   }
   const Products at(slide);
-  for (int tap = 0; tap < op.window.taps(); ++tap) {
+  for (int tap = 0; tap < call.window.taps(); ++tap) {
     multiply_add({dy.data(), at.to[tap], at.filters},
                  {&weights[tap * at.weights_in_tap], at.filters, at.weight_rows},
                  {dx.data(), at.from[tap], at.channels});
   }
 }
 
-void linear_weight_gradient(State& state, const Operation& op) {
-  const Slide slide(state, op, op.saved_input, op.inputs[0]);
+void linear_weight_gradient(State& state, const Call& call) {
+  const Slide slide(state, call, call.saved_input, call.inputs[0]);
   const int channels = slide.in.channels;
-  const Values& x = state.buffers[op.saved_input];
-  const Values& dy = state.buffers[op.inputs[0]];
-  Values& dw = state.new_gradient(op, Role::kWeights);
+  const Values& x = state.buffers[call.saved_input];
+  const Values& dy = state.buffers[call.inputs[0]];
+  Values& dw = state.new_gradient(call, Role::kWeights);
   if (slide.depthwise) {
     for (int image = 0; image < slide.batch; ++image) {
       slide.for_each_tap(image, [&](auto tap, auto from, auto to) {
@@ -139,32 +139,32 @@ void linear_weight_gradient(State& state, const Operation& op) {
   }
   const Products at(slide);
   // Each tap has weights of its own, and a narrow layer has no other work to share out.
-#pragma omp parallel for if (op.window.taps() > 1 && channels < 256)
-  for (int tap = 0; tap < op.window.taps(); ++tap) {
+#pragma omp parallel for if (call.window.taps() > 1 && channels < 256)
+  for (int tap = 0; tap < call.window.taps(); ++tap) {
     multiply_add({x.data(), at.channels, at.from[tap]}, {dy.data(), at.to[tap], at.filters},
                  {&dw[tap * at.weights_in_tap], at.weight_rows, at.filters});
   }
 }
 
-void max_pool(State& state, const Operation& op) {
-  const Slide slide(state, op, op.inputs[0], op.output);
-  const Values& x = state.buffers[op.inputs[0]];
-  Values& y = state.buffers[op.output];
+void max_pool(State& state, const Call& call) {
+  const Slide slide(state, call, call.inputs[0], call.output);
+  const Values& x = state.buffers[call.inputs[0]];
+  Values& y = state.buffers[call.output];
   y.assign(y.size(), -std::numeric_limits<double>::infinity());
   slide.for_each_tap_in_parallel([&](auto tap, auto from, auto to) {
     for (int c = 0; c < slide.in.channels; ++c) {
       if (x[from + c] <= y[to + c]) continue;
       y[to + c] = x[from + c];
-      if (op.side != kNoBuffer) state.buffers[op.side][to + c] = static_cast<double>(tap);
+      if (call.side != kNoBuffer) state.buffers[call.side][to + c] = static_cast<double>(tap);
     }
   });
 }
 
-void max_pool_gradient(State& state, const Operation& op) {
-  const Slide slide(state, op, op.output, op.inputs[0]);
-  const Values& dy = state.buffers[op.inputs[0]];
-  const Values& winner = state.buffers[op.saved_input];
-  Values& dx = state.buffers[op.output];
+void max_pool_gradient(State& state, const Call& call) {
+  const Slide slide(state, call, call.output, call.inputs[0]);
+  const Values& dy = state.buffers[call.inputs[0]];
+  const Values& winner = state.buffers[call.saved_input];
+  Values& dx = state.buffers[call.output];
   slide.for_each_tap_in_parallel([&](auto tap, auto from, auto to) {
     for (int c = 0; c < slide.in.channels; ++c) {
       if (winner[to + c] == static_cast<double>(tap)) dx[from + c] += dy[to + c];
@@ -172,21 +172,21 @@ void max_pool_gradient(State& state, const Operation& op) {
   });
 }
 
-void avg_pool(State& state, const Operation& op) {
-  const Slide slide(state, op, op.inputs[0], op.output);
+void avg_pool(State& state, const Call& call) {
+  const Slide slide(state, call, call.inputs[0], call.output);
   const Values counts = slide.count_taps();
-  const Values& x = state.buffers[op.inputs[0]];
-  Values& y = state.buffers[op.output];
+  const Values& x = state.buffers[call.inputs[0]];
+  Values& y = state.buffers[call.output];
   slide.for_each_tap_in_parallel([&](auto /*tap*/, auto from, auto to) {
     for (int c = 0; c < slide.in.channels; ++c) y[to + c] += x[from + c] / counts[to + c];
   });
 }
 
-void avg_pool_gradient(State& state, const Operation& op) {
-  const Slide slide(state, op, op.output, op.inputs[0]);
+void avg_pool_gradient(State& state, const Call& call) {
+  const Slide slide(state, call, call.output, call.inputs[0]);
   const Values counts = slide.count_taps();
-  const Values& dy = state.buffers[op.inputs[0]];
-  Values& dx = state.buffers[op.output];
+  const Values& dy = state.buffers[call.inputs[0]];
+  Values& dx = state.buffers[call.output];
   slide.for_each_tap_in_parallel([&](auto /*tap*/, auto from, auto to) {
     for (int c = 0; c < slide.in.channels; ++c) dx[from + c] += dy[to + c] / counts[to + c];
   });

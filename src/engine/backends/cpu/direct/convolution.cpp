@@ -23,15 +23,15 @@ struct Product {
 
 class Convolution final : public Kernel {
  public:
-  Convolution(const Storage& storage, const Operation& op)
+  Convolution(const Storage& storage, const Call& call)
       : bf16_(storage.bf16()),
-        reversed_(op.kind == Kind::kLinearInputGradient),
-        layer_taps_(op.window.taps()),
-        weights_(storage.parameter(op.node, Role::kWeights)),
+        reversed_(call.kind == Kind::kLinearInputGradient),
+        layer_taps_(call.window.taps()),
+        weights_(storage.parameter(call.node, Role::kWeights)),
         threads_(omp_get_max_threads()) {
     const std::vector<Phase> phases =
-        reversed_ ? input_gradient_phases(storage, op)
-                  : std::vector{forward_phase(storage, op.window, op.inputs[0], op.output)};
+        reversed_ ? input_gradient_phases(storage, call)
+                  : std::vector{forward_phase(storage, call.window, call.inputs[0], call.output)};
     const std::int64_t block = lanes_ * lanes_ / (bf16_ ? 2 : 1);
     std::int64_t reached = 0;
     for (const Phase& phase : phases) {
@@ -45,11 +45,11 @@ class Convolution final : public Kernel {
       if (prepares()) prepared_floats_ += depth * block * phase.target.groups();
       reached += phase.target.places();
     }
-    if (reached < storage.plan().pixels(op.output)) {
-      cleared_ = {static_cast<std::byte*>(storage.buffer(op.output)),
-                  static_cast<std::size_t>(storage.plan().bytes(op.output))};
+    if (reached < storage.plan().pixels(call.output)) {
+      cleared_ = {static_cast<std::byte*>(storage.buffer(call.output)),
+                  static_cast<std::size_t>(storage.plan().bytes(call.output))};
     }
-    if (!reversed_) finish_ = {storage.parameter(op.node, Role::kBias), op.relu};
+    if (!reversed_) finish_ = {storage.parameter(call.node, Role::kBias), call.relu};
   }
 
   void run(std::byte* workspace) override {
@@ -169,18 +169,18 @@ class Convolution final : public Kernel {
 }  // namespace
 
 bool suits(const Plan& plan, int node, int block) {
-  const Operation& op = plan.linear_operation(node);
+  const Call& call = plan.linear_call(node);
   const auto whole_vectors = [&](int buffer) {
     const Layout layout = layout_of(plan, buffer, block);
     return layout.block == simd::lanes() ||
            (layout.groups() == 1 && layout.block % simd::lanes() == 0);
   };
   return plan.graph.nodes[node].op == Op::kConv && effective_isa().fma &&
-         whole_vectors(op.inputs[0]) && whole_vectors(op.output);
+         whole_vectors(call.inputs[0]) && whole_vectors(call.output);
 }
 
-KernelPointer make_convolution(Storage& storage, const Operation& op) {
-  return std::make_unique<Convolution>(storage, op);
+KernelPointer make_convolution(Storage& storage, const Call& call) {
+  return std::make_unique<Convolution>(storage, call);
 }
 
 }  // namespace cnnbench::cpu::direct

@@ -9,8 +9,8 @@ namespace cnnbench::cpu::direct {
 bool suits(const Plan& plan, int node, int block);
 
 /// The forward pass, or the input's gradient.
-KernelPointer make_convolution(Storage& storage, const Operation& op);
+KernelPointer make_convolution(Storage& storage, const Call& call);
 
-KernelPointer make_weight_gradient(Storage& storage, const Operation& op);
+KernelPointer make_weight_gradient(Storage& storage, const Call& call);
 
 }  // namespace cnnbench::cpu::direct

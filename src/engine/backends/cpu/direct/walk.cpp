@@ -96,15 +96,15 @@ Phase forward_phase(const Storage& storage, const Window& window, int input, int
           numbers};
 }
 
-std::vector<Phase> input_gradient_phases(const Storage& storage, const Operation& op) {
-  const auto& [rows, columns] = op.window;
-  const Shape& shape = storage.plan().shape(op.output);
+std::vector<Phase> input_gradient_phases(const Storage& storage, const Call& call) {
+  const auto& [rows, columns] = call.window;
+  const Shape& shape = storage.plan().shape(call.output);
   std::vector<Phase> phases;
   for (int top = 0; top < std::min(rows.stride, shape.height); ++top) {
     for (int left = 0; left < std::min(columns.stride, shape.width); ++left) {
       std::vector<Point> taps;
       std::vector<int> numbers;
-      for (int tap = op.window.taps() - 1; tap >= 0; --tap) {
+      for (int tap = call.window.taps() - 1; tap >= 0; --tap) {
         const int y = top + rows.pad_before - tap / columns.kernel;
         const int x = left + columns.pad_before - tap % columns.kernel;
         if (y % rows.stride != 0 || x % columns.stride != 0) continue;
@@ -114,8 +114,8 @@ std::vector<Phase> input_gradient_phases(const Storage& storage, const Operation
       if (taps.empty()) continue;
       const Point grid{divide_up(shape.height - top, rows.stride),
                        divide_up(shape.width - left, columns.stride)};
-      phases.push_back({{storage, op.inputs[0], grid, {1, 1}, taps},
-                        {storage, op.output, grid, {rows.stride, columns.stride}, {{top, left}}},
+      phases.push_back({{storage, call.inputs[0], grid, {1, 1}, taps},
+                        {storage, call.output, grid, {rows.stride, columns.stride}, {{top, left}}},
                         numbers});
     }
   }

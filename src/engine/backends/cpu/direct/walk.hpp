@@ -63,6 +63,6 @@ Phase forward_phase(const Storage& storage, const Window& window, int input, int
 
 /// Under a stride the input's pixels meet different taps, so each kind of pixel has a phase. Those
 /// that meet no tap have none.
-std::vector<Phase> input_gradient_phases(const Storage& storage, const Operation& op);
+std::vector<Phase> input_gradient_phases(const Storage& storage, const Call& call);
 
 }  // namespace cnnbench::cpu::direct

@@ -10,13 +10,13 @@ namespace {
 /// The product of the inputs, turned, and the outputs' gradient, over a few pixels at a time.
 class WeightGradient final : public Kernel {
  public:
-  WeightGradient(const Storage& storage, const Operation& op)
+  WeightGradient(const Storage& storage, const Call& call)
       : bf16_(storage.bf16()),
-        phase_(forward_phase(storage, op.window, op.saved_input, op.inputs[0])),
+        phase_(forward_phase(storage, call.window, call.saved_input, call.inputs[0])),
         division_({divide_up(phase_.target.places(), block_pixels()),
                    phase_.source.groups() * phase_.source.taps(), phase_.target.groups()},
                   lanes_, true, omp_get_max_threads()),
-        copies_(storage.gradient(op.node, Role::kWeights),
+        copies_(storage.gradient(call.node, Role::kWeights),
                 division_.whole.inputs * division_.whole.outputs * block_, division_),
         threads_(division_.parts.volume()) {}
 
@@ -108,8 +108,8 @@ class WeightGradient final : public Kernel {
 
 }  // namespace
 
-KernelPointer make_weight_gradient(Storage& storage, const Operation& op) {
-  return std::make_unique<WeightGradient>(storage, op);
+KernelPointer make_weight_gradient(Storage& storage, const Call& call) {
+  return std::make_unique<WeightGradient>(storage, call);
 }
 
 }  // namespace cnnbench::cpu::direct

@@ -30,14 +30,14 @@ void copy_part(const Storage& storage, int whole, int part, int first_channel, b
 
 }  // namespace
 
-KernelPointer make_channel_copy(Storage& storage, const Operation& op) {
-  return kernel_from([&storage, &op] {
-    if (op.kind == Kind::kSlice) {
-      return copy_part(storage, op.inputs[0], op.output, op.first_channel, false);
+KernelPointer make_channel_copy(Storage& storage, const Call& call) {
+  return kernel_from([&storage, &call] {
+    if (call.kind == Kind::kSlice) {
+      return copy_part(storage, call.inputs[0], call.output, call.first_channel, false);
     }
     int first_channel = 0;
-    for (const int input : op.inputs) {
-      copy_part(storage, op.output, input, first_channel, true);
+    for (const int input : call.inputs) {
+      copy_part(storage, call.output, input, first_channel, true);
       first_channel += storage.plan().shape(input).channels;
     }
   });

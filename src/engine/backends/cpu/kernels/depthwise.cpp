@@ -9,18 +9,18 @@ namespace {
 
 class Depthwise final : public Kernel {
  public:
-  Depthwise(const Storage& storage, const Operation& op) : kind_(op.kind) {
+  Depthwise(const Storage& storage, const Call& call) : kind_(call.kind) {
     const bool forward = kind_ == Kind::kLinear;
-    const int in = forward                               ? op.inputs[0]
-                   : kind_ == Kind::kLinearInputGradient ? op.output
-                                                         : op.saved_input;
-    const int out = forward ? op.output : op.inputs[0];
+    const int in = forward                               ? call.inputs[0]
+                   : kind_ == Kind::kLinearInputGradient ? call.output
+                                                         : call.saved_input;
+    const int out = forward ? call.output : call.inputs[0];
     in_ = {storage.elements(in), storage.layout(in)};
     out_ = {storage.elements(out), storage.layout(out)};
-    layer_ = {in_.layout.shape, out_.layout.shape, op.window};
-    weights_ = sums() ? storage.gradient(op.node, Role::kWeights)
-                      : storage.parameter(op.node, Role::kWeights);
-    bias_ = storage.parameter(op.node, Role::kBias);
+    layer_ = {in_.layout.shape, out_.layout.shape, call.window};
+    weights_ = sums() ? storage.gradient(call.node, Role::kWeights)
+                      : storage.parameter(call.node, Role::kWeights);
+    bias_ = storage.parameter(call.node, Role::kBias);
     const int block = std::min(in_.layout.block, out_.layout.block);
     for (int c = 0; c < layer_.in.channels;) {
       const int count = c % block + simd::lanes() <= block ? simd::lanes() : 1;
@@ -82,8 +82,8 @@ class Depthwise final : public Kernel {
 
 }  // namespace
 
-KernelPointer make_depthwise(Storage& storage, const Operation& op) {
-  return std::make_unique<Depthwise>(storage, op);
+KernelPointer make_depthwise(Storage& storage, const Call& call) {
+  return std::make_unique<Depthwise>(storage, call);
 }
 
 }  // namespace cnnbench::cpu

@@ -19,14 +19,14 @@ void parallel_stretches(std::int64_t count, Work work) {
 
 class ReluGradient final : public Kernel {
  public:
-  ReluGradient(Storage& storage, const Operation& op)
-      : work_(storage.layout(op.output), storage.bf16()) {
-    passes_.reduce = [terms = storage.buffers(op.inputs), y = storage.buffer(op.saved_output),
-                      gated = storage.buffer(op.output)](const simd::Run& run, auto,
-                                                         simd::Sums sums) {
-      simd::gate(run, terms, y, gated, sums.first);
+  ReluGradient(Storage& storage, const Call& call)
+      : work_(storage.layout(call.output), storage.bf16()) {
+    passes_.reduce = [terms = storage.buffers(call.inputs), y = storage.buffer(call.saved_output),
+                      masked = storage.buffer(call.output)](const simd::Run& run, auto,
+                                                            simd::Sums sums) {
+      simd::relu_gradient(run, terms, y, masked, sums.first);
     };
-    if (float* bias = storage.gradient(op.node, Role::kBias)) {
+    if (float* bias = storage.gradient(call.node, Role::kBias)) {
       passes_.finish = [bias](int c, double sum, double) { bias[c] = static_cast<float>(sum); };
     }
   }
@@ -42,15 +42,15 @@ class ReluGradient final : public Kernel {
 
 }  // namespace
 
-KernelPointer make_relu_gradient(Storage& storage, const Operation& op) {
-  return std::make_unique<ReluGradient>(storage, op);
+KernelPointer make_relu_gradient(Storage& storage, const Call& call) {
+  return std::make_unique<ReluGradient>(storage, call);
 }
 
-KernelPointer make_sum(Storage& storage, const Operation& op) {
-  return kernel_from([&storage, &op, terms = storage.buffers(op.inputs)] {
-    parallel_stretches(storage.plan().elements(op.output), [&](Range range) {
+KernelPointer make_sum(Storage& storage, const Call& call) {
+  return kernel_from([&storage, &call, terms = storage.buffers(call.inputs)] {
+    parallel_stretches(storage.plan().elements(call.output), [&](Range range) {
       const simd::Run run{range.begin, range.size(), range.size(), storage.bf16()};
-      simd::sum(run, terms, op.relu, storage.buffer(op.output));
+      simd::sum(run, terms, call.relu, storage.buffer(call.output));
     });
   });
 }
@@ -64,34 +64,34 @@ void add_rows(const float* matrix, std::int64_t rows, std::int64_t width, float*
   });
 }
 
-KernelPointer make_activation(Storage& storage, const Operation& op) {
-  return kernel_from([&storage, &op] {
-    const bool forward = op.kind == Kind::kActivation;
-    parallel_stretches(storage.plan().elements(op.output), [&](Range range) {
-      simd::apply_activation({range.begin, range.size(), range.size(), storage.bf16()},
-                             op.activation, storage.buffer(forward ? op.inputs[0] : op.saved_input),
-                             storage.buffer(forward ? kNoBuffer : op.inputs[0]),
-                             storage.buffer(op.output));
+KernelPointer make_activation(Storage& storage, const Call& call) {
+  return kernel_from([&storage, &call] {
+    const bool forward = call.kind == Kind::kActivation;
+    parallel_stretches(storage.plan().elements(call.output), [&](Range range) {
+      simd::apply_activation(
+          {range.begin, range.size(), range.size(), storage.bf16()}, call.activation,
+          storage.buffer(forward ? call.inputs[0] : call.saved_input),
+          storage.buffer(forward ? kNoBuffer : call.inputs[0]), storage.buffer(call.output));
     });
   });
 }
 
-KernelPointer make_dropout(Storage& storage, const Operation& op) {
-  if (storage.plan().graph.nodes[op.node].op == Op::kStochasticDepth)
-    return make_scaling(storage, op);
-  return kernel_from([&storage, &op] {
-    const DropoutMask mask(storage.plan(), op.node, storage.steps_done);
-    const Layout layout = storage.layout(op.output);
-    const Elements x = storage.elements(op.inputs[0]);
-    const Elements y = storage.elements(op.output);
-    parallel_for(storage.plan().elements(op.output), [&](std::int64_t position) {
+KernelPointer make_dropout(Storage& storage, const Call& call) {
+  if (storage.plan().graph.nodes[call.node].op == Op::kStochasticDepth)
+    return make_scaling(storage, call);
+  return kernel_from([&storage, &call] {
+    const DropoutMask mask(storage.plan(), call.node, storage.steps_done);
+    const Layout layout = storage.layout(call.output);
+    const Elements x = storage.elements(call.inputs[0]);
+    const Elements y = storage.elements(call.output);
+    parallel_for(storage.plan().elements(call.output), [&](std::int64_t position) {
       const std::int64_t i = layout.shape.pixels() == 1 ? position : layout.offset(position);
       y.set(i, x.get(i) * static_cast<float>(mask.factor(position)));
     });
   });
 }
 
-KernelPointer make_update(Storage& storage, const Operation& /*op*/) {
+KernelPointer make_update(Storage& storage, const Call& /*call*/) {
   return kernel_from([&storage] {
     const std::span<float> values = storage.all_trainable();
     const simd::Update task{

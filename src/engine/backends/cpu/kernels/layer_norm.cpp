@@ -9,14 +9,14 @@ namespace {
 
 class LayerNorm final : public Kernel {
  public:
-  LayerNorm(const Storage& storage, const Operation& op)
+  LayerNorm(const Storage& storage, const Call& call)
       : storage_(storage),
-        op_(op),
-        layout_(storage.layout(op.output)),
+        call_(call),
+        layout_(storage.layout(call.output)),
         channels_(layout_.shape.channels),
-        epsilon_(static_cast<float>(storage.plan().graph.nodes[op.node].epsilon)),
-        scale_(storage.parameter(op.node, Role::kScale)),
-        shift_(storage.parameter(op.node, Role::kBias)) {}
+        epsilon_(static_cast<float>(storage.plan().graph.nodes[call.node].epsilon)),
+        scale_(storage.parameter(call.node, Role::kScale)),
+        shift_(storage.parameter(call.node, Role::kBias)) {}
 
   void run(std::byte* workspace) override {
     auto* floats = reinterpret_cast<float*>(workspace);
@@ -29,11 +29,11 @@ class LayerNorm final : public Kernel {
       std::fill_n(own.of_shift, channels_, 0);
       const Range pixels = share(layout_.batch * layout_.shape.pixels(), thread, threads_);
       for (std::int64_t pixel = pixels.begin; pixel < pixels.end; ++pixel)
-        op_.kind == Kind::kLayerNorm ? forward(pixel, own) : backward(pixel, own);
+        call_.kind == Kind::kLayerNorm ? forward(pixel, own) : backward(pixel, own);
     });
-    if (op_.kind == Kind::kLayerNorm) return;
-    add_rows(floats + 2 * part, threads_, channels_, storage_.gradient(op_.node, Role::kScale));
-    add_rows(floats + 3 * part, threads_, channels_, storage_.gradient(op_.node, Role::kBias));
+    if (call_.kind == Kind::kLayerNorm) return;
+    add_rows(floats + 2 * part, threads_, channels_, storage_.gradient(call_.node, Role::kScale));
+    add_rows(floats + 3 * part, threads_, channels_, storage_.gradient(call_.node, Role::kBias));
   }
 
   std::int64_t workspace_bytes() const override {
@@ -82,27 +82,27 @@ class LayerNorm final : public Kernel {
   }
 
   void forward(std::int64_t pixel, const Rows& own) const {
-    load_standardised(op_.inputs[0], pixel, own.x);
-    for_each_channel(op_.output, pixel,
+    load_standardised(call_.inputs[0], pixel, own.x);
+    for_each_channel(call_.output, pixel,
                      [&](auto& y, int c) { assign(y, own.x[c] * scale_[c] + shift_[c]); });
   }
 
   void backward(std::int64_t pixel, const Rows& own) const {
-    const float inverse = load_standardised(op_.saved_input, pixel, own.x);
-    for_each_channel(op_.inputs[0], pixel, [&](auto value, int c) {
+    const float inverse = load_standardised(call_.saved_input, pixel, own.x);
+    for_each_channel(call_.inputs[0], pixel, [&](auto value, int c) {
       own.of_shift[c] += to_float(value);
       own.of_scale[c] += to_float(value) * own.x[c];
       own.dy[c] = to_float(value) * scale_[c];
     });
     const float mean = mean_of([&](auto c) { return own.dy[c]; });
     const float correlation = mean_of([&](auto c) { return own.dy[c] * own.x[c]; });
-    for_each_channel(op_.output, pixel, [&](auto& dx, int c) {
+    for_each_channel(call_.output, pixel, [&](auto& dx, int c) {
       assign(dx, inverse * (own.dy[c] - mean - own.x[c] * correlation));
     });
   }
 
   const Storage& storage_;
-  const Operation& op_;
+  const Call& call_;
   Layout layout_;
   std::int64_t threads_ = omp_get_max_threads();
   std::int64_t channels_;
@@ -113,8 +113,8 @@ class LayerNorm final : public Kernel {
 
 }  // namespace
 
-KernelPointer make_layer_norm(Storage& storage, const Operation& op) {
-  return std::make_unique<LayerNorm>(storage, op);
+KernelPointer make_layer_norm(Storage& storage, const Call& call) {
+  return std::make_unique<LayerNorm>(storage, call);
 }
 
 }  // namespace cnnbench::cpu

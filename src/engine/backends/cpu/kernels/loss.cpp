@@ -8,9 +8,9 @@ namespace cnnbench::cpu {
 namespace {
 
 /// One image's cross-entropy. Also writes its logits' gradient, if the operation has an output.
-double image_loss(const Storage& storage, const Operation& op, std::int64_t image) {
-  const Elements logits = storage.elements(op.inputs[0]);
-  const Elements gradient = storage.elements(op.output);
+double image_loss(const Storage& storage, const Call& call, std::int64_t image) {
+  const Elements logits = storage.elements(call.inputs[0]);
+  const Elements gradient = storage.elements(call.output);
   const std::int64_t begin = image * storage.plan().graph.classes();
   const std::int64_t end = begin + storage.plan().graph.classes();
   const std::int64_t label = begin + storage.labels[image];
@@ -29,10 +29,10 @@ double image_loss(const Storage& storage, const Operation& op, std::int64_t imag
 
 }  // namespace
 
-KernelPointer make_loss(Storage& storage, const Operation& op) {
+KernelPointer make_loss(Storage& storage, const Call& call) {
   const int batch = storage.plan().recipe.batch_size;
-  return kernel_from([&storage, &op, batch, losses = std::vector<double>(batch)]() mutable {
-    parallel_for(batch, [&](auto image) { losses[image] = image_loss(storage, op, image); });
+  return kernel_from([&storage, &call, batch, losses = std::vector<double>(batch)]() mutable {
+    parallel_for(batch, [&](auto image) { losses[image] = image_loss(storage, call, image); });
     storage.loss = std::accumulate(losses.begin(), losses.end(), 0.0) / batch;
   });
 }

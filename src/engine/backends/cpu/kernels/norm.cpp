@@ -15,9 +15,9 @@ class NormKernel : public Kernel {
   std::optional<double> imbalance() const override { return work_.imbalance(); }
 
  protected:
-  NormKernel(Storage& storage, const Operation& op)
-      : work_(storage.layout(op.output), storage.bf16()) {
-    std::vector<float>& saved = storage.statistics(op.node);
+  NormKernel(Storage& storage, const Call& call)
+      : work_(storage.layout(call.output), storage.bf16()) {
+    std::vector<float>& saved = storage.statistics(call.node);
     saved.resize(4 * work_.pattern_size());
     mean_ = saved.data();
     factor_ = mean_ + work_.pattern_size();
@@ -39,28 +39,28 @@ class NormKernel : public Kernel {
 
 class Norm final : public NormKernel {
  public:
-  Norm(Storage& storage, const Operation& op)
-      : NormKernel(storage, op),
-        x_(storage.elements(op.inputs[0])),
-        epsilon_(storage.plan().graph.nodes[op.node].epsilon),
-        scale_(storage.parameter(op.node, Role::kScale)),
-        bias_(storage.parameter(op.node, Role::kBias)),
-        running_mean_(storage.parameter(op.node, Role::kRunningMean)),
-        running_variance_(storage.parameter(op.node, Role::kRunningVariance)) {
-    if (op.kind == Kind::kNorm && storage.plan().recipe.training()) {
+  Norm(Storage& storage, const Call& call)
+      : NormKernel(storage, call),
+        x_(storage.elements(call.inputs[0])),
+        epsilon_(storage.plan().graph.nodes[call.node].epsilon),
+        scale_(storage.parameter(call.node, Role::kScale)),
+        bias_(storage.parameter(call.node, Role::kBias)),
+        running_mean_(storage.parameter(call.node, Role::kRunningMean)),
+        running_variance_(storage.parameter(call.node, Role::kRunningVariance)) {
+    if (call.kind == Kind::kNorm && storage.plan().recipe.training()) {
       passes_.reduce = [this](const simd::Run& run, std::int64_t pattern, simd::Sums sums) {
         simd::add_moments(run, x_.data, mean_ + pattern, sums);
       };
       passes_.finish = [this](int c, double sum, double squares) { use_batch(c, sum, squares); };
-    } else if (op.kind == Kind::kNorm) {
+    } else if (call.kind == Kind::kNorm) {
       passes_.finish = [this](int c, double, double) {
         use(c, running_mean_[c], running_variance_[c]);
       };
     }
-    const void* residual = op.inputs.size() > 1 ? storage.buffer(op.inputs[1]) : nullptr;
-    passes_.apply = [this, residual, y = storage.buffer(op.output), &op](const simd::Run& run,
-                                                                         std::int64_t pattern) {
-      simd::normalise(run, {x_.data, residual, y, affine(pattern), op.relu, op.activation});
+    const void* residual = call.inputs.size() > 1 ? storage.buffer(call.inputs[1]) : nullptr;
+    passes_.apply = [this, residual, y = storage.buffer(call.output), &call](const simd::Run& run,
+                                                                             std::int64_t pattern) {
+      simd::normalise(run, {x_.data, residual, y, affine(pattern), call.relu, call.activation});
     };
   }
 
@@ -107,25 +107,26 @@ class Norm final : public NormKernel {
 
 class NormGradient final : public NormKernel {
  public:
-  NormGradient(Storage& storage, const Operation& op)
-      : NormKernel(storage, op),
-        terms_(storage.buffers(op.inputs)),
+  NormGradient(Storage& storage, const Call& call)
+      : NormKernel(storage, call),
+        terms_(storage.buffers(call.inputs)),
         slope_(work_.pattern_size()),
         intercept_(work_.pattern_size()),
-        scale_gradient_(storage.gradient(op.node, Role::kScale)),
-        bias_gradient_(storage.gradient(op.node, Role::kBias)) {
-    const void* x = storage.buffer(op.saved_input);
-    const void* y = storage.buffer(op.saved_output);
-    void* dx = storage.buffer(op.output);
-    void* gated = op.side != kNoBuffer ? storage.buffer(op.side) : dx;
-    passes_.reduce = [this, x, y, gated, &op](const simd::Run& run, std::int64_t pattern,
-                                              simd::Sums sums) {
-      simd::gate_norm(run, {terms_, x, y, gated, affine(pattern), op.relu, op.activation}, sums);
+        scale_gradient_(storage.gradient(call.node, Role::kScale)),
+        bias_gradient_(storage.gradient(call.node, Role::kBias)) {
+    const void* x = storage.buffer(call.saved_input);
+    const void* y = storage.buffer(call.saved_output);
+    void* dx = storage.buffer(call.output);
+    void* masked = call.side != kNoBuffer ? storage.buffer(call.side) : dx;
+    passes_.reduce = [this, x, y, masked, &call](const simd::Run& run, std::int64_t pattern,
+                                                 simd::Sums sums) {
+      simd::norm_gradient_sums(
+          run, {terms_, x, y, masked, affine(pattern), call.relu, call.activation}, sums);
     };
     passes_.finish = [this](int c, double sum, double products) { finish(c, sum, products); };
-    passes_.apply = [this, x, dx, gated](const simd::Run& run, std::int64_t pattern) {
+    passes_.apply = [this, x, dx, masked](const simd::Run& run, std::int64_t pattern) {
       const simd::Affine correction{mean_ + pattern, &slope_[pattern], &intercept_[pattern]};
-      simd::norm_backward(run, {gated, x, dx, factor_ + pattern, correction});
+      simd::norm_backward(run, {masked, x, dx, factor_ + pattern, correction});
     };
   }
 
@@ -150,12 +151,12 @@ class NormGradient final : public NormKernel {
 
 }  // namespace
 
-KernelPointer make_norm(Storage& storage, const Operation& op) {
-  return std::make_unique<Norm>(storage, op);
+KernelPointer make_norm(Storage& storage, const Call& call) {
+  return std::make_unique<Norm>(storage, call);
 }
 
-KernelPointer make_norm_gradient(Storage& storage, const Operation& op) {
-  return std::make_unique<NormGradient>(storage, op);
+KernelPointer make_norm_gradient(Storage& storage, const Call& call) {
+  return std::make_unique<NormGradient>(storage, call);
 }
 
 }  // namespace cnnbench::cpu

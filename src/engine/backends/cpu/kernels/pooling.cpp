@@ -5,26 +5,26 @@
 
 namespace cnnbench::cpu {
 
-KernelPointer make_pooling(Storage& storage, const Operation& op) {
-  const bool maximum = op.kind == Kind::kMaxPool || op.kind == Kind::kMaxPoolGradient;
-  const bool backward = op.kind == Kind::kMaxPoolGradient || op.kind == Kind::kAvgPoolGradient;
-  const Layout large = storage.layout(backward ? op.output : op.inputs[0]);
+KernelPointer make_pooling(Storage& storage, const Call& call) {
+  const bool maximum = call.kind == Kind::kMaxPool || call.kind == Kind::kMaxPoolGradient;
+  const bool backward = call.kind == Kind::kMaxPoolGradient || call.kind == Kind::kAvgPoolGradient;
+  const Layout large = storage.layout(backward ? call.output : call.inputs[0]);
   const auto plane_of = [&](int buffer) {
     const Shape& shape = storage.plan().shape(buffer);
     return Shape{shape.height, shape.width, large.block};
   };
-  const simd::Pooling task{
-      .table = {op.window, large.shape, large.block, backward},
-      .source_plane = plane_of(op.inputs[0]),
-      .target_plane = plane_of(op.output),
-      .bf16 = storage.bf16(),
-      .maximum = maximum,
-      .backward = backward,
-      .source = storage.buffer(op.inputs[0]),
-      .target = storage.buffer(op.output),
-      .winners = static_cast<std::uint8_t*>(storage.buffer(backward ? op.saved_input : op.side))};
+  const simd::Pooling task{.table = {call.window, large.shape, large.block, backward},
+                           .source_plane = plane_of(call.inputs[0]),
+                           .target_plane = plane_of(call.output),
+                           .bf16 = storage.bf16(),
+                           .maximum = maximum,
+                           .backward = backward,
+                           .source = storage.buffer(call.inputs[0]),
+                           .target = storage.buffer(call.output),
+                           .winners = static_cast<std::uint8_t*>(
+                               storage.buffer(backward ? call.saved_input : call.side))};
   const std::int64_t planes = std::int64_t{large.batch} * large.groups();
-  const int height = storage.plan().shape(op.output).height;
+  const int height = storage.plan().shape(call.output).height;
   return kernel_from([task, planes, height] {
     parallel_for(planes * height, [&](std::int64_t row) {
       simd::pool_row(task, row / height, static_cast<int>(row % height));

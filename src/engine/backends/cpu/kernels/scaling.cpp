@@ -10,10 +10,10 @@ namespace {
 
 class Scaling final : public Kernel {
  public:
-  Scaling(Storage& storage, const Operation& op)
+  Scaling(Storage& storage, const Call& call)
       : storage_(storage),
-        op_(op),
-        layout_(storage.layout(op.output)),
+        call_(call),
+        layout_(storage.layout(call.output)),
         threads_(omp_get_max_threads()) {
     if (layout_.shape.pixels() == 1) layout_.block = layout_.shape.channels;
     period_ = round_up(64, layout_.block);
@@ -24,10 +24,10 @@ class Scaling final : public Kernel {
 
   void run(std::byte* workspace) override {
     auto* totals = reinterpret_cast<float*>(workspace) + 2 * threads_ * period_;
-    const DropoutMask mask(storage_.plan(), op_.node, storage_.steps_done);
-    const float* scale = storage_.parameter(op_.node, Role::kScale);
+    const DropoutMask mask(storage_.plan(), call_.node, storage_.steps_done);
+    const float* scale = storage_.parameter(call_.node, Role::kScale);
     const Elements given =
-        storage_.elements(op_.kind == Kind::kMultiply ? op_.inputs[1] : op_.saved_output);
+        storage_.elements(call_.kind == Kind::kMultiply ? call_.inputs[1] : call_.saved_output);
     const int channels = layout_.shape.channels;
     const int block = layout_.block;
     parallel_for(slices_ * layout_.batch * layout_.groups(), [&](std::int64_t item) {
@@ -37,7 +37,7 @@ class Scaling final : public Kernel {
       float* factors = reinterpret_cast<float*>(workspace) + 2 * omp_get_thread_num() * period_;
       float* sums = factors + period_;
       const auto kept = static_cast<float>(
-          op_.kind == Kind::kDropout ? mask.factor(image * layout_.shape.size()) : 0);
+          call_.kind == Kind::kDropout ? mask.factor(image * layout_.shape.size()) : 0);
       for (int c = 0; c < block; ++c) {
         factors[c] = scale != nullptr        ? scale[first + c]
                      : given.data != nullptr ? given.get(image * channels + first + c)
@@ -48,17 +48,17 @@ class Scaling final : public Kernel {
       const Range pixels = share(layout_.shape.pixels(), row / layout_.batch, slices_);
       simd::scale({layout_.offset(image, pixels.begin, first), pixels.size() * block, period_,
                    storage_.bf16()},
-                  {storage_.buffer(op_.inputs[0]), factors, storage_.buffer(op_.output),
-                   storage_.buffer(op_.saved_input), sums});
-      if (op_.saved_input == kNoBuffer) return;
+                  {storage_.buffer(call_.inputs[0]), factors, storage_.buffer(call_.output),
+                   storage_.buffer(call_.saved_input), sums});
+      if (call_.saved_input == kNoBuffer) return;
       for (std::int64_t i = period_ - 1; i >= block; --i) sums[i - block] += sums[i];
       std::copy_n(sums, block, totals + row * channels + first);
     });
-    if (op_.kind == Kind::kLayerScaleGradient)
+    if (call_.kind == Kind::kLayerScaleGradient)
       add_rows(totals, slices_ * layout_.batch, channels,
-               storage_.gradient(op_.node, Role::kScale));
-    if (op_.kind != Kind::kMultiplyGradient) return;
-    const Elements gradient = storage_.elements(op_.side);
+               storage_.gradient(call_.node, Role::kScale));
+    if (call_.kind != Kind::kMultiplyGradient) return;
+    const Elements gradient = storage_.elements(call_.side);
     const std::int64_t count = std::int64_t{layout_.batch} * channels;
     parallel_for(count, [&](std::int64_t i) {
       float total = 0;
@@ -74,7 +74,7 @@ class Scaling final : public Kernel {
 
  private:
   const Storage& storage_;
-  const Operation& op_;
+  const Call& call_;
   Layout layout_;
   std::int64_t threads_;
   std::int64_t period_;
@@ -83,8 +83,8 @@ class Scaling final : public Kernel {
 
 }  // namespace
 
-KernelPointer make_scaling(Storage& storage, const Operation& op) {
-  return std::make_unique<Scaling>(storage, op);
+KernelPointer make_scaling(Storage& storage, const Call& call) {
+  return std::make_unique<Scaling>(storage, call);
 }
 
 }  // namespace cnnbench::cpu

@@ -64,17 +64,17 @@ dnnl::memory::desc blocked_weights(const Plan& plan, int node, int side) {
 }
 
 LinearProblem linear_problem(const Plan& plan, int node, int block) {
-  const Operation& op = plan.linear_operation(node);
+  const Call& call = plan.linear_call(node);
   const bool dense = is_dense(plan, node);
   LinearProblem problem;
-  problem.input = describe_values(plan, op.inputs[0], block, dense);
-  problem.output = describe_values(plan, op.output, block, dense);
+  problem.input = describe_values(plan, call.inputs[0], block, dense);
+  problem.output = describe_values(plan, call.output, block, dense);
   problem.weights = describe_weights(plan, node, value_type(plan), Tag::any);
   if (plan.graph.nodes[node].bias) {
-    problem.bias = {{plan.shape(op.output).channels}, Type::f32, Tag::a};
+    problem.bias = {{plan.shape(call.output).channels}, Type::f32, Tag::a};
   }
   if (!dense) {
-    const auto& [rows, columns] = op.window;
+    const auto& [rows, columns] = call.window;
     problem.strides = {rows.stride, columns.stride};
     problem.pad_before = {rows.pad_before, columns.pad_before};
     problem.pad_after = {rows.pad_after, columns.pad_after};

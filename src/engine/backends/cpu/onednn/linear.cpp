@@ -20,20 +20,21 @@ dnnl::primitive_attr attributes(bool relu = false) {
   return result;
 }
 
-dnnl::primitive_desc describe(const Plan& plan, const Operation& op, const LinearProblem& problem) {
-  if (op.kind == Kind::kLinearInputGradient) return describe_input_gradient(problem, attributes());
-  if (op.kind == Kind::kLinearWeightGradient)
+dnnl::primitive_desc describe(const Plan& plan, const Call& call, const LinearProblem& problem) {
+  if (call.kind == Kind::kLinearInputGradient)
+    return describe_input_gradient(problem, attributes());
+  if (call.kind == Kind::kLinearWeightGradient)
     return describe_weight_gradient(problem, attributes());
   return describe_forward(problem,
                           plan.recipe.training() ? dnnl::prop_kind::forward_training
                                                  : dnnl::prop_kind::forward_inference,
-                          attributes(op.relu));
+                          attributes(call.relu));
 }
 
 /// A primitive with its arguments.
-class Call {
+class Bound {
  public:
-  explicit Call(const dnnl::primitive_desc_base& descriptor)
+  explicit Bound(const dnnl::primitive_desc_base& descriptor)
       : descriptor_(descriptor), primitive_(descriptor.get()) {
     bind(DNNL_ARG_SCRATCHPAD, nullptr);
   }
@@ -68,57 +69,57 @@ class Call {
 
 class LibraryLinear final : public Kernel {
  public:
-  LibraryLinear(Storage& storage, const Operation& op, const LinearProblem& problem,
+  LibraryLinear(Storage& storage, const Call& call, const LinearProblem& problem,
                 const memory::desc& stored)
-      : call_(describe(storage.plan(), op, problem)) {
-    void* input = storage.buffer(op.inputs[0]);
-    if (op.kind == Kind::kLinearWeightGradient) {
-      call_.bind(DNNL_ARG_SRC, storage.buffer(op.saved_input));
-      call_.bind(DNNL_ARG_DIFF_DST, input);
-      call_.bind(DNNL_ARG_DIFF_WEIGHTS, storage.gradient(op.node, Role::kWeights));
+      : main_(describe(storage.plan(), call, problem)) {
+    void* input = storage.buffer(call.inputs[0]);
+    if (call.kind == Kind::kLinearWeightGradient) {
+      main_.bind(DNNL_ARG_SRC, storage.buffer(call.saved_input));
+      main_.bind(DNNL_ARG_DIFF_DST, input);
+      main_.bind(DNNL_ARG_DIFF_WEIGHTS, storage.gradient(call.node, Role::kWeights));
       return;
     }
-    const bool forward = op.kind == Kind::kLinear;
-    call_.bind(forward ? DNNL_ARG_SRC : DNNL_ARG_DIFF_DST, input);
-    call_.bind(forward ? DNNL_ARG_DST : DNNL_ARG_DIFF_SRC, storage.buffer(op.output));
-    float* bias = storage.parameter(op.node, Role::kBias);
-    if (forward && bias != nullptr) call_.bind(DNNL_ARG_BIAS, bias);
-    bind_weights(stored, storage.parameter(op.node, Role::kWeights));
+    const bool forward = call.kind == Kind::kLinear;
+    main_.bind(forward ? DNNL_ARG_SRC : DNNL_ARG_DIFF_DST, input);
+    main_.bind(forward ? DNNL_ARG_DST : DNNL_ARG_DIFF_SRC, storage.buffer(call.output));
+    float* bias = storage.parameter(call.node, Role::kBias);
+    if (forward && bias != nullptr) main_.bind(DNNL_ARG_BIAS, bias);
+    bind_weights(stored, storage.parameter(call.node, Role::kWeights));
   }
 
   void run(std::byte* workspace) override {
     if (conversion_) {
       conversion_->move(DNNL_ARG_TO, workspace);
-      call_.move(DNNL_ARG_WEIGHTS, workspace);
+      main_.move(DNNL_ARG_WEIGHTS, workspace);
       workspace += converted_bytes_;
       conversion_->run(stream_, workspace);
     }
-    call_.run(stream_, workspace);
+    main_.run(stream_, workspace);
     stream_.wait();
   }
 
   std::int64_t workspace_bytes() const override {
-    return converted_bytes_ + std::max(call_.bytes(DNNL_ARG_SCRATCHPAD),
+    return converted_bytes_ + std::max(main_.bytes(DNNL_ARG_SCRATCHPAD),
                                        conversion_ ? conversion_->bytes(DNNL_ARG_SCRATCHPAD) : 0);
   }
 
-  std::string implementation() const override { return "onednn " + call_.implementation(); }
+  std::string implementation() const override { return "onednn " + main_.implementation(); }
 
  private:
   void bind_weights(const memory::desc& stored, float* weights) {
-    call_.bind(DNNL_ARG_WEIGHTS, weights);
-    const memory::desc wanted = call_.format(DNNL_ARG_WEIGHTS);
+    main_.bind(DNNL_ARG_WEIGHTS, weights);
+    const memory::desc wanted = main_.format(DNNL_ARG_WEIGHTS);
     if (wanted == stored) return;
     conversion_.emplace(
         dnnl::reorder::primitive_desc(engine(), stored, engine(), wanted, attributes()));
     conversion_->bind(DNNL_ARG_FROM, weights);
     conversion_->bind(DNNL_ARG_TO, nullptr);
-    converted_bytes_ = call_.bytes(DNNL_ARG_WEIGHTS);
+    converted_bytes_ = main_.bytes(DNNL_ARG_WEIGHTS);
   }
 
   dnnl::stream stream_{engine()};
-  Call call_;
-  std::optional<Call> conversion_;  ///< of the weights, to this pass's format and precision
+  Bound main_;
+  std::optional<Bound> conversion_;  ///< of the weights, to this pass's format and precision
   std::int64_t converted_bytes_ = 0;
 };
 
@@ -127,22 +128,22 @@ class LibraryLinear final : public Kernel {
 memory::desc library_weight_format(const Plan& plan, int node, int block) {
   LinearProblem problem = linear_problem(plan, node, block);
   if (!plan.recipe.training()) {
-    return describe(plan, plan.linear_operation(node), problem).query_md(query::weights_md);
+    return describe(plan, plan.linear_call(node), problem).query_md(query::weights_md);
   }
   if (problem.dense()) return plain_weights(plan, node);
   problem.weights = describe_weights(plan, node, memory::data_type::f32, memory::format_tag::any);
   return describe_weight_gradient(problem, attributes()).query_md(query::diff_weights_md);
 }
 
-KernelPointer make_library_linear(Storage& storage, const Operation& op, int block) {
+KernelPointer make_library_linear(Storage& storage, const Call& call, int block) {
   const Plan& plan = storage.plan();
-  LinearProblem problem = linear_problem(plan, op.node, block);
-  const memory::desc& stored = storage.map().formats[plan.parameter(op.node, Role::kWeights)];
+  LinearProblem problem = linear_problem(plan, call.node, block);
+  const memory::desc& stored = storage.map().formats[plan.parameter(call.node, Role::kWeights)];
   // Reordering a dense layer's weights would take as long as multiplying by them.
   const bool as_stored =
-      op.kind == Kind::kLinearWeightGradient || (problem.dense() && !storage.bf16());
+      call.kind == Kind::kLinearWeightGradient || (problem.dense() && !storage.bf16());
   if (as_stored) problem.weights = stored;
-  return std::make_unique<LibraryLinear>(storage, op, problem, stored);
+  return std::make_unique<LibraryLinear>(storage, call, problem, stored);
 }
 
 }  // namespace cnnbench::cpu

@@ -10,6 +10,6 @@ namespace cnnbench::cpu {
 dnnl::memory::desc library_weight_format(const Plan& plan, int node, int block);
 
 /// Any of the three linear kinds of operation.
-KernelPointer make_library_linear(Storage& storage, const Operation& op, int block);
+KernelPointer make_library_linear(Storage& storage, const Call& call, int block);
 
 }  // namespace cnnbench::cpu

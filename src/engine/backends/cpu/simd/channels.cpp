@@ -95,7 +95,7 @@ HWY_FLATTEN void normalise(const Run& run, const Normalise& task) {
   });
 }
 
-HWY_FLATTEN void gate_norm(const Run& run, const NormGate& task, Sums sums) {
+HWY_FLATTEN void norm_gradient_sums(const Run& run, const NormGradientSums& task, Sums sums) {
   with_activation(task.activation, [&](auto activation) HWY_ATTR {
     for_places(run, [task, sums](auto at) HWY_ATTR {
       const auto centred = at.centred(task.x, task.affine.mean);
@@ -105,7 +105,7 @@ HWY_FLATTEN void gate_norm(const Run& run, const NormGate& task, Sums sums) {
         value = at.where_positive(
             task.y != nullptr ? at.read(task.y) : at.scaled(centred, task.affine), value);
       }
-      at.write(value, task.gated);
+      at.write(value, task.masked);
       at.add(value, sums.first);
       at.add(hn::Mul(value, centred), sums.second);
     });
@@ -135,15 +135,16 @@ HWY_FLATTEN void scale(const Run& run, const Scale& task) {
 HWY_FLATTEN void norm_backward(const Run& run, const NormBackward& task) {
   for_places(run, [task](auto at) HWY_ATTR {
     const auto correction = at.scaled(at.centred(task.x, task.correction.mean), task.correction);
-    at.write(hn::MulAdd(at.read(task.gated), at.coefficient(task.factor), correction), task.dx);
+    at.write(hn::MulAdd(at.read(task.masked), at.coefficient(task.factor), correction), task.dx);
   });
 }
 
-HWY_FLATTEN void gate(const Run& run, Terms gradient, const void* y, void* gated, float* sums) {
+HWY_FLATTEN void relu_gradient(const Run& run, Terms gradient, const void* y, void* masked,
+                               float* sums) {
   for_places(run, [=](auto at) HWY_ATTR {
     auto value = at.read(gradient);
     if (y != nullptr) value = at.where_positive(at.read(y), value);
-    at.write(value, gated);
+    at.write(value, masked);
     at.add(value, sums);
   });
 }
@@ -163,9 +164,9 @@ namespace cnnbench::cpu::simd {
 
 HWY_EXPORT(add_moments);
 HWY_EXPORT(normalise);
-HWY_EXPORT(gate_norm);
+HWY_EXPORT(norm_gradient_sums);
 HWY_EXPORT(norm_backward);
-HWY_EXPORT(gate);
+HWY_EXPORT(relu_gradient);
 HWY_EXPORT(sum);
 HWY_EXPORT(apply_activation);
 HWY_EXPORT(scale);
@@ -185,16 +186,16 @@ void normalise(const Run& run, const Normalise& task) {
   HWY_DYNAMIC_DISPATCH(normalise)(run, task);
 }
 
-void gate_norm(const Run& run, const NormGate& task, Sums sums) {
-  HWY_DYNAMIC_DISPATCH(gate_norm)(run, task, sums);
+void norm_gradient_sums(const Run& run, const NormGradientSums& task, Sums sums) {
+  HWY_DYNAMIC_DISPATCH(norm_gradient_sums)(run, task, sums);
 }
 
 void norm_backward(const Run& run, const NormBackward& task) {
   HWY_DYNAMIC_DISPATCH(norm_backward)(run, task);
 }
 
-void gate(const Run& run, Terms gradient, const void* y, void* gated, float* sums) {
-  HWY_DYNAMIC_DISPATCH(gate)(run, gradient, y, gated, sums);
+void relu_gradient(const Run& run, Terms gradient, const void* y, void* masked, float* sums) {
+  HWY_DYNAMIC_DISPATCH(relu_gradient)(run, gradient, y, masked, sums);
 }
 
 void sum(const Run& run, Terms terms, bool relu, void* y) {

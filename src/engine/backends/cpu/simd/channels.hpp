@@ -46,31 +46,31 @@ struct Normalise {
 };
 void normalise(const Run& run, const Normalise& task);
 
-struct NormGate {
+struct NormGradientSums {
   Terms gradient;
   const void* x;
   const void* y;  ///< if null, the ReLU's mask is computed from `x`
-  void* gated;
+  void* masked;
   Affine affine;
   bool relu;
   Activation activation;
 };
 /// Passes a gradient through a batch norm's activation. Adds up the result, and its products with
 /// `x - mean`.
-void gate_norm(const Run& run, const NormGate& task, Sums sums);
+void norm_gradient_sums(const Run& run, const NormGradientSums& task, Sums sums);
 
 struct NormBackward {
-  const void* gated;
+  const void* masked;
   const void* x;
   void* dx;
   const float* factor;
   Affine correction;
 };
-/// `dx = gated * factor + correction(x)`
+/// `dx = masked * factor + correction(x)`
 void norm_backward(const Run& run, const NormBackward& task);
 
 /// Zeroes a gradient where `y`, if given, is zero, and adds up the result.
-void gate(const Run& run, Terms gradient, const void* y, void* gated, float* sums);
+void relu_gradient(const Run& run, Terms gradient, const void* y, void* masked, float* sums);
 
 /// The activation's value at `x`, or with `dy` its gradient.
 void apply_activation(const Run& run, Activation activation, const void* x, const void* dy,

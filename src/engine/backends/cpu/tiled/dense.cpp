@@ -10,21 +10,21 @@ using simd::Blocks;
 
 class Dense final : public Kernel {
  public:
-  Dense(const Storage& storage, const Operation& op) : kind_(op.kind) {
+  Dense(const Storage& storage, const Call& call) : kind_(call.kind) {
     const Plan& plan = storage.plan();
     const bool for_weights = kind_ == Kind::kLinearWeightGradient;
     const auto rows = [&](int buffer) {
       return simd::Rows{storage.elements(buffer), plan.recipe.batch_size, plan.shape(buffer).size(),
                         kind_ == Kind::kLinearInputGradient};
     };
-    source_ = rows(for_weights ? op.saved_input : op.inputs[0]);
-    target_ = rows(for_weights ? op.inputs[0] : op.output);
+    source_ = rows(for_weights ? call.saved_input : call.inputs[0]);
+    target_ = rows(for_weights ? call.inputs[0] : call.output);
     batch_ = divide_up(source_.count, lanes_);
-    const std::int64_t inputs = plan.graph.input_shape(plan.graph.nodes[op.node]).channels;
-    weights_ = {for_weights ? storage.gradient(op.node, Role::kWeights)
-                            : storage.parameter(op.node, Role::kWeights),
+    const std::int64_t inputs = plan.graph.input_shape(plan.graph.nodes[call.node]).channels;
+    weights_ = {for_weights ? storage.gradient(call.node, Role::kWeights)
+                            : storage.parameter(call.node, Role::kWeights),
                 lanes_ * lanes_, inputs * lanes_};
-    if (kind_ == Kind::kLinear) finish_ = {storage.parameter(op.node, Role::kBias), op.relu};
+    if (kind_ == Kind::kLinear) finish_ = {storage.parameter(call.node, Role::kBias), call.relu};
   }
 
   void run(std::byte* workspace) override {
@@ -95,8 +95,8 @@ bool suits_own_dense(const Plan& plan, int node) {
          plan.graph.input_shape(layer).channels % simd::lanes() == 0;
 }
 
-KernelPointer make_dense(Storage& storage, const Operation& op) {
-  return std::make_unique<Dense>(storage, op);
+KernelPointer make_dense(Storage& storage, const Call& call) {
+  return std::make_unique<Dense>(storage, call);
 }
 
 }  // namespace cnnbench::cpu::tiled

@@ -8,6 +8,6 @@ namespace cnnbench::cpu::tiled {
 
 bool suits_own_dense(const Plan& plan, int node);
 
-KernelPointer make_dense(Storage& storage, const Operation& op);
+KernelPointer make_dense(Storage& storage, const Call& call);
 
 }  // namespace cnnbench::cpu::tiled

@@ -37,11 +37,11 @@ struct Problem {
   Extents size;
 };
 
-Problem describe(const Storage& storage, const Operation& op, const Tiling& tiling) {
-  const bool for_weights = op.kind == Kind::kLinearWeightGradient;
-  const bool reversed = op.kind == Kind::kLinearInputGradient;
-  const int source = for_weights ? op.saved_input : op.inputs[0];
-  const int target = for_weights ? op.inputs[0] : op.output;
+Problem describe(const Storage& storage, const Call& call, const Tiling& tiling) {
+  const bool for_weights = call.kind == Kind::kLinearWeightGradient;
+  const bool reversed = call.kind == Kind::kLinearInputGradient;
+  const int source = for_weights ? call.saved_input : call.inputs[0];
+  const int target = for_weights ? call.inputs[0] : call.output;
   const Shape& output = storage.plan().shape(target);
   const auto tiles = [&](int buffer) {
     return Tiles{storage.elements(buffer), storage.layout(buffer), tiling, tiling.down(output),
@@ -51,16 +51,16 @@ Problem describe(const Storage& storage, const Operation& op, const Tiling& tili
     return reversed ? axis.kernel - 1 - axis.pad_before : axis.pad_before;
   };
   const std::int64_t lanes = simd::lanes();
-  const std::int64_t row_step = op.window.taps() * lanes * lanes;
+  const std::int64_t row_step = call.window.taps() * lanes * lanes;
   const std::int64_t rows = storage.plan().shape(reversed ? target : source).channels / lanes;
-  float* weights = for_weights ? storage.gradient(op.node, Role::kWeights)
-                               : storage.parameter(op.node, Role::kWeights);
+  float* weights = for_weights ? storage.gradient(call.node, Role::kWeights)
+                               : storage.parameter(call.node, Role::kWeights);
   Problem problem{tiles(source),
                   tiles(target),
                   {{weights, row_step, rows * row_step, lanes * lanes}, tiling, reversed},
-                  product_extents(storage.plan(), op, tiling, simd::lanes())};
-  problem.source.top = padding(op.window.rows);
-  problem.source.left = padding(op.window.columns);
+                  product_extents(storage.plan(), call, tiling, simd::lanes())};
+  problem.source.top = padding(call.window.rows);
+  problem.source.left = padding(call.window.columns);
   return problem;
 }
 
@@ -212,51 +212,52 @@ std::vector<Filter> filters_for(const Axis& axis) {
 
 std::vector<Tiling> winograd_candidates(const Plan& plan, int node, int block) {
   constexpr int kMostTilePoints = 64;  // beyond this the rounding error nears 1e-4
-  const Operation& op = plan.linear_operation(node);
+  const Call& call = plan.linear_call(node);
   const auto whole_vectors = [&](int buffer) {
     return layout_of(plan, buffer, block).block % simd::lanes() == 0;
   };
   std::vector<Tiling> candidates;
-  if (plan.graph.nodes[node].op != Op::kConv || simd::lanes() < 4 || op.window.taps() == 1 ||
-      !whole_vectors(op.inputs[0]) || !whole_vectors(op.output)) {
+  if (plan.graph.nodes[node].op != Op::kConv || simd::lanes() < 4 || call.window.taps() == 1 ||
+      !whole_vectors(call.inputs[0]) || !whole_vectors(call.output)) {
     return candidates;
   }
-  for (const Filter& rows : filters_for(op.window.rows)) {
-    for (const Filter& columns : filters_for(op.window.columns)) {
+  for (const Filter& rows : filters_for(call.window.rows)) {
+    for (const Filter& columns : filters_for(call.window.columns)) {
       if (rows.points * columns.points <= kMostTilePoints) candidates.push_back({rows, columns});
     }
   }
   return candidates;
 }
 
-Extents product_extents(const Plan& plan, const Operation& op, const Tiling& tiling, int lanes) {
-  const bool for_weights = op.kind == Kind::kLinearWeightGradient;
-  const Shape& source = plan.shape(for_weights ? op.saved_input : op.inputs[0]);
-  const Shape& target = plan.shape(for_weights ? op.inputs[0] : op.output);
+Extents product_extents(const Plan& plan, const Call& call, const Tiling& tiling, int lanes) {
+  const bool for_weights = call.kind == Kind::kLinearWeightGradient;
+  const Shape& source = plan.shape(for_weights ? call.saved_input : call.inputs[0]);
+  const Shape& target = plan.shape(for_weights ? call.inputs[0] : call.output);
   const std::int64_t tiles =
       std::int64_t{plan.recipe.batch_size} * tiling.down(target) * tiling.across(target);
   return {divide_up<std::int64_t>(tiles, lanes), source.channels / lanes, target.channels / lanes};
 }
 
-double winograd_cost(const Plan& plan, const Operation& op, const Tiling& tiling, int lanes,
+double winograd_cost(const Plan& plan, const Call& call, const Tiling& tiling, int lanes,
                      int threads) {
-  const Division division(product_extents(plan, op, tiling, lanes), lanes,
-                          op.kind == Kind::kLinearWeightGradient, threads);
+  const Division division(product_extents(plan, call, tiling, lanes), lanes,
+                          call.kind == Kind::kLinearWeightGradient, threads);
   return tiling.points() * division.cost * lanes * lanes * lanes;
 }
 
-Tiling choose_tiling(const Plan& plan, const Operation& op, const std::vector<Tiling>& candidates,
+Tiling choose_tiling(const Plan& plan, const Call& call, const std::vector<Tiling>& candidates,
                      int lanes, int threads) {
   return std::ranges::min(candidates, {}, [&](const Tiling& tiling) {
-    return winograd_cost(plan, op, tiling, lanes, threads);
+    return winograd_cost(plan, call, tiling, lanes, threads);
   });
 }
 
-KernelPointer make_winograd(Storage& storage, const Operation& op, const Tiling& tiling) {
-  const Problem problem = describe(storage, op, tiling);
-  if (op.kind == Kind::kLinearWeightGradient) return std::make_unique<WeightGradient>(problem);
-  const float* bias = op.kind == Kind::kLinear ? storage.parameter(op.node, Role::kBias) : nullptr;
-  return std::make_unique<Convolution>(problem, simd::Finish{bias, op.relu});
+KernelPointer make_winograd(Storage& storage, const Call& call, const Tiling& tiling) {
+  const Problem problem = describe(storage, call, tiling);
+  if (call.kind == Kind::kLinearWeightGradient) return std::make_unique<WeightGradient>(problem);
+  const float* bias =
+      call.kind == Kind::kLinear ? storage.parameter(call.node, Role::kBias) : nullptr;
+  return std::make_unique<Convolution>(problem, simd::Finish{bias, call.relu});
 }
 
 }  // namespace cnnbench::cpu::tiled

@@ -10,16 +10,16 @@ namespace cnnbench::cpu::tiled {
 /// with a stride of one. The transforms magnify rounding errors, so the arithmetic is always fp32.
 std::vector<Tiling> winograd_candidates(const Plan& plan, int node, int block);
 
-Extents product_extents(const Plan& plan, const Operation& op, const Tiling& tiling, int lanes);
+Extents product_extents(const Plan& plan, const Call& call, const Tiling& tiling, int lanes);
 
 /// For the busiest thread, in multiply-adds.
-double winograd_cost(const Plan& plan, const Operation& op, const Tiling& tiling, int lanes,
+double winograd_cost(const Plan& plan, const Call& call, const Tiling& tiling, int lanes,
                      int threads);
 
 /// The candidate that should be fastest for one pass.
-Tiling choose_tiling(const Plan& plan, const Operation& op, const std::vector<Tiling>& candidates,
+Tiling choose_tiling(const Plan& plan, const Call& call, const std::vector<Tiling>& candidates,
                      int lanes, int threads);
 
-KernelPointer make_winograd(Storage& storage, const Operation& op, const Tiling& tiling);
+KernelPointer make_winograd(Storage& storage, const Call& call, const Tiling& tiling);
 
 }  // namespace cnnbench::cpu::tiled

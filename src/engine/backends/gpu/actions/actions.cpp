@@ -3,39 +3,40 @@
 namespace cnnbench::gpu {
 namespace {
 
-Kernel channel_copy(const Storage& storage, const Operation& op) {
+Kernel channel_copy(const Storage& storage, const Call& call) {
   const Plan& plan = storage.plan();
-  const Terms sources = storage.terms(op.inputs);
-  ChannelCopy copy{storage.extent(op.output), {}, sources.count, storage.buffer(op.output)};
+  const Terms sources = storage.terms(call.inputs);
+  ChannelCopy copy{storage.extent(call.output), {}, sources.count, storage.buffer(call.output)};
   for (int i = 0, written = 0; i < sources.count; ++i) {
-    const int channels = plan.shape(op.kind == Kind::kSlice ? op.output : op.inputs[i]).channels;
-    copy.parts.at(i) = {sources.tensors.at(i), storage.extent(op.inputs[i]).packs, op.first_channel,
-                        written, channels};
+    const int channels =
+        plan.shape(call.kind == Kind::kSlice ? call.output : call.inputs[i]).channels;
+    copy.parts.at(i) = {sources.tensors.at(i), storage.extent(call.inputs[i]).packs,
+                        call.first_channel, written, channels};
     written += channels;
   }
   return copy;
 }
 
-Kernel activation_map(const Storage& storage, const Operation& op) {
-  const bool forward = op.kind == Kind::kActivation;
-  return ActivationMap{storage.extent(op.output),
-                       op.activation,
-                       storage.plan().shape(op.output).channels,
-                       storage.buffer(forward ? op.inputs[0] : op.saved_input),
-                       storage.buffer(forward ? kNoBuffer : op.inputs[0]),
-                       storage.buffer(op.output)};
+Kernel activation_map(const Storage& storage, const Call& call) {
+  const bool forward = call.kind == Kind::kActivation;
+  return ActivationMap{storage.extent(call.output),
+                       call.activation,
+                       storage.plan().shape(call.output).channels,
+                       storage.buffer(forward ? call.inputs[0] : call.saved_input),
+                       storage.buffer(forward ? kNoBuffer : call.inputs[0]),
+                       storage.buffer(call.output)};
 }
 
-Action loss(const ActionContext& context, const Operation& op) {
+Action loss(const ActionContext& context, const Call& call) {
   const Storage& storage = context.storage;
-  const Extent extent = storage.extent(op.inputs[0]);
-  const Logits logits{storage.buffer(op.inputs[0]), extent, context.plan().graph.classes()};
+  const Extent extent = storage.extent(call.inputs[0]);
+  const Logits logits{storage.buffer(call.inputs[0]), extent, context.plan().graph.classes()};
   return own_action({SoftmaxParts{{extent.rows, kSoftmaxParts}, logits, storage.softmax_parts()},
                      Loss{.extent = extent,
                           .logits = logits,
                           .parts = storage.softmax_parts(),
                           .labels = storage.labels(),
-                          .gradient = storage.buffer(op.output),
+                          .gradient = storage.buffer(call.output),
                           .global_batch = static_cast<float>(context.global_batch),
                           .state = storage.state()}});
 }
@@ -60,67 +61,67 @@ Action update(const ActionContext& context) {
 
 }  // namespace
 
-const Operation& ActionContext::forward_of(const Operation& op) const {
-  return *std::ranges::find(plan().operations, op.node, &Operation::node);
+const Call& ActionContext::forward_of(const Call& call) const {
+  return *std::ranges::find(plan().calls, call.node, &Call::node);
 }
 
-Action make_action(ActionContext& context, const Operation& op) {
+Action make_action(ActionContext& context, const Call& call) {
   const Storage& storage = context.storage;
-  const Address output = storage.buffer(op.output);
-  switch (op.kind) {
+  const Address output = storage.buffer(call.output);
+  switch (call.kind) {
     case Kind::kLinear:
     case Kind::kLinearInputGradient:
     case Kind::kLinearWeightGradient:
-      return linear_action(context, op);
+      return linear_action(context, call);
     case Kind::kNorm:
     case Kind::kNormGradient:
-      return norm_action(context, op);
+      return norm_action(context, call);
     case Kind::kMaxPool:
     case Kind::kMaxPoolGradient:
     case Kind::kAvgPool:
     case Kind::kAvgPoolGradient:
-      return pooling_action(context, op);
+      return pooling_action(context, call);
     case Kind::kUnfold:
-      return own_action(
-          {Unfold{storage.extent(op.output),
-                  {context.plan().shape(op.inputs[0]), context.plan().shape(op.output), op.window},
-                  storage.buffer(op.inputs[0]),
-                  context.plan().buffers[op.inputs[0]].stored_channels,
-                  output}});
+      return own_action({Unfold{
+          storage.extent(call.output),
+          {context.plan().shape(call.inputs[0]), context.plan().shape(call.output), call.window},
+          storage.buffer(call.inputs[0]),
+          context.plan().buffers[call.inputs[0]].stored_channels,
+          output}});
     case Kind::kSum:
-      return own_action(
-          {Sum{storage.extent(op.output), storage.terms(op.inputs), nullptr, output, op.relu}});
+      return own_action({Sum{storage.extent(call.output), storage.terms(call.inputs), nullptr,
+                             output, call.relu}});
     case Kind::kReluGradient:
-      return own_action({ReluGradient{storage.extent(op.output), storage.terms(op.inputs),
-                                      storage.buffer(op.saved_output), output,
-                                      storage.gradient(op.node, Role::kBias)}});
+      return own_action({ReluGradient{storage.extent(call.output), storage.terms(call.inputs),
+                                      storage.buffer(call.saved_output), output,
+                                      storage.gradient(call.node, Role::kBias)}});
     case Kind::kConcat:
     case Kind::kSlice:
-      return own_action({channel_copy(storage, op)});
+      return own_action({channel_copy(storage, call)});
     case Kind::kActivation:
     case Kind::kActivationGradient:
-      return own_action({activation_map(storage, op)});
+      return own_action({activation_map(storage, call)});
     case Kind::kMultiply:
     case Kind::kMultiplyGradient:
     case Kind::kLayerScale:
     case Kind::kLayerScaleGradient:
-      return scaling_action(storage, op);
+      return scaling_action(storage, call);
     case Kind::kLayerNorm:
     case Kind::kLayerNormGradient:
-      return layer_norm_action(storage, op);
+      return layer_norm_action(storage, call);
     case Kind::kDropout:
-      if (context.plan().graph.nodes[op.node].op == Op::kStochasticDepth)
-        return scaling_action(storage, op);
+      if (context.plan().graph.nodes[call.node].op == Op::kStochasticDepth)
+        return scaling_action(storage, call);
       return own_action(
-          {Dropout{storage.extent(op.output), context.plan().shape(op.output).channels,
-                   storage.buffer(op.inputs[0]), output, DropoutMask(context.plan(), op.node, 0),
-                   storage.state()}});
+          {Dropout{storage.extent(call.output), context.plan().shape(call.output).channels,
+                   storage.buffer(call.inputs[0]), output,
+                   DropoutMask(context.plan(), call.node, 0), storage.state()}});
     case Kind::kLoss:
-      return loss(context, op);
+      return loss(context, call);
     case Kind::kUpdate:
       return update(context);
     default:
-      throw Error("the CUDA backend has no {}", name_of(op.kind));
+      throw Error("the CUDA backend has no {}", name_of(call.kind));
   }
 }
 

@@ -15,20 +15,20 @@ struct ActionContext {
   Shard shard;
 
   const Plan& plan() const { return storage.plan(); }
-  /// The operation that `op` is the gradient of, or `op` itself.
-  const Operation& forward_of(const Operation& op) const;
+  /// The operation that `call` is the gradient of, or `call` itself.
+  const Call& forward_of(const Call& call) const;
 };
 
 /// Our own kernels, where `kernels: library` wanted cuDNN's and it has none.
 inline std::string no_algorithm() { return fmt::format("own, for want of a {} engine", kDnn.name); }
 
-Action make_action(ActionContext& context, const Operation& op);
+Action make_action(ActionContext& context, const Call& call);
 
-Action linear_action(ActionContext& context, const Operation& op);
-Action norm_action(ActionContext& context, const Operation& op);
-Action pooling_action(ActionContext& context, const Operation& op);
+Action linear_action(ActionContext& context, const Call& call);
+Action norm_action(ActionContext& context, const Call& call);
+Action pooling_action(ActionContext& context, const Call& call);
 /// Squeeze-and-excite, layer scale and stochastic depth, either way.
-Action scaling_action(const Storage& storage, const Operation& op);
-Action layer_norm_action(const Storage& storage, const Operation& op);
+Action scaling_action(const Storage& storage, const Call& call);
+Action layer_norm_action(const Storage& storage, const Call& call);
 
 }  // namespace cnnbench::gpu

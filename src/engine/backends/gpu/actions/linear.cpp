@@ -9,42 +9,42 @@ namespace {
 
 constexpr std::size_t kMostAlgorithms = 12;
 
-Bindings bind(const Storage& storage, const Operation& op) {
-  const Address input = storage.buffer(op.inputs[0]);
-  const Address output = storage.buffer(op.output);
-  const Address weights = storage.working(op.node, Role::kWeights);
-  if (op.kind == Kind::kLinearInputGradient)
+Bindings bind(const Storage& storage, const Call& call) {
+  const Address input = storage.buffer(call.inputs[0]);
+  const Address output = storage.buffer(call.output);
+  const Address weights = storage.working(call.node, Role::kWeights);
+  if (call.kind == Kind::kLinearInputGradient)
     return {{Slot::kDy, input}, {Slot::kWeights, weights}, {Slot::kDx, output}};
-  if (op.kind == Kind::kLinearWeightGradient) {
+  if (call.kind == Kind::kLinearWeightGradient) {
     return {{Slot::kDy, input},
-            {Slot::kX, storage.buffer(op.saved_input)},
-            {Slot::kWeights, storage.gradient(op.node, Role::kWeights)}};
+            {Slot::kX, storage.buffer(call.saved_input)},
+            {Slot::kWeights, storage.gradient(call.node, Role::kWeights)}};
   }
   return {{Slot::kX, input},
           {Slot::kWeights, weights},
-          {Slot::kBias, storage.working(op.node, Role::kBias)},
+          {Slot::kBias, storage.working(call.node, Role::kBias)},
           {Slot::kY, output}};
 }
 
 /// The bias stays zero, since the fused and the plain candidates read different copies of it.
-Work regions_of(const Storage& storage, const Operation& op) {
+Work regions_of(const Storage& storage, const Call& call) {
   const Plan& plan = storage.plan();
   const auto buffer = [&](int id) { return Region{storage.buffer(id), plan.bytes(id)}; };
   const std::int64_t weight_bytes =
-      storage.map().places[plan.parameter(op.node, Role::kWeights)].size *
+      storage.map().places[plan.parameter(call.node, Role::kWeights)].size *
       bytes_of(storage.element());
-  if (op.kind == Kind::kLinearWeightGradient) {
+  if (call.kind == Kind::kLinearWeightGradient) {
     return {"",
-            {buffer(op.inputs[0]), buffer(op.saved_input)},
-            {storage.gradient(op.node, Role::kWeights), weight_bytes}};
+            {buffer(call.inputs[0]), buffer(call.saved_input)},
+            {storage.gradient(call.node, Role::kWeights), weight_bytes}};
   }
   return {"",
-          {buffer(op.inputs[0]), {storage.working(op.node, Role::kWeights), weight_bytes}},
-          buffer(op.output)};
+          {buffer(call.inputs[0]), {storage.working(call.node, Role::kWeights), weight_bytes}},
+          buffer(call.output)};
 }
 
 /// For a dense layer, or a convolution that looks at one pixel at a time.
-Action matrix_product(const Plan& plan, const Operation& forward, Kind pass, const Bindings& at) {
+Action matrix_product(const Plan& plan, const Call& forward, Kind pass, const Bindings& at) {
   const auto rows = static_cast<int>(plan.pixels(forward.output));
   const int depth = forward.window.taps() * plan.buffers[forward.inputs[0]].stored_channels;
   const int filters = plan.buffers[forward.output].stored_channels;
@@ -61,13 +61,13 @@ Action matrix_product(const Plan& plan, const Operation& forward, Kind pass, con
       }};
 }
 
-Action with_epilogue(const Storage& storage, const Operation& op, Action product) {
-  const bool bias = storage.plan().graph.nodes[op.node].bias;
-  if (op.kind != Kind::kLinear || (!bias && !op.relu)) return product;
+Action with_epilogue(const Storage& storage, const Call& call, Action product) {
+  const bool bias = storage.plan().graph.nodes[call.node].bias;
+  if (call.kind != Kind::kLinear || (!bias && !call.relu)) return product;
   return followed_by(std::move(product),
-                     own_action({Sum{storage.extent(op.output), storage.terms({op.output}),
-                                     storage.parameter(op.node, Role::kBias),
-                                     storage.buffer(op.output), op.relu}}));
+                     own_action({Sum{storage.extent(call.output), storage.terms({call.output}),
+                                     storage.parameter(call.node, Role::kBias),
+                                     storage.buffer(call.output), call.relu}}));
 }
 
 /// Copies the input, inside its margin, to memory of its own, and binds that in its place.
@@ -94,41 +94,41 @@ Action add_margin(const Storage& storage, int input, const Window& margin, Bindi
 
 }  // namespace
 
-Action linear_action(ActionContext& context, const Operation& op) {
+Action linear_action(ActionContext& context, const Call& call) {
   const Plan& plan = context.plan();
-  const Node& node = plan.graph.nodes[op.node];
-  const Operation& forward = context.forward_of(op);
-  Bindings bindings = bind(context.storage, op);
+  const Node& node = plan.graph.nodes[call.node];
+  const Call& forward = context.forward_of(call);
+  Bindings bindings = bind(context.storage, call);
   Action product =
-      with_epilogue(context.storage, op, matrix_product(plan, forward, op.kind, bindings));
+      with_epilogue(context.storage, call, matrix_product(plan, forward, call.kind, bindings));
   if (node.op == Op::kDense) return product;
 
-  const Fusion plain = convolution(plan, forward, op.kind);
-  Work work = regions_of(context.storage, op);
+  const Fusion plain = convolution(plan, forward, call.kind);
+  Work work = regions_of(context.storage, call);
   work.shape = plain.key;
   std::vector<Action> candidates;
   std::optional<Action> first;
-  if (const Window margin = margin_of(plan, forward, op.kind); margin != Window{})
-    first = add_margin(context.storage, op.saved_input, margin, bindings);
+  if (const Window margin = margin_of(plan, forward, call.kind); margin != Window{})
+    first = add_margin(context.storage, call.saved_input, margin, bindings);
   for (const Action& action : context.algorithms.actions(plain, bindings, kMostAlgorithms)) {
     candidates.push_back(first ? followed_by(*first, action)
-                               : with_epilogue(context.storage, op, action));
+                               : with_epilogue(context.storage, call, action));
     candidates.back().name = action.name;
   }
-  if (op.kind == Kind::kLinear && node.bias) {
+  if (call.kind == Kind::kLinear && node.bias) {
     const Fusion fused = convolution_with_bias(plan, forward);
     work.shape = fused.key;
     for (Action& action : context.algorithms.actions(fused, bindings, kMostAlgorithms))
       candidates.emplace_back(std::move(action)).name += " fused";
   }
-  if (node.op == Op::kConv && op.window == Window{} && plan.recipe.kernels == Kernels::kTuned)
+  if (node.op == Op::kConv && call.window == Window{} && plan.recipe.kernels == Kernels::kTuned)
     candidates.push_back(product);
   if (candidates.empty() && plain.largest_tensor > INT_MAX)
     throw OutOfMemoryError("a batch of {} gives tensors too large for {}", plan.recipe.batch_size,
                            kDnn.name);
   if (candidates.empty()) {
     throw UnavailableError("{} {} has no engine for {} of node {} in {} on this GPU", kDnn.name,
-                           kDnn.version(), name_of(op.kind), op.node,
+                           kDnn.version(), name_of(call.kind), call.node,
                            name_of(plan.recipe.precision));
   }
   return context.tuner.choose(work, std::move(candidates));

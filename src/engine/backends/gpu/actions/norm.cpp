@@ -4,65 +4,67 @@
 namespace cnnbench::gpu {
 namespace {
 
-float epsilon_of(const Storage& storage, const Operation& op) {
-  return static_cast<float>(storage.plan().graph.nodes[op.node].epsilon);
+float epsilon_of(const Storage& storage, const Call& call) {
+  return static_cast<float>(storage.plan().graph.nodes[call.node].epsilon);
 }
 
-Address residual_of(const Storage& storage, const Operation& op) {
-  return storage.buffer(op.inputs.size() > 1 ? op.inputs[1] : kNoBuffer);
+Address residual_of(const Storage& storage, const Call& call) {
+  return storage.buffer(call.inputs.size() > 1 ? call.inputs[1] : kNoBuffer);
 }
 
-Action own_forward(const Storage& storage, const Operation& op) {
-  const Address running_mean = storage.parameter(op.node, Role::kRunningMean);
-  const Address running_variance = storage.parameter(op.node, Role::kRunningVariance);
+Action own_forward(const Storage& storage, const Call& call) {
+  const Address running_mean = storage.parameter(call.node, Role::kRunningMean);
+  const Address running_variance = storage.parameter(call.node, Role::kRunningVariance);
   const bool training = storage.plan().recipe.training();
   const NormState state =
-      training ? storage.norm_state(op.node) : NormState{running_mean, running_variance, {}, {}};
-  const NormApply apply{.extent = storage.extent(op.output),
-                        .x = storage.buffer(op.inputs[0]),
-                        .residual = residual_of(storage, op),
-                        .y = storage.buffer(op.output),
+      training ? storage.norm_state(call.node) : NormState{running_mean, running_variance, {}, {}};
+  const NormApply apply{.extent = storage.extent(call.output),
+                        .x = storage.buffer(call.inputs[0]),
+                        .residual = residual_of(storage, call),
+                        .y = storage.buffer(call.output),
                         .mask = state.mask,
                         .mean = state.mean,
                         .variance = state.spread,
-                        .scale = storage.scale(op.node),
-                        .shift = storage.parameter(op.node, Role::kBias),
-                        .epsilon = epsilon_of(storage, op),
-                        .relu = op.relu};
-  const Kernel applying =
-      op.activation == Activation::kNone ? Kernel(apply) : ActivatedNormApply{apply, op.activation};
+                        .scale = storage.scale(call.node),
+                        .shift = storage.parameter(call.node, Role::kBias),
+                        .epsilon = epsilon_of(storage, call),
+                        .relu = call.relu};
+  const Kernel applying = call.activation == Activation::kNone
+                              ? Kernel(apply)
+                              : ActivatedNormApply{apply, call.activation};
   if (!training) return own_action({applying});
   return own_action({NormStatistics{apply.extent, apply.x, state.mean, state.spread, running_mean,
                                     running_variance},
                      applying});
 }
 
-Action own_backward(const Storage& storage, const Operation& op) {
-  const NormState& state = storage.norm_state(op.node);
+Action own_backward(const Storage& storage, const Call& call) {
+  const NormState& state = storage.norm_state(call.node);
   // A sum of several terms is written down, so that the second pass reads only one.
-  const bool plain = op.activation == Activation::kNone;
-  const int gated = op.side != kNoBuffer || (op.inputs.size() == 1 && plain) ? op.side : op.output;
-  const NormGradientSums sums{.extent = storage.extent(op.output),
-                              .dy = storage.terms(op.inputs),
-                              .x = storage.buffer(op.saved_input),
+  const bool plain = call.activation == Activation::kNone;
+  const int masked =
+      call.side != kNoBuffer || (call.inputs.size() == 1 && plain) ? call.side : call.output;
+  const NormGradientSums sums{.extent = storage.extent(call.output),
+                              .dy = storage.terms(call.inputs),
+                              .x = storage.buffer(call.saved_input),
                               .mask = state.mask,
-                              .gated = storage.buffer(gated),
+                              .masked = storage.buffer(masked),
                               .mean = state.mean,
                               .variance = state.spread,
-                              .scale = storage.scale(op.node),
-                              .epsilon = epsilon_of(storage, op),
-                              .scale_gradient = storage.gradient(op.node, Role::kScale),
-                              .shift_gradient = storage.gradient(op.node, Role::kBias),
+                              .scale = storage.scale(call.node),
+                              .epsilon = epsilon_of(storage, call),
+                              .scale_gradient = storage.gradient(call.node, Role::kScale),
+                              .shift_gradient = storage.gradient(call.node, Role::kBias),
                               .coefficients = {state.spare[0], state.spare[1], state.spare[2]}};
   return own_action(
       {plain ? Kernel(sums)
-             : ActivatedNormGradientSums{sums, op.activation,
-                                         storage.parameter(op.node, Role::kBias)},
+             : ActivatedNormGradientSums{sums, call.activation,
+                                         storage.parameter(call.node, Role::kBias)},
        NormGradientApply{.extent = sums.extent,
-                         .dy = storage.buffer(gated != kNoBuffer ? gated : op.inputs[0]),
+                         .dy = storage.buffer(masked != kNoBuffer ? masked : call.inputs[0]),
                          .x = sums.x,
-                         .mask = gated != kNoBuffer ? nullptr : sums.mask,
-                         .dx = storage.buffer(op.output),
+                         .mask = masked != kNoBuffer ? nullptr : sums.mask,
+                         .dx = storage.buffer(call.output),
                          .coefficients = sums.coefficients}});
 }
 
@@ -74,53 +76,54 @@ Bindings bind_state(const Storage& storage, int node) {
           {Slot::kMask, state.mask}};
 }
 
-Action library_forward(ActionContext& context, const Operation& op) {
+Action library_forward(ActionContext& context, const Call& call) {
   const Storage& storage = context.storage;
-  Bindings at = bind_state(storage, op.node);
-  at[Slot::kX] = storage.buffer(op.inputs[0]);
-  at[Slot::kResidual] = residual_of(storage, op);
-  at[Slot::kY] = storage.buffer(op.output);
-  at[Slot::kBias] = storage.parameter(op.node, Role::kBias);
+  Bindings at = bind_state(storage, call.node);
+  at[Slot::kX] = storage.buffer(call.inputs[0]);
+  at[Slot::kResidual] = residual_of(storage, call);
+  at[Slot::kY] = storage.buffer(call.output);
+  at[Slot::kBias] = storage.parameter(call.node, Role::kBias);
   at[Slot::kRunningMean] = at[Slot::kNewRunningMean] =
-      storage.parameter(op.node, Role::kRunningMean);
+      storage.parameter(call.node, Role::kRunningMean);
   at[Slot::kRunningVariance] = at[Slot::kNewRunningVariance] =
-      storage.parameter(op.node, Role::kRunningVariance);
-  return context.algorithms.actions(norm(context.plan(), op), at, 1).at(0);
+      storage.parameter(call.node, Role::kRunningVariance);
+  return context.algorithms.actions(norm(context.plan(), call), at, 1).at(0);
 }
 
-Action library_backward(ActionContext& context, const Operation& op) {
+Action library_backward(ActionContext& context, const Call& call) {
   const Storage& storage = context.storage;
-  Bindings at = bind_state(storage, op.node);
-  at[Slot::kX] = storage.buffer(op.saved_input);
-  at[Slot::kDx] = storage.buffer(op.output);
-  at[Slot::kGated] = storage.buffer(op.side);
-  at[Slot::kBiasGradient] = storage.gradient(op.node, Role::kBias);
-  at[Slot::kScaleGradient] = context.plan().graph.nodes[op.node].scale
-                                 ? storage.gradient(op.node, Role::kScale)
-                                 : storage.norm_state(op.node).spare[0];
-  at[Slot::kDy] = storage.buffer(op.inputs[0]);
+  Bindings at = bind_state(storage, call.node);
+  at[Slot::kX] = storage.buffer(call.saved_input);
+  at[Slot::kDx] = storage.buffer(call.output);
+  at[Slot::kMasked] = storage.buffer(call.side);
+  at[Slot::kBiasGradient] = storage.gradient(call.node, Role::kBias);
+  at[Slot::kScaleGradient] = context.plan().graph.nodes[call.node].scale
+                                 ? storage.gradient(call.node, Role::kScale)
+                                 : storage.norm_state(call.node).spare[0];
+  at[Slot::kDy] = storage.buffer(call.inputs[0]);
   Action action =
-      context.algorithms.actions(norm_gradient(context.plan(), context.forward_of(op)), at, 1)
+      context.algorithms.actions(norm_gradient(context.plan(), context.forward_of(call)), at, 1)
           .at(0);
-  if (op.side == kNoBuffer || op.relu) return action;
-  return followed_by(action, own_action({Sum{storage.extent(op.side), storage.terms(op.inputs),
-                                             nullptr, at[Slot::kGated], false}}));
+  if (call.side == kNoBuffer || call.relu) return action;
+  return followed_by(action, own_action({Sum{storage.extent(call.side), storage.terms(call.inputs),
+                                             nullptr, at[Slot::kMasked], false}}));
 }
 
 }  // namespace
 
 // The two passes share a mask and statistics, so both are cuDNN's or neither is. cuDNN has no
 // algorithm for inference.
-Action norm_action(ActionContext& context, const Operation& op) {
+Action norm_action(ActionContext& context, const Call& call) {
   const Plan& plan = context.plan();
-  const Operation& forward = context.forward_of(op);
-  const bool is_forward = op.kind == Kind::kNorm;
+  const Call& forward = context.forward_of(call);
+  const bool is_forward = call.kind == Kind::kNorm;
   const bool library = plan.recipe.kernels == Kernels::kLibrary && plan.recipe.training();
   if (library && !context.algorithms.find(norm(plan, forward), 1).empty() &&
       !context.algorithms.find(norm_gradient(plan, forward), 1).empty()) {
-    return is_forward ? library_forward(context, op) : library_backward(context, op);
+    return is_forward ? library_forward(context, call) : library_backward(context, call);
   }
-  Action action = is_forward ? own_forward(context.storage, op) : own_backward(context.storage, op);
+  Action action =
+      is_forward ? own_forward(context.storage, call) : own_backward(context.storage, call);
   if (library) action.name = no_algorithm();
   return action;
 }

@@ -4,33 +4,33 @@
 namespace cnnbench::gpu {
 namespace {
 
-Kernel own_kernel(const Storage& storage, const Operation& op, const Operation& forward) {
+Kernel own_kernel(const Storage& storage, const Call& call, const Call& forward) {
   const Plan& plan = storage.plan();
-  const Extent extent = storage.extent(op.output);
-  const Slide slide{plan.shape(forward.inputs[0]), plan.shape(forward.output), op.window};
-  const Address from = storage.buffer(op.inputs[0]);
-  const Address to = storage.buffer(op.output);
-  if (op.kind == Kind::kAvgPool) return AvgPool{extent, slide, from, to};
-  if (op.kind == Kind::kAvgPoolGradient) return AvgPoolGradient{extent, slide, from, to};
+  const Extent extent = storage.extent(call.output);
+  const Slide slide{plan.shape(forward.inputs[0]), plan.shape(forward.output), call.window};
+  const Address from = storage.buffer(call.inputs[0]);
+  const Address to = storage.buffer(call.output);
+  if (call.kind == Kind::kAvgPool) return AvgPool{extent, slide, from, to};
+  if (call.kind == Kind::kAvgPoolGradient) return AvgPoolGradient{extent, slide, from, to};
   const Address winners = storage.buffer(forward.side);
-  if (op.kind == Kind::kMaxPool) return MaxPool{extent, slide, from, to, winners};
+  if (call.kind == Kind::kMaxPool) return MaxPool{extent, slide, from, to, winners};
   return MaxPoolGradient{extent, slide, from, to, winners};
 }
 
-Action library_action(ActionContext& context, const Operation& op, const Operation& forward) {
-  const Address from = context.storage.buffer(op.inputs[0]);
-  const Address to = context.storage.buffer(op.output);
+Action library_action(ActionContext& context, const Call& call, const Call& forward) {
+  const Address from = context.storage.buffer(call.inputs[0]);
+  const Address to = context.storage.buffer(call.output);
   const Bindings bindings{{Slot::kX, from},
                           {Slot::kY, to},
                           {Slot::kDy, from},
                           {Slot::kDx, to},
                           {Slot::kWinners, context.storage.buffer(forward.side)}};
-  const Fusion fusion = op.kind == forward.kind ? pooling(context.plan(), forward)
-                                                : pooling_gradient(context.plan(), forward);
+  const Fusion fusion = call.kind == forward.kind ? pooling(context.plan(), forward)
+                                                  : pooling_gradient(context.plan(), forward);
   return context.algorithms.actions(fusion, bindings, 1).at(0);
 }
 
-bool library_serves(ActionContext& context, const Operation& forward) {
+bool library_serves(ActionContext& context, const Call& forward) {
   const Plan& plan = context.plan();
   if (excess_padding(plan, forward) != Window{} ||
       context.algorithms.find(pooling(plan, forward), 1).empty() ||
@@ -48,11 +48,11 @@ bool library_serves(ActionContext& context, const Operation& forward) {
 }  // namespace
 
 // The two passes share the winners' format, so both are cuDNN's or neither is.
-Action pooling_action(ActionContext& context, const Operation& op) {
-  const Operation& forward = context.forward_of(op);
-  Action own = own_action({own_kernel(context.storage, op, forward)});
+Action pooling_action(ActionContext& context, const Call& call) {
+  const Call& forward = context.forward_of(call);
+  Action own = own_action({own_kernel(context.storage, call, forward)});
   if (context.plan().recipe.kernels == Kernels::kTuned) return own;
-  if (library_serves(context, forward)) return library_action(context, op, forward);
+  if (library_serves(context, forward)) return library_action(context, call, forward);
   own.name = no_algorithm();
   return own;
 }

@@ -30,7 +30,7 @@ struct ReluGradient {
   Extent extent;
   Terms dy;
   const Pack* y;  ///< the ReLU's output, or null
-  Pack* gated;
+  Pack* masked;
   float* bias_gradient;  ///< or null
 
   template <class T>
@@ -51,7 +51,7 @@ struct ReluGradient {
         if (y != nullptr && output[i] <= 0) gradient[i] = 0;
         sums.first[i] += gradient[i];
       });
-      gated[extent.at(row, pack)] = packed<T>(gradient);
+      masked[extent.at(row, pack)] = packed<T>(gradient);
     });
     return sums;
   }

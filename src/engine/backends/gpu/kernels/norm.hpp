@@ -145,7 +145,7 @@ struct NormGradientSums {
   Terms dy;
   const Pack* x;
   const std::uint8_t* mask;  ///< or null
-  Pack* gated;               ///< gets the sum of `dy` after the mask, unless null
+  Pack* masked;              ///< gets the sum of `dy` after the mask, unless null
   const float* mean;
   const float* variance;
   const float* scale;
@@ -176,7 +176,7 @@ struct NormGradientSums {
         sums.first[i] += gradient[i];
         sums.second[i] += gradient[i] * (values[i] - means[i]);
       });
-      if (gated != nullptr) gated[extent.at(row, pack)] = packed<T>(gradient);
+      if (masked != nullptr) masked[extent.at(row, pack)] = packed<T>(gradient);
     });
     return sums;
   }
@@ -196,7 +196,7 @@ struct NormGradientSums {
   }
 };
 
-/// It always writes `gated`, so that the slope is worked out once.
+/// It always writes `masked`, so that the slope is worked out once.
 struct ActivatedNormGradientSums : NormGradientSums {
   Activation activation;
   const float* shift;
@@ -221,7 +221,7 @@ struct ActivatedNormGradientSums : NormGradientSums {
         sums.first[i] += gradient[i];
         sums.second[i] += gradient[i] * (values[i] - means[i]);
       });
-      gated[extent.at(row, pack)] = packed<T>(gradient);
+      masked[extent.at(row, pack)] = packed<T>(gradient);
     });
     return sums;
   }

@@ -24,7 +24,7 @@ enum class Slot : std::int64_t {
   kNewRunningVariance,
   kDx,
   kDy,
-  kGated,
+  kMasked,
   kScaleGradient,
   kBiasGradient,
   kEpsilon,

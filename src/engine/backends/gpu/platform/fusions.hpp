@@ -9,22 +9,22 @@ namespace cnnbench::gpu {
 
 /// `pass` is one of the three linear kinds. `kDx` and `kDy` stand for gradients, and `kWeights`
 /// also for theirs.
-Fusion convolution(const Plan& plan, const Operation& forward, Kind pass);
+Fusion convolution(const Plan& plan, const Call& forward, Kind pass);
 /// The forward pass with its bias, and its ReLU if it has one.
-Fusion convolution_with_bias(const Plan& plan, const Operation& forward);
+Fusion convolution_with_bias(const Plan& plan, const Call& forward);
 
-Fusion norm(const Plan& plan, const Operation& forward);
-/// With both a ReLU and a residual, it writes the latter's gradient to `kGated`.
-Fusion norm_gradient(const Plan& plan, const Operation& forward);
+Fusion norm(const Plan& plan, const Call& forward);
+/// With both a ReLU and a residual, it writes the latter's gradient to `kMasked`.
+Fusion norm_gradient(const Plan& plan, const Call& forward);
 
-Fusion pooling(const Plan& plan, const Operation& forward);
-Fusion pooling_gradient(const Plan& plan, const Operation& forward);
+Fusion pooling(const Plan& plan, const Call& forward);
+Fusion pooling_gradient(const Plan& plan, const Call& forward);
 
 /// What one side of a window's padding has more than the other, where that matters.
-Window excess_padding(const Plan& plan, const Operation& forward);
+Window excess_padding(const Plan& plan, const Call& forward);
 
 /// The zeros that the caller must put round a convolution's input for this pass. With uneven
 /// padding, most of cuDNN 9.19's fp32 engines give a wrong weight gradient.
-Window margin_of(const Plan& plan, const Operation& forward, Kind pass);
+Window margin_of(const Plan& plan, const Call& forward, Kind pass);
 
 }  // namespace cnnbench::gpu

@@ -18,14 +18,14 @@ Dimensions dimensions_of(const Plan& plan, int buffer) {
 Dimensions per_channel(const Dimensions& tensor) { return {1, 1, 1, tensor[3]}; }
 
 /// More engines take even padding, so that is used wherever it gives the same output.
-Window evened(const Plan& plan, const Operation& op) {
+Window evened(const Plan& plan, const Call& call) {
   const auto even = [](const Axis& axis, int input) {
     const Axis evenly{axis.kernel, axis.stride, axis.pad_before, axis.pad_before};
     const bool fits = input + 2 * axis.pad_before >= axis.kernel;
     return fits && evenly.output_size(input) == axis.output_size(input) ? evenly : axis;
   };
-  const Shape& in = plan.shape(op.inputs[0]);
-  return {even(op.window.rows, in.height), even(op.window.columns, in.width)};
+  const Shape& in = plan.shape(call.inputs[0]);
+  return {even(call.window.rows, in.height), even(call.window.columns, in.width)};
 }
 
 std::vector<std::int64_t> both(const Window& window, int Axis::*member) {
@@ -72,20 +72,20 @@ ConvolutionNames names_of(Kind pass) {
           CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_FILTER_BETA};
 }
 
-void add_convolution(OperationGraph& graph, const Plan& plan, const Operation& op, Kind pass,
+void add_convolution(OperationGraph& graph, const Plan& plan, const Call& call, Kind pass,
                      const Descriptor& y) {
-  Window window = evened(plan, op);
-  Dimensions in = dimensions_of(plan, op.inputs[0]);
-  const Window margin = margin_of(plan, op, pass);
+  Window window = evened(plan, call);
+  Dimensions in = dimensions_of(plan, call.inputs[0]);
+  const Window margin = margin_of(plan, call, pass);
   for (int side = 1; const auto axis : {&Window::rows, &Window::columns}) {
     (window.*axis).pad_before -= (margin.*axis).pad_before;
     (window.*axis).pad_after -= (margin.*axis).pad_after;
     in[side] = (margin.*axis).output_size(static_cast<int>(in[side]));
     ++side;
   }
-  const Dimensions filters{plan.buffers[op.output].stored_channels, window.rows.kernel,
+  const Dimensions filters{plan.buffers[call.output].stored_channels, window.rows.kernel,
                            window.columns.kernel,
-                           plan.graph.nodes[op.node].op == Op::kDepthwiseConv ? 1 : in[3]};
+                           plan.graph.nodes[call.node].op == Op::kDepthwiseConv ? 1 : in[3]};
   const Descriptor settings =
       Descriptor(CUDNN_BACKEND_CONVOLUTION_DESCRIPTOR)
           .set(CUDNN_ATTR_CONVOLUTION_COMP_TYPE, CUDNN_TYPE_DATA_TYPE, CUDNN_DATA_FLOAT)
@@ -132,29 +132,29 @@ struct PoolingPass {
   Slot x_slot, y_slot;
 };
 
-Fusion pooling_pass(const Plan& plan, const Operation& op, const PoolingPass& pass) {
+Fusion pooling_pass(const Plan& plan, const Call& call, const PoolingPass& pass) {
   OperationGraph graph;
-  const Window window = evened(plan, op);
-  const Dimensions out = dimensions_of(plan, op.output);
+  const Window window = evened(plan, call);
+  const Dimensions out = dimensions_of(plan, call.output);
   Descriptor operation(pass.operation);
   operation.set(pass.alpha, CUDNN_TYPE_DOUBLE, 1.0).set(pass.beta, CUDNN_TYPE_DOUBLE, 0.0);
-  operation.link(pass.settings, pooling_settings(window, op.kind == Kind::kMaxPool));
+  operation.link(pass.settings, pooling_settings(window, call.kind == Kind::kMaxPool));
   operation.link(pass.x,
-                 graph.tensor(pass.x_slot, dimensions_of(plan, op.inputs[0]), type_of(plan)));
+                 graph.tensor(pass.x_slot, dimensions_of(plan, call.inputs[0]), type_of(plan)));
   operation.link(pass.y, graph.tensor(pass.y_slot, out, type_of(plan)));
-  if (op.side != kNoBuffer)
+  if (call.side != kNoBuffer)
     operation.link(pass.winners, graph.tensor(Slot::kWinners, out, CUDNN_DATA_INT8));
-  graph.add(operation, text_of(name_of(op.kind), window));
+  graph.add(operation, text_of(name_of(call.kind), window));
   return graph.fusion();
 }
 
 }  // namespace
 
-Window margin_of(const Plan& plan, const Operation& forward, Kind pass) {
+Window margin_of(const Plan& plan, const Call& forward, Kind pass) {
   return pass == Kind::kLinearWeightGradient ? excess_padding(plan, forward) : Window{};
 }
 
-Window excess_padding(const Plan& plan, const Operation& forward) {
+Window excess_padding(const Plan& plan, const Call& forward) {
   const auto excess = [](const Axis& axis) {
     const int common = std::min(axis.pad_before, axis.pad_after);
     return Axis{1, 1, axis.pad_before - common, axis.pad_after - common};
@@ -163,7 +163,7 @@ Window excess_padding(const Plan& plan, const Operation& forward) {
   return {excess(window.rows), excess(window.columns)};
 }
 
-Fusion convolution(const Plan& plan, const Operation& forward, Kind pass) {
+Fusion convolution(const Plan& plan, const Call& forward, Kind pass) {
   OperationGraph graph;
   const Slot output = pass == Kind::kLinear ? Slot::kY : Slot::kDy;
   add_convolution(graph, plan, forward, pass,
@@ -171,7 +171,7 @@ Fusion convolution(const Plan& plan, const Operation& forward, Kind pass) {
   return graph.fusion();
 }
 
-Fusion convolution_with_bias(const Plan& plan, const Operation& forward) {
+Fusion convolution_with_bias(const Plan& plan, const Call& forward) {
   OperationGraph graph;
   const Dimensions out = dimensions_of(plan, forward.output);
   const Descriptor y = graph.tensor(Slot::kY, out, type_of(plan));
@@ -184,7 +184,7 @@ Fusion convolution_with_bias(const Plan& plan, const Operation& forward) {
   return graph.fusion();
 }
 
-Fusion norm(const Plan& plan, const Operation& forward) {
+Fusion norm(const Plan& plan, const Call& forward) {
   OperationGraph graph;
   const Dimensions all = dimensions_of(plan, forward.output);
   const cudnnDataType_t type = type_of(plan);
@@ -227,17 +227,17 @@ Fusion norm(const Plan& plan, const Operation& forward) {
   return graph.fusion();
 }
 
-Fusion norm_gradient(const Plan& plan, const Operation& forward) {
+Fusion norm_gradient(const Plan& plan, const Call& forward) {
   OperationGraph graph;
   const Dimensions all = dimensions_of(plan, forward.output);
   const cudnnDataType_t type = type_of(plan);
   Descriptor dy = graph.tensor(Slot::kDy, all, type);
   if (forward.relu) {
-    const Descriptor gated = forward.inputs.size() > 1 ? graph.tensor(Slot::kGated, all, type)
-                                                       : graph.passing(all, type);
+    const Descriptor masked = forward.inputs.size() > 1 ? graph.tensor(Slot::kMasked, all, type)
+                                                        : graph.passing(all, type);
     graph.add_pointwise(CUDNN_POINTWISE_MUL,
-                        {dy, graph.tensor(Slot::kMask, all, CUDNN_DATA_BOOLEAN)}, gated);
-    dy = gated;
+                        {dy, graph.tensor(Slot::kMask, all, CUDNN_DATA_BOOLEAN)}, masked);
+    dy = masked;
   }
   Descriptor operation(CUDNN_BACKEND_OPERATION_NORM_BACKWARD_DESCRIPTOR);
   for (const auto& [name, slot] :
@@ -256,7 +256,7 @@ Fusion norm_gradient(const Plan& plan, const Operation& forward) {
   return graph.fusion();
 }
 
-Fusion pooling(const Plan& plan, const Operation& forward) {
+Fusion pooling(const Plan& plan, const Call& forward) {
   return pooling_pass(
       plan, forward,
       {CUDNN_BACKEND_OPERATION_RESAMPLE_FWD_DESCRIPTOR, CUDNN_ATTR_OPERATION_RESAMPLE_FWD_DESC,
@@ -265,7 +265,7 @@ Fusion pooling(const Plan& plan, const Operation& forward) {
        CUDNN_ATTR_OPERATION_RESAMPLE_FWD_BETA, Slot::kX, Slot::kY});
 }
 
-Fusion pooling_gradient(const Plan& plan, const Operation& forward) {
+Fusion pooling_gradient(const Plan& plan, const Call& forward) {
   return pooling_pass(
       plan, forward,
       {CUDNN_BACKEND_OPERATION_RESAMPLE_BWD_DESCRIPTOR, CUDNN_ATTR_OPERATION_RESAMPLE_BWD_DESC,
