@@ -15,11 +15,13 @@ add_folder(system/sensors WITH system USES system/audit)
 
 add_folder(engine/models WITH engine/graph USES engine/graph)
 add_folder(engine/plan WITH engine/graph USES schema engine/graph)
+add_folder(engine/ops HOT USES engine/plan
+  PRIVATE OpenMP::OpenMP_CXX)
 add_folder(engine/collectives WITH base USES base EXCEPT alone.cpp mpi.cpp)
 add_folder(engine/data HOT USES engine/graph
   PUBLIC Threads::Threads
   PRIVATE JPEG::JPEG PNG::PNG)
-add_folder(engine/backends USES engine/collectives engine/data engine/plan EXCEPT reference/ cpu/ gpu/)
+add_folder(engine/backends USES engine/collectives engine/data engine/ops EXCEPT reference/ cpu/ gpu/)
 add_folder(engine/backends/reference HOT USES engine/backends
   PRIVATE OpenMP::OpenMP_CXX)
 add_folder(engine/backends/cpu HOT USES engine/backends

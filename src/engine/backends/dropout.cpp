@@ -1,4 +1,4 @@
-#include "engine/backends/dropout.hpp"
+#include "engine/ops/common/dropout_mask.hpp"
 
 #include "engine/plan/plan.hpp"
 

@@ -6,7 +6,7 @@
 
 #include "engine/graph/graph.hpp"
 #include "engine/graph/parameters.hpp"
-#include "engine/plan/activation.hpp"
+#include "engine/graph/activation.hpp"
 #include "engine/plan/optimizer.hpp"
 #include "schema/recipe.hpp"
 

@@ -2,7 +2,7 @@
 #include <cmath>
 
 #include "engine/backends/cases.hpp"
-#include "engine/backends/dropout.hpp"
+#include "engine/ops/common/dropout_mask.hpp"
 
 namespace cnnbench::testing {
 namespace {

@@ -2,8 +2,8 @@
 #include <cmath>
 #include <span>
 
-#include "engine/backends/dropout.hpp"
-#include "engine/backends/reference/state.hpp"
+#include "engine/ops/common/dropout_mask.hpp"
+#include "engine/ops/common/state.hpp"
 
 namespace cnnbench::reference {
 

@@ -4,7 +4,7 @@
 #include <numbers>
 #include <span>
 
-#include "engine/backends/reference/state.hpp"
+#include "engine/ops/common/state.hpp"
 
 namespace cnnbench::reference {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "engine/backends/reference/state.hpp"
+#include "engine/ops/common/state.hpp"
 #include "engine/backends/session.hpp"
 
 namespace cnnbench::reference {

@@ -1,7 +1,7 @@
 #include <limits>
 
-#include "engine/backends/reference/product.hpp"
-#include "engine/backends/reference/state.hpp"
+#include "engine/ops/common/product.hpp"
+#include "engine/ops/common/state.hpp"
 
 namespace cnnbench::reference {
 namespace {

@@ -3,7 +3,7 @@
 #include "engine/backends/cpu/kernels/kernels.hpp"
 #include "engine/backends/cpu/simd/update.hpp"
 #include "engine/backends/cpu/team.hpp"
-#include "engine/backends/dropout.hpp"
+#include "engine/ops/common/dropout_mask.hpp"
 
 namespace cnnbench::cpu {
 namespace {

@@ -3,7 +3,7 @@
 #include "base/units.hpp"
 #include "engine/backends/cpu/kernels/kernels.hpp"
 #include "engine/backends/cpu/simd/channels.hpp"
-#include "engine/backends/dropout.hpp"
+#include "engine/ops/common/dropout_mask.hpp"
 
 namespace cnnbench::cpu {
 namespace {

@@ -10,7 +10,7 @@
 #include <hwy/contrib/math/math-inl.h>
 
 #include "engine/backends/cpu/simd/lanes-inl.hpp"
-#include "engine/plan/activation.hpp"
+#include "engine/graph/activation.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace cnnbench::cpu::simd::HWY_NAMESPACE {

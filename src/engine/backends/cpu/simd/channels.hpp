@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <span>
 
-#include "engine/plan/activation.hpp"
+#include "engine/graph/activation.hpp"
 
 // Vector loops over stretches of a tensor, with one coefficient or one sum for each channel.
 namespace cnnbench::cpu::simd {

@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "engine/backends/gpu/kernels/pack.hpp"
-#include "engine/plan/activation.hpp"
+#include "engine/graph/activation.hpp"
 
 namespace cnnbench::gpu {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/backends/dropout.hpp"
+#include "engine/ops/common/dropout_mask.hpp"
 #include "engine/backends/gpu/kernels/pack.hpp"
 
 namespace cnnbench::gpu {

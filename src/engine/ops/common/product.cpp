@@ -1,4 +1,4 @@
-#include "engine/backends/reference/product.hpp"
+#include "engine/ops/common/product.hpp"
 
 #include <algorithm>
 #include <array>

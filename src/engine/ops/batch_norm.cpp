@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "engine/backends/reference/state.hpp"
+#include "engine/ops/common/state.hpp"
 
 namespace cnnbench::reference {
 namespace {
