@@ -13,10 +13,10 @@ add_folder(system USES schema EXCEPT audit/ sensors/
 add_folder(system/audit WITH system USES system)
 add_folder(system/sensors WITH system USES system/audit)
 
-add_folder(engine/models WITH engine/graph USES engine/graph)
 add_folder(engine/plan WITH engine/graph USES schema engine/graph)
-add_folder(engine/ops HOT USES engine/plan
-  PRIVATE OpenMP::OpenMP_CXX)
+add_folder(engine/ops HOT WHOLE USES engine/plan)
+target_compile_options(cnnbench_engine_ops PRIVATE -fopenmp-simd)  # which needs no runtime
+add_folder(engine/models USES engine/ops)
 add_folder(engine/collectives WITH base USES base EXCEPT alone.cpp mpi.cpp)
 add_folder(engine/data HOT USES engine/graph
   PUBLIC Threads::Threads
@@ -24,7 +24,7 @@ add_folder(engine/data HOT USES engine/graph
 add_folder(engine/backends USES engine/collectives engine/data engine/ops EXCEPT reference/ cpu/ gpu/)
 add_folder(engine/backends/reference HOT USES engine/backends
   PRIVATE OpenMP::OpenMP_CXX)
-add_folder(engine/backends/cpu HOT USES engine/backends
+add_folder(engine/backends/cpu HOT WHOLE USES engine/backends
   EXCEPT onednn/adapter_v[^${DNNL_MAJOR}]
   PUBLIC DNNL OpenMP::OpenMP_CXX Threads::Threads
   PRIVATE hwy::hwy)
@@ -48,11 +48,11 @@ set_source_files_properties(${vector_code} worker/main.cpp
 
 if(CNNBENCH_HAS_CUDA)
   # Apart, since nvcc takes neither the host's options nor fmt.
-  add_library(cnnbench_kernels OBJECT engine/backends/gpu/kernels/launch.cu)
+  add_library(cnnbench_kernels STATIC engine/backends/gpu/kernels/launch.cu)
   target_include_directories(cnnbench_kernels PRIVATE .)
   target_compile_options(cnnbench_kernels PRIVATE --expt-relaxed-constexpr
                          $<$<BOOL:${CNNBENCH_WERROR}>:--Werror=all-warnings>)
-  add_folder(engine/backends/gpu/platform USES engine/backends
+  add_folder(engine/backends/gpu/platform WHOLE USES engine/backends
     PUBLIC CUDA::cudart
     PRIVATE CUDNN NCCL CUDA::cublas)
   add_folder(engine/backends/gpu WITH engine/backends/gpu/platform USES engine/backends/gpu/platform

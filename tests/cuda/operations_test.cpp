@@ -98,7 +98,7 @@ TEST(UnevenOperations, AreRightOnEveryEngineThatIsNotOutvoted) {
     const gpu::GpuSession tuned(graph, recipe, {.inspect = true});
     const gpu::Queue queue(precision, false);
     gpu::AlgorithmFinder algorithms(queue, {precision, 1 << 26});
-    for (const Kind pass : {Kind::kLinearInputGradient, Kind::kLinearWeightGradient}) {
+    for (const Pass pass : {Pass::kInputGradient, Pass::kWeightGradient}) {
       const gpu::Fusion fusion = gpu::convolution(tuned.plan(), tuned.plan().calls[0], pass);
       for (const gpu::Algorithm& algorithm : algorithms.find(fusion, 12)) {
         gpu::Choices choices = tuned.choices();

@@ -31,8 +31,8 @@ TEST_P(Planning, FindsEnginesForEveryConvolution) {
     for (const Model& model : all_models()) {
       const Plan plan = plan_of(model, precision);
       for (const Call& call : plan.calls) {
-        if (flops(plan, call) == 0 || plan.graph.nodes[call.node].op == Op::kDense) continue;
-        const gpu::Fusion fusion = gpu::convolution(plan, plan.linear_call(call.node), call.kind);
+        if (flops(plan, call) == 0 || plan.graph.nodes[call.node].is("dense")) continue;
+        const gpu::Fusion fusion = gpu::convolution(plan, plan.linear_call(call.node), call.pass);
         EXPECT_FALSE(algorithms.find(fusion, 1).empty()) << name_of(precision) << " " << fusion.key;
       }
     }
@@ -49,20 +49,18 @@ TEST_P(Planning, FindsEnginesForNormsAndPools) {
   gpu::AlgorithmFinder algorithms(queue, {precision, kBudget});
   for (const char* name : {"resnet50", "inception3"}) {
     const Plan plan = plan_of(find_model(name), precision);
-    std::map<std::tuple<Kind, Op, bool, std::size_t, int, int>, std::vector<Call>> alike;
+    std::map<std::tuple<const Op*, bool, std::size_t, int, int>, std::vector<Call>> alike;
     for (const Call& call : plan.calls) {
-      if (call.kind != Kind::kNorm && call.kind != Kind::kMaxPool && call.kind != Kind::kAvgPool)
-        continue;
+      if (call.kind() != "norm" && call.kind() != "max_pool" && call.kind() != "avg_pool") continue;
       const Node& node = plan.graph.nodes[call.node];
-      alike[{call.kind, node.op, call.relu, call.inputs.size(), node.window.taps(),
-             node.window.rows.stride}]
+      alike[{call.op, call.relu, call.inputs.size(), node.window.taps(), node.window.rows.stride}]
           .push_back(call);
     }
     EXPECT_GE(alike.size(), 4U);
     for (const auto& [form, layers] : alike) {
       for (const Call& call : {layers.front(), layers.back()}) {
         for (const gpu::Fusion& fusion :
-             call.kind == Kind::kNorm
+             call.is("batch_norm")
                  ? std::array{gpu::norm(plan, call), gpu::norm_gradient(plan, call)}
                  : std::array{gpu::pooling(plan, call), gpu::pooling_gradient(plan, call)})
           EXPECT_FALSE(algorithms.find(fusion, 1).empty()) << fusion.key;
@@ -76,7 +74,7 @@ TEST_P(Planning, RefusesAnOutputOfTheWrongSize) {
   Plan plan = plan_of(find_model("lenet"), Precision::kFp16);
   const Call& call = plan.calls.at(0);
   ++plan.buffers[call.output].shape.height;
-  EXPECT_THROW(gpu::convolution(plan, call, call.kind), Error);
+  EXPECT_THROW(gpu::convolution(plan, call, call.pass), Error);
 }
 
 INSTANTIATE_TEST_SUITE_P(Cudnn, Planning, ::testing::Values("A100", "H100"),

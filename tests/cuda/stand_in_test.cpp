@@ -38,9 +38,9 @@ TEST_F(StandIn, CatchesAShortWorkspace) {
   gpu::AlgorithmFinder algorithms(queue, {recipe_.precision, 1 << 26});
   std::vector<gpu::Action> all;
   for (const Call& call : plan.calls) {
-    if (call.kind != Kind::kLinear) continue;
+    if (!call.is_linear() || call.is_gradient()) continue;
     for (auto& action :
-         algorithms.actions(gpu::convolution(plan, call, Kind::kLinearWeightGradient), bindings, 2))
+         algorithms.actions(gpu::convolution(plan, call, Pass::kWeightGradient), bindings, 2))
       all.push_back(action);
   }
   const gpu::Action action = std::ranges::max(all, {}, &gpu::Action::workspace_bytes);
@@ -70,8 +70,8 @@ TEST_F(StandIn, ShowsThatAnOldCardFallsBackAndSaysSo) {
   const Setting card("STAND_IN_GPU", "T4");
   recipe_.kernels = Kernels::kLibrary;
   EXPECT_TRUE(is_right([](auto& session) {
-    const auto& operations = session.plan().calls;
-    const auto norm = std::ranges::find(operations, Kind::kNorm, &Call::kind) - operations.begin();
+    const auto& calls = session.plan().calls;
+    const auto norm = std::ranges::find(calls, "norm", &Call::kind) - calls.begin();
     EXPECT_THAT(session.implementation(norm), ::testing::HasSubstr("want of a cuDNN engine"));
   }));
 }

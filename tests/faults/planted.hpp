@@ -17,12 +17,12 @@ class Planted {
   int node() const { return node_; }
   int weights() const { return plan_.parameter(node_, Role::kWeights); }
 
-  bool skips(const Call& call) const { return call.kind == Kind::kUpdate && fault_ == "skipped"; }
+  bool skips(const Call& call) const { return call.is("update") && fault_ == "skipped"; }
   bool halves_output(const Call& call) const {
-    return call.kind == Kind::kLinearInputGradient && call.node == node_ && fault_ == "data";
+    return call.pass == Pass::kInputGradient && call.node == node_ && fault_ == "data";
   }
   bool spoils_gradient(const Call& call) const {
-    return call.kind == Kind::kLinearWeightGradient && call.node == node_;
+    return call.pass == Pass::kWeightGradient && call.node == node_;
   }
 
   /// Takes the gradient in the graph's order.

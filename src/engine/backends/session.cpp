@@ -9,7 +9,7 @@ std::multimap<int, int> watched_nodes(const Plan& plan) {
   std::set<int> chosen{static_cast<int>(nodes.size()) - 1};
   for (int id = 0; id < std::ssize(nodes); ++id) {
     if (nodes[id].activates()) chosen.insert(id);
-    if (nodes[id].op == Op::kMaxPool) chosen.insert(nodes[id].inputs[0]);
+    if (nodes[id].is("max_pool")) chosen.insert(nodes[id].inputs[0]);
   }
   std::multimap<int, int> watched;
   for (const int id : chosen) watched.emplace(plan.buffer_of[id], id);

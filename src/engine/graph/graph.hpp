@@ -1,88 +1,30 @@
 #pragma once
 
-#include <array>
-#include <cstdint>
+#include <map>
 #include <string>
 #include <vector>
 
-#include "base/names.hpp"
-#include "engine/graph/shape.hpp"
+#include "base/error.hpp"
+#include "engine/graph/op.hpp"
 
 namespace cnnbench {
 
-enum class Op {
-  kInput,
-  kConv,
-  kDense,
-  kBatchNorm,
-  kRelu,
-  kAdd,
-  kConcat,
-  kMaxPool,
-  kAvgPool,
-  kGlobalAvgPool,
-  kFlatten,
-  kDropout,
-  kDepthwiseConv,
-  kRelu6,
-  kSilu,
-  kGelu,
-  kSigmoid,
-  kMultiply,   ///< by a factor for each channel of each image
-  kLayerNorm,  ///< over each pixel's channels
-  kLayerScale,
-  kStochasticDepth  ///< dropout of whole images
-};
+/// In a sample or a parameter. Kernels count them in 32 bits.
+constexpr std::int64_t kMostValues = 1 << 30;
 
-template <>
-struct EnumNames<Op> {
-  static constexpr auto kWhat = "operation";
-  static constexpr std::array kNames{"input",
-                                     "conv",
-                                     "dense",
-                                     "batch_norm",
-                                     "relu",
-                                     "add",
-                                     "concat",
-                                     "max_pool",
-                                     "avg_pool",
-                                     "global_avg_pool",
-                                     "flatten",
-                                     "dropout",
-                                     "depthwise_conv",
-                                     "relu6",
-                                     "silu",
-                                     "gelu",
-                                     "sigmoid",
-                                     "multiply",
-                                     "layer_norm",
-                                     "layer_scale",
-                                     "stochastic_depth"};
-};
+using Attributes = std::map<std::string, double, std::less<>>;
 
 struct Node {
-  Op op = Op::kInput;
+  const Op* op = nullptr;
   std::vector<int> inputs{};  ///< positions of earlier nodes
-  Shape output{};
+  TensorType output{};
   Window window{};
-  bool bias = false;   ///< beside weights
-  bool scale = false;  ///< optional in a batch norm
-  double epsilon = 0;
-  double rate = 0;  ///< the share that is dropped
+  Attributes attributes{};  ///< a flag is 0 or 1
 
-  bool has_window() const {
-    return op == Op::kConv || op == Op::kDepthwiseConv || op == Op::kMaxPool || op == Op::kAvgPool;
-  }
-  bool has_weights() const {
-    return op == Op::kConv || op == Op::kDepthwiseConv || op == Op::kDense;
-  }
-  /// These always have a shift.
-  bool normalises() const { return op == Op::kBatchNorm || op == Op::kLayerNorm; }
-  bool activates() const {
-    return op == Op::kRelu || op == Op::kRelu6 || op == Op::kSilu || op == Op::kGelu ||
-           op == Op::kSigmoid;
-  }
-  bool drops() const { return op == Op::kDropout || op == Op::kStochasticDepth; }
+  bool is(std::string_view name) const { return op == find_op(name); }
+  bool has_window() const { return op->has_window; }
+  bool activates() const { return is("relu") || op->activation != Activation::kNone; }
+  double attribute(std::string_view key) const;
 };
 
 /// A forward network, unfused. The first node is the input and the last gives the logits.
@@ -92,15 +34,11 @@ struct Graph {
 
   const Shape& image() const { return nodes.front().output; }
   int classes() const { return nodes.back().output.channels; }
-  const Shape& input_shape(const Node& node) const { return nodes.at(node.inputs.at(0)).output; }
-
-  /// How many weights each output value has.
-  std::int64_t fan_in(const Node& node) const {
-    return std::int64_t{node.window.taps()} *
-           (node.op == Op::kDepthwiseConv ? 1 : input_shape(node).channels);
+  const TensorType& input_shape(const Node& node, int input = 0) const {
+    return nodes.at(node.inputs.at(input)).output;
   }
 
-  /// Checks the node against its inputs, completes its output shape, and returns its position.
+  /// Checks the node against its inputs, completes its output's type, and returns its position.
   int append(Node node);
 };
 

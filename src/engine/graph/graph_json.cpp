@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "base/error.hpp"
+#include "base/names.hpp"
 
 namespace cnnbench {
 namespace {
@@ -17,10 +17,12 @@ Json node_to_json(const Node& node) {
     json["stride"] = {rows.stride, columns.stride};
     json["pad"] = {rows.pad_before, rows.pad_after, columns.pad_before, columns.pad_after};
   }
-  if (node.has_weights()) json["bias"] = node.bias;
-  if (node.op == Op::kBatchNorm) json["scale"] = node.scale;
-  if (node.normalises()) json["epsilon"] = node.epsilon;
-  if (node.drops()) json["rate"] = node.rate;
+  for (const auto& [key, type, least] : node.op->attributes) {
+    const double value = node.attribute(key);
+    json[key] = type == Attribute::kFlag    ? Json(value != 0)
+                : type == Attribute::kCount ? Json(static_cast<int>(value))
+                                            : Json(value);
+  }
   json["output"] = {node.output.height, node.output.width, node.output.channels};
   return json;
 }
@@ -44,23 +46,31 @@ std::vector<int> integers(const Json& json, const char* key, std::size_t count) 
   return list;
 }
 
-bool flag(const Json& json, const char* key) {
-  if (!json.value(key, Json()).is_boolean()) refuse(json, key, "true or false");
-  return json[key];
+double read_attribute(const Json& json, const Attribute& attribute) {
+  const auto& [key, type, least] = attribute;
+  const Json value = json.value(key, Json());
+  if (type == Attribute::kFlag && !value.is_boolean()) refuse(json, key, "true or false");
+  if (type == Attribute::kFraction && (!value.is_number() || value < least || value >= 1))
+    refuse(json, key, fmt::format("a number from {} to below 1", least));
+  if (type == Attribute::kCount &&
+      (!value.is_number_integer() || value < least || value > kLargestSize))
+    refuse(json, key, fmt::format("a whole number from {} to {}", least, kLargestSize));
+  return value.is_boolean() ? static_cast<double>(value.get<bool>()) : value.get<double>();
 }
 
-double fraction(const Json& json, const char* key, double least) {
-  const Json value = json.value(key, Json());
-  if (!value.is_number() || value < least || value >= 1)
-    refuse(json, key, fmt::format("a number from {} to below 1", least));
-  return value;
+const Op* parse_op(const std::string& text) {
+  std::vector<std::string> names;
+  for (const auto& [name, op] : all_ops()) {
+    if (!op->internal) names.emplace_back(name);
+  }
+  return find_op(names[find_name("operation", text, names)]);
 }
 
 Node node_from_json(const Json& json) {
   if (!json.is_object() || !json.value("op", Json()).is_string())
     throw Error("it must be an object with an \"op\"");
-  Node node{.op = parse_name<Op>(json["op"].get<std::string>()),
-            .inputs = integers(json, "inputs", 0)};
+  Node node{.op = parse_op(json["op"].get<std::string>()), .inputs = integers(json, "inputs", 0)};
+  for (const Attribute& attribute : node.op->attributes) node.attributes[attribute.key] = 0;
   const Json known = node_to_json(node);
   std::vector<std::string> keys;
   for (const auto& entry : known.items()) keys.push_back(entry.key());
@@ -68,10 +78,9 @@ Node node_from_json(const Json& json) {
     if (!known.contains(entry.key()))
       throw Error("unknown key {}; {}", quote(entry.key()), suggest(entry.key(), keys));
   }
-  if (json.contains("output") || node.op == Op::kInput || node.op == Op::kConv ||
-      node.op == Op::kDense) {
+  if (json.contains("output") || node.op->needs_output) {
     const std::vector<int> output = integers(json, "output", 3);
-    node.output = {output[0], output[1], output[2]};
+    node.output = {{output[0], output[1], output[2]}};
   }
   if (node.has_window()) {
     const std::vector<int> kernel = integers(json, "kernel", 2);
@@ -79,10 +88,8 @@ Node node_from_json(const Json& json) {
     const std::vector<int> pad = integers(json, "pad", 4);
     node.window = {{kernel[0], stride[0], pad[0], pad[1]}, {kernel[1], stride[1], pad[2], pad[3]}};
   }
-  if (node.has_weights()) node.bias = flag(json, "bias");
-  if (node.op == Op::kBatchNorm) node.scale = flag(json, "scale");
-  if (node.normalises()) node.epsilon = fraction(json, "epsilon", 1e-12);
-  if (node.drops()) node.rate = fraction(json, "rate", 0);
+  for (const Attribute& attribute : node.op->attributes)
+    node.attributes[attribute.key] = read_attribute(json, attribute);
   return node;
 }
 
@@ -94,7 +101,7 @@ void append_node(Graph& graph, const Json& json) {
   } catch (const Error& error) {
     throw InputError("{}: {}", where, error.what());
   }
-  const Shape shape = graph.nodes[graph.append(node)].output;
+  const TensorType shape = graph.nodes[graph.append(node)].output;
   if (json.contains("output") && shape != node.output) {
     throw InputError("{} ({}): its output is [{},{},{}], not {}", where, name_of(node.op),
                      shape.height, shape.width, shape.channels, json["output"].dump());
@@ -115,7 +122,7 @@ Graph graph_from_json(const Json& json, const std::string& name) {
       json["nodes"].empty())
     throw InputError("{}: a graph must be an object with a list of \"nodes\"", name);
   for (const Json& node : json["nodes"]) append_node(graph, node);
-  if (graph.nodes.back().output.pixels() != 1) {
+  if (!graph.nodes.back().output.is_flat()) {
     throw InputError("{}: node {}, the last, must give a flat vector of logits", name,
                      graph.nodes.size() - 1);
   }

@@ -2,18 +2,16 @@
 
 namespace cnnbench {
 
+std::vector<Parameter> parameters_of(const Graph& graph, const Node& node) {
+  if (node.op->parameters == nullptr) return {};
+  return node.op->parameters(graph, node);
+}
+
 std::vector<Parameter> parameters_of(const Graph& graph) {
   std::vector<Parameter> parameters;
   for (int id = 0; id < std::ssize(graph.nodes); ++id) {
-    const Node& node = graph.nodes[id];
-    const std::int64_t channels = node.output.channels;
-    if (node.has_weights())
-      parameters.push_back({id, Role::kWeights, channels * graph.fan_in(node)});
-    if (node.scale) parameters.push_back({id, Role::kScale, channels});
-    if (node.bias || node.normalises()) parameters.push_back({id, Role::kBias, channels});
-    if (node.op != Op::kBatchNorm) continue;
-    parameters.push_back({id, Role::kRunningMean, channels});
-    parameters.push_back({id, Role::kRunningVariance, channels});
+    for (const Parameter& own : parameters_of(graph, graph.nodes[id]))
+      parameters.push_back({id, own.role, own.size});
   }
   return parameters;
 }

@@ -23,6 +23,7 @@ struct Parameter {
   bool trainable() const { return role != Role::kRunningMean && role != Role::kRunningVariance; }
 };
 
+std::vector<Parameter> parameters_of(const Graph& graph, const Node& node);
 /// In node order, weights before bias. A parameter's position here is its id everywhere.
 std::vector<Parameter> parameters_of(const Graph& graph);
 

@@ -4,7 +4,7 @@
 
 namespace cnnbench {
 
-/// The extent of one image's values. A flat vector is 1 x 1 x length.
+/// The extent of one sample's values. A flat vector is 1 x 1 x length.
 struct Shape {
   int height = 1;
   int width = 1;
@@ -13,6 +13,24 @@ struct Shape {
   std::int64_t pixels() const { return std::int64_t{height} * width; }
   std::int64_t size() const { return pixels() * channels; }
   bool operator==(const Shape&) const = default;
+};
+
+enum class ElementType {
+  kFloat,  ///< in the recipe's precision
+  kInt32,
+  kInt8
+};
+
+/// The rank counts the batch: (batch, channel), (batch, position, channel) with the positions along
+/// the width, or (batch, height, width, channel). `==` compares only the extents.
+struct TensorType : Shape {
+  int rank = 4;
+  ElementType element = ElementType::kFloat;
+
+  static TensorType vector(int length) { return {{1, 1, length}, 2}; }
+  bool is_sequence() const { return rank == 3; }
+  /// An image of one pixel passes for a vector, and a vector for such an image.
+  bool is_flat() const { return !is_sequence() && pixels() == 1; }
 };
 
 /// A sliding window along one axis.

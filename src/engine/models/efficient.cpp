@@ -21,7 +21,8 @@ Tensor conv_bn(Builder& net, Tensor x, int channels, int kernel, int stride, Nor
 }
 
 /// Widens by a 1x1 convolution, then filters each channel alone.
-Tensor expand(Builder& net, Tensor x, const Stage& stage, int stride, Op activation, Norm norm) {
+Tensor expand(Builder& net, Tensor x, const Stage& stage, int stride, const char* activation,
+              Norm norm) {
   if (stage.expansion > 1)
     x = net.activate(activation, conv_bn(net, x, stage.expansion * x.shape.channels, 1, 1, norm));
   return net.activate(activation,
@@ -29,8 +30,8 @@ Tensor expand(Builder& net, Tensor x, const Stage& stage, int stride, Op activat
 }
 
 Tensor squeeze_and_excite(Builder& net, Tensor x, int width) {
-  const Tensor squeezed = net.activate(Op::kSilu, net.dense(net.global_avg_pool(x), width));
-  return net.multiply(x, net.activate(Op::kSigmoid, net.dense(squeezed, x.shape.channels)));
+  const Tensor squeezed = net.activate("silu", net.dense(net.global_avg_pool(x), width));
+  return net.multiply(x, net.activate("sigmoid", net.dense(squeezed, x.shape.channels)));
 }
 
 /// The nearest multiple of 8 that is not over a tenth less.
@@ -43,7 +44,7 @@ int scaled_width(int channels, double factor) {
 Tensor convnext_block(Builder& net, Tensor x, double drop_rate) {
   const int width = x.shape.channels;
   Tensor y = net.layer_norm(net.depthwise_conv(x, 7, 1, true));
-  y = net.conv(net.activate(Op::kGelu, net.conv(y, 4 * width, 1)), width, 1);
+  y = net.conv(net.activate("gelu", net.conv(y, 4 * width, 1)), width, 1);
   return net.add(net.stochastic_depth(net.layer_scale(y), drop_rate), x);
 }
 
@@ -51,7 +52,7 @@ Tensor convnext_block(Builder& net, Tensor x, double drop_rate) {
 
 Tensor mobilenet_v2(Builder& net) {
   constexpr Norm kNorm{.scale = true, .epsilon = 1e-5};
-  Tensor x = net.activate(Op::kRelu6, conv_bn(net, net.input(), 32, 3, 2, kNorm));
+  Tensor x = net.activate("relu6", conv_bn(net, net.input(), 32, 3, 2, kNorm));
   for (const Stage& stage : {Stage{1, 3, 1, 16, 1},
                              {6, 3, 2, 24, 2},
                              {6, 3, 2, 32, 3},
@@ -60,12 +61,12 @@ Tensor mobilenet_v2(Builder& net) {
                              {6, 3, 2, 160, 3},
                              {6, 3, 1, 320, 1}}) {
     for (int block = 0; block < stage.blocks; ++block) {
-      Tensor y = expand(net, x, stage, block == 0 ? stage.stride : 1, Op::kRelu6, kNorm);
+      Tensor y = expand(net, x, stage, block == 0 ? stage.stride : 1, "relu6", kNorm);
       y = conv_bn(net, y, stage.channels, 1, 1, kNorm);
       x = block > 0 ? net.add(x, y) : y;
     }
   }
-  x = net.activate(Op::kRelu6, conv_bn(net, x, 1280, 1, 1, kNorm));
+  x = net.activate("relu6", conv_bn(net, x, 1280, 1, 1, kNorm));
   return net.dropout(net.global_avg_pool(x), 0.2);
 }
 
@@ -80,17 +81,17 @@ Tensor efficientnet(Builder& net, const Scaling& scaling) {
     stage.blocks = static_cast<int>(std::ceil(stage.blocks * scaling.depth));
     all_blocks += stage.blocks;
   }
-  Tensor x = net.activate(Op::kSilu,
-                          conv_bn(net, net.input(), scaled_width(32, scaling.width), 3, 2, norm));
+  Tensor x =
+      net.activate("silu", conv_bn(net, net.input(), scaled_width(32, scaling.width), 3, 2, norm));
   for (int done = 0; const Stage& stage : stages) {
     for (int block = 0; block < stage.blocks; ++block, ++done) {
-      Tensor y = expand(net, x, stage, block == 0 ? stage.stride : 1, Op::kSilu, norm);
+      Tensor y = expand(net, x, stage, block == 0 ? stage.stride : 1, "silu", norm);
       y = squeeze_and_excite(net, y, std::max(1, x.shape.channels / 4));
       y = conv_bn(net, y, stage.channels, 1, 1, norm);
       x = block > 0 ? net.add(net.stochastic_depth(y, 0.2 * done / all_blocks), x) : y;
     }
   }
-  x = net.activate(Op::kSilu, conv_bn(net, x, 4 * x.shape.channels, 1, 1, norm));
+  x = net.activate("silu", conv_bn(net, x, 4 * x.shape.channels, 1, 1, norm));
   return net.dropout(net.global_avg_pool(x), scaling.dropout);
 }
 

@@ -1,8 +1,6 @@
-#include <cmath>
+#include "engine/ops/common/definition.hpp"
 
-#include "engine/ops/common/state.hpp"
-
-namespace cnnbench::reference {
+namespace cnnbench::ops {
 namespace {
 
 /// The mean, for each channel, of `term(element, channel)`.
@@ -14,15 +12,6 @@ Values channel_means(std::size_t elements, std::size_t channels, Term term) {
   }
   for (double& mean : means) mean *= static_cast<double>(channels) / static_cast<double>(elements);
   return means;
-}
-
-/// Sets each value to `formula(element, channel)`.
-template <class Formula>
-void assign(Values& values, std::size_t channels, Formula formula) {
-#pragma omp parallel for
-  for (std::size_t row = 0; row < values.size(); row += channels) {
-    for (std::size_t c = 0; c < channels; ++c) values[row + c] = formula(row + c, c);
-  }
 }
 
 struct Statistics {
@@ -42,11 +31,9 @@ Values inverse_deviations(Values variances, double epsilon) {
 }
 
 Values scale_of(State& state, const Call& call) {
-  const Node& node = state.node(call);
-  return node.scale ? state.parameter(call, Role::kScale) : Values(node.output.channels, 1);
+  if (state.plan.has(call.node, Role::kScale)) return state.parameter(call, Role::kScale);
+  return Values(state.node(call).output.channels, 1);
 }
-
-}  // namespace
 
 void norm(State& state, const Call& call) {
   const Values& x = state.buffers[call.inputs[0]];
@@ -65,9 +52,10 @@ void norm(State& state, const Call& call) {
   }
   const Values scale = scale_of(state, call);
   const Values& shift = state.parameter(call, Role::kBias);
-  const Values inverse = inverse_deviations(used.variance, state.node(call).epsilon);
-  assign(state.buffers[call.output], channels,
-         [&](auto i, auto c) { return scale[c] * (x[i] - used.mean[c]) * inverse[c] + shift[c]; });
+  const Values inverse = inverse_deviations(used.variance, state.node(call).attribute("epsilon"));
+  state.assign(call, [&](auto i, auto c) {
+    return scale[c] * (x[i] - used.mean[c]) * inverse[c] + shift[c];
+  });
 }
 
 void norm_gradient(State& state, const Call& call) {
@@ -75,15 +63,14 @@ void norm_gradient(State& state, const Call& call) {
   const Values scale = scale_of(state, call);
   const std::size_t channels = scale.size();
   const Statistics batch = statistics_of(x, channels);
-  const Values inverse = inverse_deviations(batch.variance, state.node(call).epsilon);
+  const Values inverse = inverse_deviations(batch.variance, state.node(call).attribute("epsilon"));
   const auto normalised = [&](auto i, auto c) { return (x[i] - batch.mean[c]) * inverse[c]; };
 
-  sum(state, {.inputs = call.inputs, .output = call.output});
-  Values& gradient = state.buffers[call.output];
+  const Values& gradient = state.sum_inputs(call);
   const Values mean = channel_means(x.size(), channels, [&](auto i, auto) { return gradient[i]; });
   const Values correlation = channel_means(
       x.size(), channels, [&](auto i, auto c) { return gradient[i] * normalised(i, c); });
-  assign(gradient, channels, [&](auto i, auto c) {
+  state.assign(call, [&](auto i, auto c) {
     return scale[c] * inverse[c] * (gradient[i] - mean[c] - normalised(i, c) * correlation[c]);
   });
 
@@ -93,7 +80,49 @@ void norm_gradient(State& state, const Call& call) {
     for (std::size_t c = 0; c < channels; ++c) sums[c] = means[c] * count;
   };
   store_sums(Role::kBias, mean);
-  if (state.node(call).scale) store_sums(Role::kScale, correlation);
+  if (state.plan.has(call.node, Role::kScale)) store_sums(Role::kScale, correlation);
 }
 
-}  // namespace cnnbench::reference
+std::vector<int> replaced_by_norm(const Call& call, int written) {
+  if (call.pass == Pass::kRecompute) return {};
+  if (call.side == kNoBuffer || written == call.side) return call.inputs;
+  return {call.saved_input};
+}
+
+/// `side` gets the residual's gradient.
+void differentiate_norm(Backward& backward, const Call& call) {
+  Plan& plan = backward.plan;
+  Call gradient = backward.gradient_of(call, plan.options.rich_norms);
+  gradient.output = plan.add_buffer(plan.shape(call.output));
+  gradient.saved_input = call.inputs[0];
+  gradient.relu = call.relu;
+  if (call.inputs.size() > 1) {
+    // Without a residual the ReLU's mask follows from the input, which is read anyway.
+    if (call.relu) gradient.saved_output = call.output;
+    gradient.side = plan.add_buffer(plan.shape(call.output));
+    backward.contribute(call.inputs[1], gradient.side);
+  }
+  backward.contribute(call.inputs[0], gradient.output);
+  plan.calls.push_back(gradient);
+}
+
+std::vector<Parameter> norm_parameters(const Graph& graph, const Node& node) {
+  using enum Role;
+  if (node.attribute("scale") == 0)
+    return per_channel<kBias, kRunningMean, kRunningVariance>(graph, node);
+  return per_channel<kScale, kBias, kRunningMean, kRunningVariance>(graph, node);
+}
+
+/// Its call may also add a second input, and end in a ReLU or another activation.
+const RegisteredOp kBatchNorm({.name = "batch_norm",
+                               .attributes = {{"scale", Attribute::kFlag},
+                                              {"epsilon", Attribute::kFraction, 1e-12}},
+                               .parameters = norm_parameters,
+                               .differentiate = differentiate_norm,
+                               .replaceable = replaced_by_norm,
+                               .forward = norm,
+                               .gradient = norm_gradient,
+                               .kind = "norm"});
+
+}  // namespace
+}  // namespace cnnbench::ops

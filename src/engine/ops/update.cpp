@@ -1,3 +1,4 @@
+// The optimizer's step, with which the planner ends a backward pass.
 #include <cmath>
 
 #include "engine/ops/common/state.hpp"
@@ -27,6 +28,16 @@ double descent(const Recipe& recipe, std::array<double, 2> unbiased, double grad
   return recipe.learning_rate * gradient;
 }
 
+void update(State& state, const Call& /*call*/) {
+  for (std::size_t id = 0; id < state.parameters.size(); ++id) {
+    if (!state.plan.parameters[id].trainable()) continue;
+    descend(state.plan.recipe, state.steps_done + 1, state.gradients[id], state.optimizer_state[id],
+            state.parameters[id]);
+  }
+}
+
+const RegisteredOp kUpdate({.name = "update", .internal = true, .forward = update});
+
 }  // namespace
 
 void descend(const Recipe& recipe, std::int64_t step, const Values& gradient, OptimizerState& state,
@@ -40,14 +51,6 @@ void descend(const Recipe& recipe, std::int64_t step, const Values& gradient, Op
     const std::size_t slot = stateful ? i : 0;
     values[i] -= descent(recipe, unbiased, gradient[i] + recipe.weight_decay * values[i],
                          first[slot], second[slot]);
-  }
-}
-
-void update(State& state, const Call& /*call*/) {
-  for (std::size_t id = 0; id < state.parameters.size(); ++id) {
-    if (!state.plan.parameters[id].trainable()) continue;
-    descend(state.plan.recipe, state.steps_done + 1, state.gradients[id], state.optimizer_state[id],
-            state.parameters[id]);
   }
 }
 

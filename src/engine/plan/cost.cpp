@@ -1,19 +1,12 @@
 #include "engine/plan/cost.hpp"
 
 namespace cnnbench {
-namespace {
-
-bool is_linear(Kind kind) {
-  return kind == Kind::kLinear || kind == Kind::kLinearInputGradient ||
-         kind == Kind::kLinearWeightGradient;
-}
-
-}  // namespace
 
 double flops(const Plan& plan, const Call& call) {
-  if (!is_linear(call.kind)) return 0;
+  if (call.op->multiply_adds == nullptr) return 0;
+  const int products = call.pass == Pass::kGradient ? 2 : 1;  // one for each factor
   const auto macs = forward_macs(plan.graph, plan.graph.nodes[call.node]);
-  return 2.0 * static_cast<double>(macs) * plan.recipe.batch_size;
+  return 2.0 * products * static_cast<double>(macs) * plan.recipe.batch_size;
 }
 
 double flops_per_image(const Graph& graph, Mode mode) {
@@ -28,9 +21,9 @@ double bytes_moved(const Plan& plan, const Call& call) {
   std::int64_t bytes = 0;
   for (const int buffer : call.reads()) bytes += plan.bytes(buffer);
   for (const int buffer : call.writes()) bytes += plan.bytes(buffer);
-  if (is_linear(call.kind)) {
+  if (call.is_linear()) {
     bytes += kParameterBytes * plan.parameters[plan.parameter(call.node, Role::kWeights)].size;
-  } else if (call.kind == Kind::kUpdate) {
+  } else if (call.is("update")) {
     const int passes = 3 + 2 * state_count(plan.recipe.optimizer);
     bytes += passes * kParameterBytes * count_trainable(plan.graph);
   }

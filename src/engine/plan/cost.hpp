@@ -10,7 +10,7 @@ double flops(const Plan& plan, const Call& call);
 /// The same for a whole step, over its batch size.
 double flops_per_image(const Graph& graph, Mode mode);
 
-/// The size of everything the operation reads and writes, once each.
+/// The size of everything the call reads and writes, once each.
 double bytes_moved(const Plan& plan, const Call& call);
 
 }  // namespace cnnbench

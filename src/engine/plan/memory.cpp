@@ -19,8 +19,8 @@ struct Block {
 };
 
 struct Moment {
-  int operation;
-  int time;  ///< operations that may run at once share a time
+  int call;
+  int time;  ///< calls that may run at once share a time
 };
 
 std::vector<Moment> timeline(const Plan& plan) {
@@ -46,7 +46,7 @@ std::vector<LastUse> last_uses(const Plan& plan, const std::vector<Moment>& mome
     const Call& call = plan.calls[id];
     for (const int buffer : call.writes()) uses[buffer] = {time, 0};
     const int end =
-        time + (call.kind == Kind::kLinearWeightGradient ? plan.options.weight_gradient_lag : 0);
+        time + (call.pass == Pass::kWeightGradient ? plan.options.weight_gradient_lag : 0);
     for (const int buffer : call.reads()) {
       if (end > uses[buffer].time) uses[buffer] = {end, 0};
       if (end == uses[buffer].time) ++uses[buffer].readers;
@@ -56,29 +56,6 @@ std::vector<LastUse> last_uses(const Plan& plan, const std::vector<Moment>& mome
     if (plan.persists(buffer)) uses[buffer].time = std::numeric_limits<int>::max();
   }
   return uses;
-}
-
-/// What `written` may replace: every backend reads an element of these before it writes that one.
-std::vector<int> replaceable(const Call& call, int written) {
-  switch (call.kind) {
-    case Kind::kNormGradient:
-      return call.side == kNoBuffer || written == call.side ? call.inputs
-                                                            : std::vector{call.saved_input};
-    case Kind::kNorm:
-    case Kind::kSum:
-    case Kind::kReluGradient:
-    case Kind::kDropout:
-    case Kind::kActivation:
-    case Kind::kActivationGradient:
-      return call.inputs;
-    case Kind::kMultiply:
-    case Kind::kMultiplyGradient:
-    case Kind::kLayerScale:
-    case Kind::kLayerScaleGradient:
-      return written == call.output ? std::vector{call.inputs[0]} : std::vector<int>{};
-    default:
-      return {};
-  }
 }
 
 std::vector<Block> find_blocks(const Plan& plan) {
@@ -97,9 +74,10 @@ std::vector<Block> find_blocks(const Plan& plan) {
   };
   join(plan.images, start_block(plan.images, 0));
   for (const Moment& moment : moments) {
-    const Call& call = plan.calls[moment.operation];
+    const Call& call = plan.calls[moment.call];
     for (const int buffer : call.writes()) {
-      const std::vector<int> inputs = replaceable(call, buffer);
+      const auto replaceable = call.op->replaceable;
+      const auto inputs = replaceable != nullptr ? replaceable(call, buffer) : std::vector<int>{};
       const auto dying = std::ranges::find_if(inputs, [&](int input) {
         return plan.options.in_place && uses[input].time == moment.time && uses[input].readers == 1;
       });

@@ -5,17 +5,17 @@
 // The passes of `make_plan`, in their order.
 namespace cnnbench {
 
-/// Turns the graph into operations up to the loss, fusing ReLUs and residual adds.
+/// Turns the graph into calls up to the loss, fusing ReLUs and residual adds.
 void add_forward(Plan& plan);
 
-/// Appends the gradient of every operation, and the update.
+/// Appends the gradient of every call, and the update.
 void add_backward(Plan& plan);
 
 /// Lets the backward pass compute a batch norm's output again, where its inputs are kept anyway.
 /// That takes a quarter off a ResNet's memory, for about 2% of its time.
 void recompute_norms(Plan& plan);
 
-/// Groups operations into stages. Independent ones share a stage if they keep all pools busy.
+/// Groups calls into stages. Independent ones share a stage if they keep all pools busy.
 void schedule(Plan& plan);
 
 /// Gives each buffer its place in the arena. Buffers that are never alive together may overlap.

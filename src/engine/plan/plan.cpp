@@ -17,9 +17,7 @@ void narrow_stem(Plan& plan) {
   const auto needs_whole_packs = [&](const Call& call) {
     const bool reads = std::ranges::count(call.inputs, plan.images) > 0;
     const bool writes = plan.image_gradient != kNoBuffer && call.output == plan.image_gradient;
-    const Op layer = plan.graph.nodes[call.node].op;
-    return (reads || writes) && layer != Op::kConv && layer != Op::kDense &&
-           call.kind != Kind::kUnfold;
+    return (reads || writes) && !call.is("conv") && !call.is("dense") && !call.is("unfold");
   };
   if (std::ranges::any_of(plan.calls, needs_whole_packs)) return;
   for (const int id : present({plan.images, plan.image_gradient}))
@@ -28,6 +26,11 @@ void narrow_stem(Plan& plan) {
 }
 
 }  // namespace
+
+std::string Call::kind() const {
+  if (is_gradient() && op->gradient_kind != nullptr) return op->gradient_kind;
+  return op->kind + suffix_of(pass);
+}
 
 std::vector<int> Call::reads() const {
   std::vector<int> buffers = inputs;
@@ -38,10 +41,18 @@ std::vector<int> Call::reads() const {
 
 std::vector<int> Call::writes() const { return present({output, side}); }
 
-int Plan::add_buffer(const Shape& shape) {
+int Plan::add_buffer(TensorType type) {
+  const std::map<ElementType, int> sizes{{ElementType::kFloat, options.element_bytes},
+                                         {ElementType::kInt32, 4},
+                                         {ElementType::kInt8, 1}};
   buffers.push_back(
-      {shape, options.element_bytes, round_up(shape.channels, options.channel_multiple)});
+      {type, sizes.at(type.element), round_up(type.channels, options.channel_multiple)});
   return static_cast<int>(buffers.size()) - 1;
+}
+
+int Plan::append(Call call, const TensorType& output) {
+  call.output = add_buffer(output);
+  return calls.emplace_back(std::move(call)).output;
 }
 
 bool Plan::persists(int buffer) const {
@@ -59,7 +70,7 @@ int Plan::parameter(int node, Role role) const {
 
 const Call& Plan::linear_call(int node) const {
   for (const Call& call : calls) {
-    if (call.kind == Kind::kLinear && call.node == node) return call;
+    if (call.node == node && call.is_linear()) return call;
   }
   throw Error("{}: node {} has no weights", graph.name, node);
 }

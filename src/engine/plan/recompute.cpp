@@ -16,15 +16,15 @@ void recompute_norms(Plan& plan) {
   const auto first_saver = [&](int buffer) {
     return std::ranges::find_if(calls, [&](const Call& call) { return saves(call, buffer); });
   };
-  for (std::size_t id = 0; calls[id].kind != Kind::kLoss; ++id) {
+  for (std::size_t id = 0; !calls[id].is("loss"); ++id) {
     Call recomputed = calls[id];
     const int dropped = recomputed.output;
     const auto is_kept = [&](int buffer) { return first_saver(buffer) != calls.end(); };
-    if (recomputed.kind != Kind::kNorm || recomputed.activation != Activation::kNone ||
+    if (!recomputed.is("batch_norm") || recomputed.activation != Activation::kNone ||
         !is_kept(dropped) || !std::ranges::all_of(recomputed.inputs, is_kept))
       continue;
-    recomputed.kind = Kind::kNormRecompute;
-    recomputed.output = plan.add_buffer(Shape(plan.shape(dropped)));
+    recomputed.pass = Pass::kRecompute;
+    recomputed.output = plan.add_buffer(plan.shape(dropped));
     for (auto call = calls.insert(first_saver(dropped), recomputed); call != calls.end(); ++call) {
       if (call->saved_input == dropped) call->saved_input = recomputed.output;
       if (call->saved_output == dropped) call->saved_output = recomputed.output;

@@ -29,10 +29,10 @@ class Scheduler {
         if (writer[buffer] >= 0) needs_[id].push_back(writer[buffer]);
       }
       for (const int buffer : call.writes()) writer[buffer] = id;
-      if (call.kind == Kind::kLoss) loss = id;
+      if (call.is("loss")) loss = id;
       // Recomputing reads statistics, which are in no buffer.
-      if (call.kind == Kind::kNormRecompute) needs_[id].push_back(loss);
-      if (call.kind == Kind::kUpdate) needs_[id].assign(waiting_.begin(), waiting_.begin() + id);
+      if (call.pass == Pass::kRecompute) needs_[id].push_back(loss);
+      if (call.is("update")) needs_[id].assign(waiting_.begin(), waiting_.begin() + id);
     }
   }
 
@@ -55,7 +55,7 @@ class Scheduler {
 
  private:
   /// Keeps giving work to the least loaded lane that can take any, and returns the best balanced
-  /// state on the way; or just the first waiting operation, if none was good enough.
+  /// state on the way; or just the first waiting call, if none was good enough.
   Stage next_stage() const {
     Stage best{{Lane{waiting_.front()}}};
     if (pools_ == 1) return best;

@@ -13,16 +13,6 @@
 namespace cnnbench {
 namespace {
 
-/// The kind of an operation as users know it, such as `conv_weight_gradient`.
-std::string kind_name(const Plan& plan, const Call& call) {
-  constexpr std::string_view kLinear = "linear";
-  std::string name = name_of(call.kind);
-  if (plan.graph.nodes[call.node].op == Op::kStochasticDepth) return name_of(Op::kStochasticDepth);
-  if (name.starts_with(kLinear))
-    name.replace(0, kLinear.size(), name_of(plan.graph.nodes[call.node].op));
-  return name;
-}
-
 std::string shape_text(const Plan& plan, const Call& call) {
   const auto text = [](const Shape& s) {
     return fmt::format("{}x{}x{}", s.height, s.width, s.channels);
@@ -40,7 +30,7 @@ Json describe_engine(const Plan& plan, const Implementations& implementation) {
   for (int id = 0; id < std::ssize(plan.calls); ++id) {
     const Call& call = plan.calls[id];
     if (implementation(id) == "own") continue;
-    nodes_by_kernel[kind_name(plan, call) + ": " + implementation(id)].push_back(call.node);
+    nodes_by_kernel[call.kind() + ": " + implementation(id)].push_back(call.node);
   }
   Json engine{{"name", "native"},
               {"version", version()},
@@ -53,8 +43,7 @@ Json describe_engine(const Plan& plan, const Implementations& implementation) {
 
 Json seconds_by_kind(const Plan& plan, std::span<const double> seconds) {
   std::map<std::string, double> totals;
-  for (std::size_t id = 0; id < seconds.size(); ++id)
-    totals[kind_name(plan, plan.calls[id])] += seconds[id];
+  for (std::size_t id = 0; id < seconds.size(); ++id) totals[plan.calls[id].kind()] += seconds[id];
   return totals;
 }
 
@@ -65,7 +54,7 @@ Json describe_operations(const Plan& plan, const Implementations& implementation
   for (int id = 0; id < std::ssize(seconds); start += seconds[id++]) {
     const Call& call = plan.calls[id];
     list.push_back({{"node", call.node},
-                    {"kind", kind_name(plan, call)},
+                    {"kind", call.kind()},
                     {"shape", shape_text(plan, call)},
                     {"kernel", implementation(id)},
                     {"seconds", seconds[id]},

@@ -48,7 +48,7 @@ inline Layers depthwise(Size kernel, int stride, bool bias = false) {
 }
 
 /// Alone and fused with a norm, on values that reach past 6.
-inline Layers activation(Op activation) {
+inline Layers activation(const char* activation) {
   return [=](Builder& net, Tensor x) {
     for (int doubling = 0; doubling < 3; ++doubling) x = net.add(x, x);
     return net.add(net.activate(activation, x), net.activate(activation, net.batch_norm(x, {})));
@@ -56,9 +56,9 @@ inline Layers activation(Op activation) {
 }
 
 inline Tensor squeeze_and_excite(Builder& net, Tensor x) {
-  x = net.activate(Op::kSilu, net.batch_norm(x, {.scale = true}));
-  const Tensor squeezed = net.activate(Op::kSigmoid, net.dense(net.global_avg_pool(x), 6));
-  return net.multiply(x, net.activate(Op::kSigmoid, net.dense(squeezed, x.shape.channels)));
+  x = net.activate("silu", net.batch_norm(x, {.scale = true}));
+  const Tensor squeezed = net.activate("sigmoid", net.dense(net.global_avg_pool(x), 6));
+  return net.multiply(x, net.activate("sigmoid", net.dense(squeezed, x.shape.channels)));
 }
 
 inline std::vector<Case> all_cases() {
@@ -92,9 +92,9 @@ inline std::vector<Case> all_cases() {
       {"depthwise_7x7_bias", depthwise(7, 1, true), true},
       {"depthwise_2x4_stride_3", depthwise({2, 4}, 3), true},
       {"squeeze_and_excite", squeeze_and_excite, true},
-      {"relu6", activation(Op::kRelu6)},
-      {"silu", activation(Op::kSilu)},
-      {"gelu", activation(Op::kGelu)},
+      {"relu6", activation("relu6")},
+      {"silu", activation("silu")},
+      {"gelu", activation("gelu")},
       {"layer_norm", [](B net, Tensor x) { return net.layer_norm(x, 1e-2); }},
       {"layer_scale", [](B net, Tensor x) { return net.layer_scale(x); }},
       {"stochastic_depth",

@@ -35,7 +35,7 @@ TEST(Selection, WorkDividesEvenlyOver128Threads) {
       const std::optional<double> imbalance = session.kernel(id).imbalance();
       // Half of the promised 1%, since the cost is an estimate.
       if (!imbalance || cost(call) < 0.005 * step) continue;
-      EXPECT_LE(*imbalance, 1.25) << model << " node " << call.node << " " << name_of(call.kind);
+      EXPECT_LE(*imbalance, 1.25) << model << " node " << call.node << " " << call.kind();
       ++checked;
     }
   }

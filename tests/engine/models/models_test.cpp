@@ -44,8 +44,10 @@ TEST(Models, HaveTheLayersOfTheirTables) {
       SCOPED_TRACE(fmt::format("{} row {}", model.name, id));
       EXPECT_EQ(name_of(node.op), rows[id][1]);
       EXPECT_EQ(fmt::format("{}", fmt::join(node.inputs, ",")), rows[id][2]);
-      if (node.op == Op::kBatchNorm) {
-        EXPECT_EQ(fmt::format("{}eps={}", node.scale ? "scale," : "", node.epsilon), rows[id][6]);
+      if (node.is("batch_norm")) {
+        EXPECT_EQ(fmt::format("{}eps={}", node.attribute("scale") != 0 ? "scale," : "",
+                              node.attribute("epsilon")),
+                  rows[id][6]);
       }
       if (!node.has_window()) continue;
       EXPECT_EQ(fmt::format("{}x{} {}x{} {},{},{},{} {}x{}x{}", y.kernel, x.kernel, y.stride,

@@ -63,7 +63,8 @@ TEST(Plan, PoolsShareInceptionsBranches) {
 
 TEST(Plan, RefusesAnOperationThatItHasNoRuleFor) {
   Graph graph = find_model("lenet").build();
-  graph.nodes[2].op = static_cast<Op>(EnumNames<Op>::kNames.size());
+  const Op bare{.name = "bare"};
+  graph.nodes[2].op = &bare;
   EXPECT_THROW(make_plan(graph, {}, {}), Error);
 }
 
@@ -77,21 +78,21 @@ TEST(Plan, ReusesMemory) {
   EXPECT_LT(make_plan(graph, {.mode = Mode::kForward}, {}).arena_bytes, training.arena_bytes / 5);
 }
 
-TEST(Plan, ReplaysBatchNormsToSaveMemory) {
+TEST(Plan, RecomputesBatchNormsToSaveMemory) {
   EXPECT_LT(make_plan(find_model("resnet50").build(), {}, {}).arena_bytes, 1900 << 20);
 }
 
 TEST(Plan, FusesEveryReluAndAddOfAResNet) {
   const Plan plan = make_plan(find_model("resnet50").build(), {.mode = Mode::kForward}, {});
-  EXPECT_EQ(std::ranges::count(plan.calls, Kind::kSum, &Call::kind), 0);
-  EXPECT_EQ(std::ranges::count(plan.calls, Kind::kNorm, &Call::kind), 53);
+  EXPECT_EQ(std::ranges::count(plan.calls, "sum", &Call::kind), 0);
+  EXPECT_EQ(std::ranges::count(plan.calls, "norm", &Call::kind), 53);
 }
 
 TEST(Plan, KeepsWhatALaggingWeightGradientReads) {
   constexpr int kLag = 3;
   const Plan plan = make_plan(find_model("resnet18").build(), {}, {.weight_gradient_lag = kLag});
   for (std::size_t id = 0; id + kLag < plan.calls.size(); ++id) {
-    if (plan.calls[id].kind != Kind::kLinearWeightGradient) continue;
+    if (plan.calls[id].pass != Pass::kWeightGradient) continue;
     for (const Call& later : std::span(plan.calls).subspan(id + 1, kLag)) {
       for (const int read : plan.calls[id].reads()) {
         for (const int written : later.writes()) ASSERT_FALSE(overlap(plan, read, written)) << id;
@@ -100,7 +101,7 @@ TEST(Plan, KeepsWhatALaggingWeightGradientReads) {
   }
 }
 
-TEST(Plan, ReplaysNoNormBeforeItsStatisticsExist) {
+TEST(Plan, RecomputesNoNormBeforeItsStatisticsExist) {
   for (const int pools : {2, 4}) {
     Builder net("two norms", {8, 8, 16});
     Tensor x = net.input();
@@ -115,8 +116,8 @@ TEST(Plan, ReplaysNoNormBeforeItsStatisticsExist) {
         std::set<int> known = before_stage;
         for (const int id : lane) {
           const Call& call = plan.calls[id];
-          if (call.kind == Kind::kNorm) known.insert(call.node);
-          if (call.kind != Kind::kNormRecompute) continue;
+          if (call.kind() == "norm") known.insert(call.node);
+          if (call.kind() != "norm_replay") continue;
           ++recomputed;
           EXPECT_TRUE(known.contains(call.node)) << "node " << call.node;
         }

@@ -123,7 +123,7 @@ void CpuSession::make_kernels() {
 void CpuSession::run_operation(int id, int team) {
   // Only the team of all cores talks to other ranks, so calls to MPI never overlap.
   Exchange* exchange = team == 0 ? exchange_.get() : nullptr;
-  const bool updates = plan_.calls[id].kind == Kind::kUpdate;
+  const bool updates = plan_.calls[id].is("update");
   if (exchange != nullptr && updates) exchange->before_update();
   const double start = monotonic_seconds();
   kernels_[id]->run(workspaces_[team]->at());

@@ -10,7 +10,7 @@
 
 namespace cnnbench::cpu {
 
-/// One operation of a plan, bound to its memory. It is made and run on the leader of one team,
+/// One call of a plan, bound to its memory. It is made and run on the leader of one team,
 /// and divides its work for that team's size.
 class Kernel {
  public:

@@ -19,8 +19,8 @@ int preferred_block(Precision precision) {
 }
 
 bool divides(const Graph& graph, const Node& node, int block) {
-  if (node.output.channels % block == 0 || node.op == Op::kFlatten) return true;
-  if (node.op == Op::kInput) return node.output.channels <= kMostPlanes;
+  if (node.output.channels % block == 0 || node.is("flatten")) return true;
+  if (node.is("input")) return node.output.channels <= kMostPlanes;
   return node.output.pixels() == 1 && !node.has_window() && graph.input_shape(node).pixels() == 1;
 }
 

@@ -33,8 +33,7 @@ bool Selection::own_direct(int node) const {
 }
 
 bool Selection::own_depthwise(int node) const {
-  return plan_.recipe.kernels == Kernels::kTuned &&
-         plan_.graph.nodes[node].op == Op::kDepthwiseConv;
+  return plan_.recipe.kernels == Kernels::kTuned && plan_.graph.nodes[node].is("depthwise_conv");
 }
 
 std::vector<tiled::Tiling> Selection::tilings(int node) const {
@@ -73,38 +72,12 @@ std::map<int, dnnl::memory::desc> Selection::weight_formats() const {
 }
 
 KernelPointer Selection::make_kernel(Storage& storage, const Call& call) const {
-  static const std::map<Kind, KernelPointer (*)(Storage&, const Call&)> kOwn{
-      {Kind::kNorm, make_norm},
-      {Kind::kNormRecompute, make_norm},
-      {Kind::kNormGradient, make_norm_gradient},
-      {Kind::kSum, make_sum},
-      {Kind::kReluGradient, make_relu_gradient},
-      {Kind::kMaxPool, make_pooling},
-      {Kind::kMaxPoolGradient, make_pooling},
-      {Kind::kAvgPool, make_pooling},
-      {Kind::kAvgPoolGradient, make_pooling},
-      {Kind::kConcat, make_channel_copy},
-      {Kind::kSlice, make_channel_copy},
-      {Kind::kDropout, make_dropout},
-      {Kind::kActivation, make_activation},
-      {Kind::kActivationGradient, make_activation},
-      {Kind::kMultiply, make_scaling},
-      {Kind::kMultiplyGradient, make_scaling},
-      {Kind::kLayerScale, make_scaling},
-      {Kind::kLayerScaleGradient, make_scaling},
-      {Kind::kLayerNorm, make_layer_norm},
-      {Kind::kLayerNormGradient, make_layer_norm},
-      {Kind::kLoss, make_loss},
-      {Kind::kUpdate, make_update}};
-  if (const auto own = kOwn.find(call.kind); own != kOwn.end()) return own->second(storage, call);
-  if (call.kind != Kind::kLinear && call.kind != Kind::kLinearInputGradient &&
-      call.kind != Kind::kLinearWeightGradient)
-    throw Error("the CPU backend has no {}", name_of(call.kind));
+  if (!call.is_linear()) return KernelFor::find("CPU", call)(storage, call);
   if (const auto tiling = winograd_tiling(call))
     return tiled::make_winograd(storage, call, *tiling);
   if (own_direct(call.node)) {
-    return call.kind == Kind::kLinearWeightGradient ? direct::make_weight_gradient(storage, call)
-                                                    : direct::make_convolution(storage, call);
+    return call.pass == Pass::kWeightGradient ? direct::make_weight_gradient(storage, call)
+                                              : direct::make_convolution(storage, call);
   }
   if (own_depthwise(call.node)) return make_depthwise(storage, call);
   if (own_dense(call.node)) return tiled::make_dense(storage, call);

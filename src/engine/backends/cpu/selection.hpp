@@ -14,7 +14,7 @@ struct Forced {
   bool direct = false;
 };
 
-/// Chooses the layout, and a kernel for each operation. The rules depend only on the plan and the
+/// Chooses the layout, and a kernel for each call. The rules depend only on the plan and the
 /// instruction set, never on timing, so that runs repeat.
 class Selection {
  public:

@@ -34,10 +34,7 @@ std::vector<std::int64_t> count_final_gradients(const Plan& plan, const Paramete
   for (auto id = order.rbegin(); id != order.rend(); ++id) {
     counts[*id] = untouched / std::int64_t{sizeof(float)};
     const Call& call = plan.calls[*id];
-    constexpr std::array kWriters{Kind::kLinearWeightGradient, Kind::kReluGradient,
-                                  Kind::kNormGradient, Kind::kLayerScaleGradient,
-                                  Kind::kLayerNormGradient};
-    if (std::ranges::count(kWriters, call.kind) == 0) continue;
+    if (call.pass != Pass::kGradient && call.pass != Pass::kWeightGradient) continue;
     for (const Role role : {Role::kWeights, Role::kScale, Role::kBias}) {
       const int parameter = plan.parameter(call.node, role);
       if (parameter >= 0) untouched = std::min(untouched, map.offsets[parameter]);

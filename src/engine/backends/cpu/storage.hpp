@@ -24,7 +24,7 @@ struct ParameterMap {
   std::int64_t gradient_bytes = 0;  ///< also the size of each of the optimizer's arrays
 };
 
-/// For each operation, how many gradients at the start of their arena no later one writes.
+/// For each call, how many gradients at the start of their arena no later one writes.
 std::vector<std::int64_t> count_final_gradients(const Plan& plan, const ParameterMap& map);
 
 /// Everything that outlives a kernel's run.

@@ -18,7 +18,7 @@ dnnl::memory::desc graph_format(const Storage& storage, int id) {
 /// A dense layer reads a blocked image as it lies in memory, so its rows of weights follow suit.
 std::optional<Layout> row_order(const Storage& storage, const Parameter& parameter) {
   const Plan& plan = storage.plan();
-  if (parameter.role != Role::kWeights || plan.graph.nodes[parameter.node].op != Op::kDense) {
+  if (parameter.role != Role::kWeights || !plan.graph.nodes[parameter.node].is("dense")) {
     return std::nullopt;
   }
   const Layout input = storage.layout(plan.linear_call(parameter.node).inputs[0]);

@@ -56,7 +56,7 @@ void GpuSession::make_actions() {
 }
 
 const Queue& GpuSession::queue_of(const Call& call) const {
-  return call.kind == Kind::kLinearWeightGradient ? background_ : main_;
+  return call.pass == Pass::kWeightGradient ? background_ : main_;
 }
 
 void GpuSession::enqueue_passes() {
@@ -69,10 +69,10 @@ void GpuSession::enqueue_passes() {
   enqueue_copy(plan_.images);
   for (std::size_t id = 0; id < actions_.size(); ++id) {
     const Call& call = plan_.calls[id];
-    for (; !pending.empty() && (pending.front().last_beside < id || call.kind == Kind::kUpdate);
+    for (; !pending.empty() && (pending.front().last_beside < id || call.is("update"));
          pending.pop_front())
       pending.front().done.wait_in(stream());
-    if (call.kind == Kind::kUpdate) break;
+    if (call.is("update")) break;
     const Queue& queue = queue_of(call);
     if (&queue == &background_) ready.order(stream(), queue.stream());
     actions_[id].run(queue);

@@ -17,7 +17,7 @@ ParameterMap::Place shape_of(const Plan& plan, const Parameter& parameter) {
   if (parameter.role == Role::kWeights) {
     const Call& call = plan.linear_call(parameter.node);
     place.taps = call.window.taps();
-    if (plan.graph.nodes[call.node].op != Op::kDepthwiseConv) {
+    if (!plan.graph.nodes[call.node].is("depthwise_conv")) {
       place.channels = plan.shape(call.inputs[0]).channels;
       place.stored_channels = plan.buffers[call.inputs[0]].stored_channels;
     }
@@ -57,7 +57,8 @@ ParameterMap::ParameterMap(const Plan& plan) : places(plan.parameters.size()) {
     all += round_up(places[id].size, kGrain);
   };
   for (auto call = plan.calls.rbegin(); call != plan.calls.rend(); ++call) {
-    if (call->kind == Kind::kLinear) append(plan.parameter(call->node, Role::kWeights));
+    if (call->is_linear() && !call->is_gradient())
+      append(plan.parameter(call->node, Role::kWeights));
   }
   weights = all;
   for (const bool trains : {true, false}) {
@@ -110,7 +111,7 @@ std::int64_t Storage::lay_out_norms(Address start) {
     return start.pointer != nullptr && bytes > 0 ? start + offset : Address{};
   };
   for (const Call& call : plan_.calls) {
-    if (call.kind != Kind::kNorm || !plan_.recipe.training()) continue;
+    if (!call.is("batch_norm") || call.is_gradient() || !plan_.recipe.training()) continue;
     const std::int64_t floats = plan_.buffers[call.output].stored_channels * kFloatBytes;
     const std::int64_t mask =
         plan_.pixels(call.output) * round_up(extent(call.output).packs, kTilePacks);
@@ -177,7 +178,7 @@ Terms Storage::terms(const std::vector<int>& buffers) const {
 }
 
 Address Storage::scale(int node) const {
-  return plan_.graph.nodes[node].scale ? parameter(node, Role::kScale) : ones_.address();
+  return plan_.has(node, Role::kScale) ? parameter(node, Role::kScale) : ones_.address();
 }
 
 Extent Storage::flat_extent() const {

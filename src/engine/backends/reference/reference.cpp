@@ -1,61 +1,19 @@
 #include "engine/backends/reference/reference.hpp"
 
-#include <cmath>
-#include <map>
-
 #include "base/units.hpp"
 
 namespace cnnbench::reference {
 namespace {
 
-void run(State& state, const Call& call) {
-  static const std::map<Kind, void (*)(State&, const Call&)> kFunctions{
-      {Kind::kLinear, linear},
-      {Kind::kLinearInputGradient, linear_input_gradient},
-      {Kind::kLinearWeightGradient, linear_weight_gradient},
-      {Kind::kNorm, norm},
-      {Kind::kNormGradient, norm_gradient},
-      {Kind::kSum, sum},
-      {Kind::kReluGradient, gate},
-      {Kind::kMaxPool, max_pool},
-      {Kind::kMaxPoolGradient, max_pool_gradient},
-      {Kind::kAvgPool, avg_pool},
-      {Kind::kAvgPoolGradient, avg_pool_gradient},
-      {Kind::kConcat, concat},
-      {Kind::kSlice, slice},
-      {Kind::kDropout, dropout},
-      {Kind::kActivation, activation},
-      {Kind::kActivationGradient, activation_gradient},
-      {Kind::kMultiply, multiply},
-      {Kind::kMultiplyGradient, multiply_gradient},
-      {Kind::kLayerScale, layer_scale},
-      {Kind::kLayerScaleGradient, layer_scale_gradient},
-      {Kind::kLayerNorm, layer_norm},
-      {Kind::kLayerNormGradient, layer_norm_gradient},
-      {Kind::kLoss, loss},
-      {Kind::kUpdate, update}};
-  if (!kFunctions.contains(call.kind))
-    throw Error("the reference backend has no {}", name_of(call.kind));
-  kFunctions.at(call.kind)(state, call);
+void on_all_threads(std::int64_t count, const std::function<void(std::int64_t)>& body) {
+#pragma omp parallel for
+  for (std::int64_t i = 0; i < count; ++i) body(i);
 }
 
 }  // namespace
 
-double norm_of(const Values& values) {
-  double squares = 0;
-#pragma omp simd reduction(+ : squares)
-  for (std::size_t i = 0; i < values.size(); ++i) squares += values[i] * values[i];
-  return std::sqrt(squares);
-}
-
 ReferenceSession::ReferenceSession(Plan plan)
-    : state_{std::move(plan)},
-      watched_(watched_nodes(state_.plan)),
-      term_sizes_(state_.plan.parameters.size()) {
-  state_.buffers.resize(state_.plan.buffers.size());
-  state_.parameters.resize(state_.plan.parameters.size());
-  state_.gradients.resize(state_.plan.parameters.size());
-  state_.optimizer_state.resize(state_.plan.parameters.size());
+    : state_{std::move(plan), on_all_threads}, watched_(watched_nodes(state_.plan)) {
   for (const Call& call : state_.plan.calls) {
     for (const int buffer : call.reads()) last_reader_[buffer] = &call;
   }
@@ -74,9 +32,10 @@ double ReferenceSession::step() {
   if (watcher_) show(plan().images);
   for (const Call& call : plan().calls) {
     for (const int buffer : call.writes()) state_.buffers[buffer] = Values(plan().elements(buffer));
+    const auto run = call.is_gradient() ? call.op->gradient : call.op->forward;
+    if (run == nullptr) throw UnavailableError("the reference backend has no {}", call.kind());
     run(state_, call);
     if (watcher_) show(call.output);
-    measure_terms(call);
     for (const int buffer : call.reads()) {
       if (last_reader_[buffer] == &call && !plan().persists(buffer))
         state_.buffers[buffer] = Values();
@@ -90,28 +49,8 @@ void ReferenceSession::show(int buffer) {
   for (auto [entry, end] = watched_.equal_range(buffer); entry != end; ++entry) {
     const int node = entry->second;
     watcher_(node, state_.buffers[buffer]);
-    if (plan().graph.nodes[node].op == Op::kRelu6) state_.clipped[node] = state_.buffers[buffer];
+    if (plan().graph.nodes[node].is("relu6")) state_.clipped[node] = state_.buffers[buffer];
   }
-}
-
-void ReferenceSession::measure_terms(const Call& call) {
-  const auto set = [&](Role role, double factor) {
-    const int id = plan().parameter(call.node, role);
-    if (id < 0) return;
-    term_sizes_[id] = 0;
-    for (const int input : call.inputs)
-      term_sizes_[id] = std::hypot(term_sizes_[id], factor * norm_of(state_.buffers[input]));
-  };
-  const auto usual_input = [&] {
-    const Values& x = state_.buffers[call.saved_input];
-    return norm_of(x) / std::sqrt(x.size());
-  };
-  if (call.kind == Kind::kLinearWeightGradient)
-    set(Role::kWeights, usual_input() * std::sqrt(plan().graph.fan_in(state_.node(call))));
-  if (call.kind == Kind::kLayerScaleGradient) set(Role::kScale, usual_input());
-  const bool normalises = call.kind == Kind::kNormGradient || call.kind == Kind::kLayerNormGradient;
-  if (normalises) set(Role::kScale, 1);
-  if (normalises || call.kind == Kind::kReluGradient) set(Role::kBias, 1);
 }
 
 std::unique_ptr<ReferenceSession> make_session(const Graph& graph, const Recipe& recipe,

@@ -2,8 +2,8 @@
 
 #include <memory>
 
-#include "engine/ops/common/state.hpp"
 #include "engine/backends/session.hpp"
+#include "engine/ops/common/state.hpp"
 
 namespace cnnbench::reference {
 
@@ -28,24 +28,19 @@ class ReferenceSession final : public Session {
 
   /// The norm that a gradient would have if its terms had random signs. Rounding errors grow with
   /// this, even where the terms cancel, as they do for a shift before a batch norm.
-  double size_of_terms(int id) const { return term_sizes_.at(id); }
+  double size_of_terms(int id) const { return state_.term_sizes.at(id); }
 
  private:
   void show(int buffer);
-  void measure_terms(const Call& call);
 
   State state_;
   std::map<int, const Call*> last_reader_;
   Watcher watcher_;
   std::multimap<int, int> watched_;
-  Values term_sizes_;
 };
 
 /// Throws `OutOfMemoryError` if it needs over `memory_limit`.
 std::unique_ptr<ReferenceSession> make_session(const Graph& graph, const Recipe& recipe,
                                                bool inspect, double memory_limit);
-
-/// The square root of the sum of the squares.
-double norm_of(const Values& values);
 
 }  // namespace cnnbench::reference

@@ -9,6 +9,7 @@ struct Plan;
 /// What dropout multiplies each element by, in one step. Every backend drops the same elements.
 class DropoutMask {
  public:
+  /// That of a node which is no dropout keeps everything.
   DropoutMask(const Plan& plan, int node, std::int64_t step);
 
   constexpr void set_step(std::int64_t step) { key_ = split_mix(seed_ + step) + first_draw_; }
@@ -23,12 +24,12 @@ class DropoutMask {
   }
 
  private:
-  std::int64_t grain_;  ///< elements that share a draw
-  std::uint64_t seed_;
-  std::uint64_t first_draw_;  ///< of this rank, in the batch of all ranks
+  std::int64_t grain_ = 1;  ///< elements that share a draw
+  std::uint64_t seed_ = 0;
+  std::uint64_t first_draw_ = 0;  ///< of this rank, in the batch of all ranks
   std::uint64_t key_ = 0;
-  double threshold_;
-  double kept_factor_;
+  double threshold_ = -1;
+  double kept_factor_ = 1;
 };
 
 }  // namespace cnnbench

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "base/units.hpp"
+
 namespace cnnbench::reference {
 namespace {
 
@@ -84,15 +86,14 @@ Offsets evenly_spaced(std::int64_t count, std::int64_t step) {
   return offsets;
 }
 
-void multiply_add(const View<const double>& a, const View<const double>& b, const View<double>& c) {
+void multiply_add(const State& state, const View<const double>& a, const View<const double>& b,
+                  const View<double>& c) {
   if (b.rows.empty()) return;
-  const std::int64_t rows = std::ssize(c.rows);
-  const std::int64_t columns = std::ssize(c.columns);
-#pragma omp parallel for collapse(2)
-  for (std::int64_t top = 0; top < rows; top += kBlockRows) {
-    for (std::int64_t left = 0; left < columns; left += kBlockColumns)
-      multiply_block(a, b, c, top, left);
-  }
+  const std::int64_t down = divide_up<std::int64_t>(std::ssize(c.rows), kBlockRows);
+  const std::int64_t across = divide_up<std::int64_t>(std::ssize(c.columns), kBlockColumns);
+  state.parallel_for(down * across, [&](std::int64_t block) {
+    multiply_block(a, b, c, block / across * kBlockRows, block % across * kBlockColumns);
+  });
 }
 
 }  // namespace cnnbench::reference

@@ -1,7 +1,6 @@
 #pragma once
 
-#include <cstdint>
-#include <vector>
+#include "engine/ops/common/state.hpp"
 
 namespace cnnbench::reference {
 
@@ -19,6 +18,7 @@ struct View {
 };
 
 /// `c += a * b`, on all threads. No two elements of `c` may share their place.
-void multiply_add(const View<const double>& a, const View<const double>& b, const View<double>& c);
+void multiply_add(const State& state, const View<const double>& a, const View<const double>& b,
+                  const View<double>& c);
 
 }  // namespace cnnbench::reference

@@ -1,14 +1,19 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <map>
 #include <vector>
 
 #include "engine/plan/plan.hpp"
 
+// What the operations' reference implementations work on.
 namespace cnnbench::reference {
 
 using Values = std::vector<double>;
+
+/// The square root of the sum of the squares.
+double norm_of(const Values& values);
 
 /// What an optimizer keeps for one parameter. It starts empty.
 using OptimizerState = std::array<Values, 2>;
@@ -19,53 +24,40 @@ void descend(const Recipe& recipe, std::int64_t step, const Values& gradient, Op
 
 struct State {
   Plan plan;
-  std::vector<Values> buffers{};
-  std::vector<Values> parameters{};
-  std::vector<Values> gradients{};
-  std::vector<OptimizerState> optimizer_state{};
+  /// The backend lends its threads, since the driver links the operations and must not load OpenMP.
+  void (*parallel_for)(std::int64_t count, const std::function<void(std::int64_t)>& body);
+  std::vector<Values> buffers = std::vector<Values>(plan.buffers.size());
+  std::vector<Values> parameters = std::vector<Values>(plan.parameters.size());
+  std::vector<Values> gradients = parameters;
+  std::vector<OptimizerState> optimizer_state = std::vector<OptimizerState>(parameters.size());
+  Values term_sizes = Values(parameters.size());
   /// By node, a ReLU6's output. It has the slopes of the input, and another backend may set it.
   std::map<int, Values> clipped{};
   std::vector<int> labels{};
   std::int64_t steps_done = 0;
   double loss = 0;
 
+  const Node& node(const Call& call) const { return plan.graph.nodes[call.node]; }
   Values& parameter(const Call& call, Role role) {
     return parameters.at(plan.parameter(call.node, role));
   }
 
-  /// A parameter's gradient, set to zero.
-  Values& new_gradient(const Call& call, Role role) {
-    const int id = plan.parameter(call.node, role);
-    return gradients.at(id) = Values(plan.parameters[id].size);
+  /// A parameter's gradient, set to zero. Its terms are about `factor` times the call's inputs.
+  Values& new_gradient(const Call& call, Role role, double factor = 1);
+  double root_mean_square(int buffer) const;
+  /// Adds all of the call's inputs to its output, and returns that.
+  Values& sum_inputs(const Call& call);
+
+  /// Sets each value of the call's output to `formula(element, channel)`.
+  template <class Formula>
+  void assign(const Call& call, Formula formula) {
+    Values& values = buffers[call.output];
+    const std::int64_t channels = plan.shape(call.output).channels;
+    parallel_for(plan.pixels(call.output), [&](std::int64_t pixel) {
+      for (std::int64_t c = 0, i = pixel * channels; c < channels; ++c, ++i)
+        values[i] = formula(i, c);
+    });
   }
-
-  const Node& node(const Call& call) const { return plan.graph.nodes[call.node]; }
 };
-
-// One function for each kind of operation. What they write is zero on entry.
-void linear(State& state, const Call& call);
-void linear_input_gradient(State& state, const Call& call);
-void linear_weight_gradient(State& state, const Call& call);
-void max_pool(State& state, const Call& call);
-void max_pool_gradient(State& state, const Call& call);
-void avg_pool(State& state, const Call& call);
-void avg_pool_gradient(State& state, const Call& call);
-void norm(State& state, const Call& call);
-void norm_gradient(State& state, const Call& call);
-void sum(State& state, const Call& call);
-void gate(State& state, const Call& call);
-void concat(State& state, const Call& call);
-void slice(State& state, const Call& call);
-void dropout(State& state, const Call& call);
-void activation(State& state, const Call& call);
-void activation_gradient(State& state, const Call& call);
-void multiply(State& state, const Call& call);
-void multiply_gradient(State& state, const Call& call);
-void layer_scale(State& state, const Call& call);
-void layer_scale_gradient(State& state, const Call& call);
-void layer_norm(State& state, const Call& call);
-void layer_norm_gradient(State& state, const Call& call);
-void loss(State& state, const Call& call);
-void update(State& state, const Call& call);
 
 }  // namespace cnnbench::reference

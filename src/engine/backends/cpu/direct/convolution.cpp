@@ -25,7 +25,7 @@ class Convolution final : public Kernel {
  public:
   Convolution(const Storage& storage, const Call& call)
       : bf16_(storage.bf16()),
-        reversed_(call.kind == Kind::kLinearInputGradient),
+        reversed_(call.pass == Pass::kInputGradient),
         layer_taps_(call.window.taps()),
         weights_(storage.parameter(call.node, Role::kWeights)),
         threads_(omp_get_max_threads()) {
@@ -175,7 +175,7 @@ bool suits(const Plan& plan, int node, int block) {
     return layout.block == simd::lanes() ||
            (layout.groups() == 1 && layout.block % simd::lanes() == 0);
   };
-  return plan.graph.nodes[node].op == Op::kConv && effective_isa().fma &&
+  return plan.graph.nodes[node].is("conv") && effective_isa().fma &&
          whole_vectors(call.inputs[0]) && whole_vectors(call.output);
 }
 

@@ -28,11 +28,9 @@ void copy_part(const Storage& storage, int whole, int part, int first_channel, b
   });
 }
 
-}  // namespace
-
 KernelPointer make_channel_copy(Storage& storage, const Call& call) {
   return kernel_from([&storage, &call] {
-    if (call.kind == Kind::kSlice) {
+    if (call.pass == Pass::kGradient) {
       return copy_part(storage, call.inputs[0], call.output, call.first_channel, false);
     }
     int first_channel = 0;
@@ -43,4 +41,7 @@ KernelPointer make_channel_copy(Storage& storage, const Call& call) {
   });
 }
 
+const KernelFor kChannelCopy({"concat"}, make_channel_copy);
+
+}  // namespace
 }  // namespace cnnbench::cpu

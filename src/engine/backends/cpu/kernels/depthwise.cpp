@@ -9,11 +9,11 @@ namespace {
 
 class Depthwise final : public Kernel {
  public:
-  Depthwise(const Storage& storage, const Call& call) : kind_(call.kind) {
-    const bool forward = kind_ == Kind::kLinear;
-    const int in = forward                               ? call.inputs[0]
-                   : kind_ == Kind::kLinearInputGradient ? call.output
-                                                         : call.saved_input;
+  Depthwise(const Storage& storage, const Call& call) : pass_(call.pass) {
+    const bool forward = pass_ == Pass::kForward;
+    const int in = forward                         ? call.inputs[0]
+                   : pass_ == Pass::kInputGradient ? call.output
+                                                   : call.saved_input;
     const int out = forward ? call.output : call.inputs[0];
     in_ = {storage.elements(in), storage.layout(in)};
     out_ = {storage.elements(out), storage.layout(out)};
@@ -32,9 +32,9 @@ class Depthwise final : public Kernel {
   // Each image's gradient is kept apart and added afterwards, so that any thread may take any.
   void run(std::byte* workspace) override {
     auto* by_image = reinterpret_cast<float*>(workspace) + threads_ * scratch_size();
-    const auto pass = kind_ == Kind::kLinear ? simd::depthwise_forward
-                      : sums()               ? simd::depthwise_weight_gradient
-                                             : simd::depthwise_input_gradient;
+    const auto pass = pass_ == Pass::kForward ? simd::depthwise_forward
+                      : sums()                ? simd::depthwise_weight_gradient
+                                              : simd::depthwise_input_gradient;
     parallel_for(in_.layout.batch * std::ssize(vectors_), [&](std::int64_t item) {
       const std::int64_t image = item / std::ssize(vectors_);
       const Range channels = vectors_[item % std::ssize(vectors_)];
@@ -64,13 +64,13 @@ class Depthwise final : public Kernel {
     }
   };
 
-  bool sums() const { return kind_ == Kind::kLinearWeightGradient; }
+  bool sums() const { return pass_ == Pass::kWeightGradient; }
   std::int64_t weight_count() const {
     return std::int64_t{layer_.window.taps()} * layer_.in.channels;
   }
   std::int64_t scratch_size() const { return round_up<std::int64_t>(layer_.scratch_size(), 16); }
 
-  Kind kind_;
+  Pass pass_;
   int threads_ = omp_get_max_threads();
   Side in_;
   Side out_;

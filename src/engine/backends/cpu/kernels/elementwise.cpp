@@ -40,12 +40,6 @@ class ReluGradient final : public Kernel {
   ChannelWork::Passes passes_;
 };
 
-}  // namespace
-
-KernelPointer make_relu_gradient(Storage& storage, const Call& call) {
-  return std::make_unique<ReluGradient>(storage, call);
-}
-
 KernelPointer make_sum(Storage& storage, const Call& call) {
   return kernel_from([&storage, &call, terms = storage.buffers(call.inputs)] {
     parallel_stretches(storage.plan().elements(call.output), [&](Range range) {
@@ -55,18 +49,9 @@ KernelPointer make_sum(Storage& storage, const Call& call) {
   });
 }
 
-void add_rows(const float* matrix, std::int64_t rows, std::int64_t width, float* totals) {
-  parallel_stretches(width, [=](Range own) {
-    std::fill(totals + own.begin, totals + own.end, 0);
-    for (const float* row = matrix; row < matrix + rows * width; row += width) {
-      for (std::int64_t i = own.begin; i < own.end; ++i) totals[i] += row[i];
-    }
-  });
-}
-
 KernelPointer make_activation(Storage& storage, const Call& call) {
   return kernel_from([&storage, &call] {
-    const bool forward = call.kind == Kind::kActivation;
+    const bool forward = call.pass == Pass::kForward;
     parallel_stretches(storage.plan().elements(call.output), [&](Range range) {
       simd::apply_activation(
           {range.begin, range.size(), range.size(), storage.bf16()}, call.activation,
@@ -77,8 +62,6 @@ KernelPointer make_activation(Storage& storage, const Call& call) {
 }
 
 KernelPointer make_dropout(Storage& storage, const Call& call) {
-  if (storage.plan().graph.nodes[call.node].op == Op::kStochasticDepth)
-    return make_scaling(storage, call);
   return kernel_from([&storage, &call] {
     const DropoutMask mask(storage.plan(), call.node, storage.steps_done);
     const Layout layout = storage.layout(call.output);
@@ -101,6 +84,23 @@ KernelPointer make_update(Storage& storage, const Call& /*call*/) {
       parallel_stretches(own.size(), [&](Range range) {
         simd::update(task, own.begin + range.begin, range.size());
       });
+    }
+  });
+}
+
+const KernelFor kAdd({"add"}, make_sum);
+const KernelFor kRelu({"relu"}, make_sum, construct<ReluGradient>);
+const KernelFor kActivation({"relu6", "silu", "gelu", "sigmoid"}, make_activation);
+const KernelFor kDropout({"dropout"}, make_dropout);
+const KernelFor kUpdate({"update"}, make_update);
+
+}  // namespace
+
+void add_rows(const float* matrix, std::int64_t rows, std::int64_t width, float* totals) {
+  parallel_stretches(width, [=](Range own) {
+    std::fill(totals + own.begin, totals + own.end, 0);
+    for (const float* row = matrix; row < matrix + rows * width; row += width) {
+      for (std::int64_t i = own.begin; i < own.end; ++i) totals[i] += row[i];
     }
   });
 }

@@ -1,23 +1,19 @@
 #pragma once
 
 #include "engine/backends/cpu/kernel.hpp"
+#include "engine/backends/implements.hpp"
 
 // Our own kernels for everything but full convolutions and dense layers.
 namespace cnnbench::cpu {
 
-KernelPointer make_norm(Storage& storage, const Call& call);
-KernelPointer make_norm_gradient(Storage& storage, const Call& call);
-KernelPointer make_sum(Storage& storage, const Call& call);
-KernelPointer make_relu_gradient(Storage& storage, const Call& call);
-KernelPointer make_dropout(Storage& storage, const Call& call);
-KernelPointer make_pooling(Storage& storage, const Call& call);
-KernelPointer make_channel_copy(Storage& storage, const Call& call);
-KernelPointer make_activation(Storage& storage, const Call& call);
-KernelPointer make_scaling(Storage& storage, const Call& call);
-KernelPointer make_layer_norm(Storage& storage, const Call& call);
+using KernelFor = Implements<KernelPointer (*)(Storage&, const Call&)>;
+
+template <class Class>
+KernelPointer construct(Storage& storage, const Call& call) {
+  return std::make_unique<Class>(storage, call);
+}
+
 KernelPointer make_depthwise(Storage& storage, const Call& call);
-KernelPointer make_loss(Storage& storage, const Call& call);
-KernelPointer make_update(Storage& storage, const Call& call);
 
 /// Adds up the rows of a matrix, with the current team.
 void add_rows(const float* matrix, std::int64_t rows, std::int64_t width, float* totals);

@@ -14,7 +14,7 @@ class LayerNorm final : public Kernel {
         call_(call),
         layout_(storage.layout(call.output)),
         channels_(layout_.shape.channels),
-        epsilon_(static_cast<float>(storage.plan().graph.nodes[call.node].epsilon)),
+        epsilon_(static_cast<float>(storage.plan().graph.nodes[call.node].attribute("epsilon"))),
         scale_(storage.parameter(call.node, Role::kScale)),
         shift_(storage.parameter(call.node, Role::kBias)) {}
 
@@ -29,9 +29,9 @@ class LayerNorm final : public Kernel {
       std::fill_n(own.of_shift, channels_, 0);
       const Range pixels = share(layout_.batch * layout_.shape.pixels(), thread, threads_);
       for (std::int64_t pixel = pixels.begin; pixel < pixels.end; ++pixel)
-        call_.kind == Kind::kLayerNorm ? forward(pixel, own) : backward(pixel, own);
+        call_.pass == Pass::kForward ? forward(pixel, own) : backward(pixel, own);
     });
-    if (call_.kind == Kind::kLayerNorm) return;
+    if (call_.pass == Pass::kForward) return;
     add_rows(floats + 2 * part, threads_, channels_, storage_.gradient(call_.node, Role::kScale));
     add_rows(floats + 3 * part, threads_, channels_, storage_.gradient(call_.node, Role::kBias));
   }
@@ -111,10 +111,7 @@ class LayerNorm final : public Kernel {
   const float* shift_;
 };
 
+const KernelFor kLayerNorm({"layer_norm"}, construct<LayerNorm>);
+
 }  // namespace
-
-KernelPointer make_layer_norm(Storage& storage, const Call& call) {
-  return std::make_unique<LayerNorm>(storage, call);
-}
-
 }  // namespace cnnbench::cpu

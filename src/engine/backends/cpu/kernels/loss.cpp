@@ -7,7 +7,7 @@
 namespace cnnbench::cpu {
 namespace {
 
-/// One image's cross-entropy. Also writes its logits' gradient, if the operation has an output.
+/// One image's cross-entropy. Also writes its logits' gradient, if the call has an output.
 double image_loss(const Storage& storage, const Call& call, std::int64_t image) {
   const Elements logits = storage.elements(call.inputs[0]);
   const Elements gradient = storage.elements(call.output);
@@ -27,8 +27,6 @@ double image_loss(const Storage& storage, const Call& call, std::int64_t image) 
   return std::log(total) + largest - logits.get(label);
 }
 
-}  // namespace
-
 KernelPointer make_loss(Storage& storage, const Call& call) {
   const int batch = storage.plan().recipe.batch_size;
   return kernel_from([&storage, &call, batch, losses = std::vector<double>(batch)]() mutable {
@@ -37,4 +35,7 @@ KernelPointer make_loss(Storage& storage, const Call& call) {
   });
 }
 
+const KernelFor kLoss({"loss"}, make_loss);
+
+}  // namespace
 }  // namespace cnnbench::cpu

@@ -42,17 +42,17 @@ class Norm final : public NormKernel {
   Norm(Storage& storage, const Call& call)
       : NormKernel(storage, call),
         x_(storage.elements(call.inputs[0])),
-        epsilon_(storage.plan().graph.nodes[call.node].epsilon),
+        epsilon_(storage.plan().graph.nodes[call.node].attribute("epsilon")),
         scale_(storage.parameter(call.node, Role::kScale)),
         bias_(storage.parameter(call.node, Role::kBias)),
         running_mean_(storage.parameter(call.node, Role::kRunningMean)),
         running_variance_(storage.parameter(call.node, Role::kRunningVariance)) {
-    if (call.kind == Kind::kNorm && storage.plan().recipe.training()) {
+    if (call.pass == Pass::kForward && storage.plan().recipe.training()) {
       passes_.reduce = [this](const simd::Run& run, std::int64_t pattern, simd::Sums sums) {
         simd::add_moments(run, x_.data, mean_ + pattern, sums);
       };
       passes_.finish = [this](int c, double sum, double squares) { use_batch(c, sum, squares); };
-    } else if (call.kind == Kind::kNorm) {
+    } else if (call.pass == Pass::kForward) {
       passes_.finish = [this](int c, double, double) {
         use(c, running_mean_[c], running_variance_[c]);
       };
@@ -149,14 +149,7 @@ class NormGradient final : public NormKernel {
   float* bias_gradient_;
 };
 
+const KernelFor kBatchNorm({"batch_norm"}, construct<Norm>, construct<NormGradient>);
+
 }  // namespace
-
-KernelPointer make_norm(Storage& storage, const Call& call) {
-  return std::make_unique<Norm>(storage, call);
-}
-
-KernelPointer make_norm_gradient(Storage& storage, const Call& call) {
-  return std::make_unique<NormGradient>(storage, call);
-}
-
 }  // namespace cnnbench::cpu

@@ -4,10 +4,11 @@
 #include "engine/backends/cpu/team.hpp"
 
 namespace cnnbench::cpu {
+namespace {
 
 KernelPointer make_pooling(Storage& storage, const Call& call) {
-  const bool maximum = call.kind == Kind::kMaxPool || call.kind == Kind::kMaxPoolGradient;
-  const bool backward = call.kind == Kind::kMaxPoolGradient || call.kind == Kind::kAvgPoolGradient;
+  const bool maximum = call.is("max_pool");
+  const bool backward = call.pass == Pass::kGradient;
   const Layout large = storage.layout(backward ? call.output : call.inputs[0]);
   const auto plane_of = [&](int buffer) {
     const Shape& shape = storage.plan().shape(buffer);
@@ -32,4 +33,7 @@ KernelPointer make_pooling(Storage& storage, const Call& call) {
   });
 }
 
+const KernelFor kPooling({"max_pool", "avg_pool", "global_avg_pool"}, make_pooling);
+
+}  // namespace
 }  // namespace cnnbench::cpu

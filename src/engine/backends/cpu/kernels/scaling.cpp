@@ -27,7 +27,7 @@ class Scaling final : public Kernel {
     const DropoutMask mask(storage_.plan(), call_.node, storage_.steps_done);
     const float* scale = storage_.parameter(call_.node, Role::kScale);
     const Elements given =
-        storage_.elements(call_.kind == Kind::kMultiply ? call_.inputs[1] : call_.saved_output);
+        storage_.elements(call_.inputs.size() > 1 ? call_.inputs[1] : call_.saved_output);
     const int channels = layout_.shape.channels;
     const int block = layout_.block;
     parallel_for(slices_ * layout_.batch * layout_.groups(), [&](std::int64_t item) {
@@ -36,8 +36,7 @@ class Scaling final : public Kernel {
       const std::int64_t image = row % layout_.batch;
       float* factors = reinterpret_cast<float*>(workspace) + 2 * omp_get_thread_num() * period_;
       float* sums = factors + period_;
-      const auto kept = static_cast<float>(
-          call_.kind == Kind::kDropout ? mask.factor(image * layout_.shape.size()) : 0);
+      const auto kept = static_cast<float>(mask.draw(image));
       for (int c = 0; c < block; ++c) {
         factors[c] = scale != nullptr        ? scale[first + c]
                      : given.data != nullptr ? given.get(image * channels + first + c)
@@ -54,10 +53,10 @@ class Scaling final : public Kernel {
       for (std::int64_t i = period_ - 1; i >= block; --i) sums[i - block] += sums[i];
       std::copy_n(sums, block, totals + row * channels + first);
     });
-    if (call_.kind == Kind::kLayerScaleGradient)
-      add_rows(totals, slices_ * layout_.batch, channels,
-               storage_.gradient(call_.node, Role::kScale));
-    if (call_.kind != Kind::kMultiplyGradient) return;
+    if (call_.saved_input == kNoBuffer) return;
+    if (scale != nullptr)
+      return add_rows(totals, slices_ * layout_.batch, channels,
+                      storage_.gradient(call_.node, Role::kScale));
     const Elements gradient = storage_.elements(call_.side);
     const std::int64_t count = std::int64_t{layout_.batch} * channels;
     parallel_for(count, [&](std::int64_t i) {
@@ -81,10 +80,7 @@ class Scaling final : public Kernel {
   std::int64_t slices_;
 };
 
+const KernelFor kScaling({"multiply", "layer_scale", "stochastic_depth"}, construct<Scaling>);
+
 }  // namespace
-
-KernelPointer make_scaling(Storage& storage, const Call& call) {
-  return std::make_unique<Scaling>(storage, call);
-}
-
 }  // namespace cnnbench::cpu

@@ -23,7 +23,7 @@ dnnl::memory::desc describe_values(const Plan& plan, int buffer, int block, bool
           tag_of(layout, block)};
 }
 
-bool is_dense(const Plan& plan, int node) { return plan.graph.nodes[node].op == Op::kDense; }
+bool is_dense(const Plan& plan, int node) { return plan.graph.nodes[node].is("dense"); }
 
 }  // namespace
 
@@ -39,7 +39,7 @@ Type value_type(const Plan& plan) {
 dnnl::memory::desc describe_weights(const Plan& plan, int node, Type type, Tag tag) {
   const Node& layer = plan.graph.nodes[node];
   dnnl::memory::dims sizes{layer.output.channels, plan.graph.input_shape(layer).channels};
-  if (layer.op == Op::kDepthwiseConv) sizes = {layer.output.channels, 1, 1};
+  if (layer.is("depthwise_conv")) sizes = {layer.output.channels, 1, 1};
   if (!is_dense(plan, node)) {
     sizes.insert(sizes.end(), {layer.window.rows.kernel, layer.window.columns.kernel});
   }
@@ -47,7 +47,7 @@ dnnl::memory::desc describe_weights(const Plan& plan, int node, Type type, Tag t
 }
 
 dnnl::memory::desc plain_weights(const Plan& plan, int node) {
-  const bool grouped = plan.graph.nodes[node].op == Op::kDepthwiseConv;
+  const bool grouped = plan.graph.nodes[node].is("depthwise_conv");
   return describe_weights(plan, node, Type::f32,
                           is_dense(plan, node) ? Tag::io
                           : grouped            ? Tag::hwigo
@@ -70,7 +70,7 @@ LinearProblem linear_problem(const Plan& plan, int node, int block) {
   problem.input = describe_values(plan, call.inputs[0], block, dense);
   problem.output = describe_values(plan, call.output, block, dense);
   problem.weights = describe_weights(plan, node, value_type(plan), Tag::any);
-  if (plan.graph.nodes[node].bias) {
+  if (plan.has(node, Role::kBias)) {
     problem.bias = {{plan.shape(call.output).channels}, Type::f32, Tag::a};
   }
   if (!dense) {

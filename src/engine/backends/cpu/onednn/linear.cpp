@@ -21,10 +21,8 @@ dnnl::primitive_attr attributes(bool relu = false) {
 }
 
 dnnl::primitive_desc describe(const Plan& plan, const Call& call, const LinearProblem& problem) {
-  if (call.kind == Kind::kLinearInputGradient)
-    return describe_input_gradient(problem, attributes());
-  if (call.kind == Kind::kLinearWeightGradient)
-    return describe_weight_gradient(problem, attributes());
+  if (call.pass == Pass::kInputGradient) return describe_input_gradient(problem, attributes());
+  if (call.pass == Pass::kWeightGradient) return describe_weight_gradient(problem, attributes());
   return describe_forward(problem,
                           plan.recipe.training() ? dnnl::prop_kind::forward_training
                                                  : dnnl::prop_kind::forward_inference,
@@ -73,13 +71,13 @@ class LibraryLinear final : public Kernel {
                 const memory::desc& stored)
       : main_(describe(storage.plan(), call, problem)) {
     void* input = storage.buffer(call.inputs[0]);
-    if (call.kind == Kind::kLinearWeightGradient) {
+    if (call.pass == Pass::kWeightGradient) {
       main_.bind(DNNL_ARG_SRC, storage.buffer(call.saved_input));
       main_.bind(DNNL_ARG_DIFF_DST, input);
       main_.bind(DNNL_ARG_DIFF_WEIGHTS, storage.gradient(call.node, Role::kWeights));
       return;
     }
-    const bool forward = call.kind == Kind::kLinear;
+    const bool forward = call.pass == Pass::kForward;
     main_.bind(forward ? DNNL_ARG_SRC : DNNL_ARG_DIFF_DST, input);
     main_.bind(forward ? DNNL_ARG_DST : DNNL_ARG_DIFF_SRC, storage.buffer(call.output));
     float* bias = storage.parameter(call.node, Role::kBias);
@@ -140,8 +138,7 @@ KernelPointer make_library_linear(Storage& storage, const Call& call, int block)
   LinearProblem problem = linear_problem(plan, call.node, block);
   const memory::desc& stored = storage.map().formats[plan.parameter(call.node, Role::kWeights)];
   // Reordering a dense layer's weights would take as long as multiplying by them.
-  const bool as_stored =
-      call.kind == Kind::kLinearWeightGradient || (problem.dense() && !storage.bf16());
+  const bool as_stored = call.pass == Pass::kWeightGradient || (problem.dense() && !storage.bf16());
   if (as_stored) problem.weights = stored;
   return std::make_unique<LibraryLinear>(storage, call, problem, stored);
 }

@@ -1,10 +1,10 @@
 // Activations and their slopes. Like all vector code, this is compiled once for each instruction
 // set.
-#if defined(CNNBENCH_SIMD_CURVES) == defined(HWY_TARGET_TOGGLE)
-#ifdef CNNBENCH_SIMD_CURVES
-#undef CNNBENCH_SIMD_CURVES
+#if defined(CNNBENCH_SIMD_ACTIVATIONS) == defined(HWY_TARGET_TOGGLE)
+#ifdef CNNBENCH_SIMD_ACTIVATIONS
+#undef CNNBENCH_SIMD_ACTIVATIONS
 #else
-#define CNNBENCH_SIMD_CURVES
+#define CNNBENCH_SIMD_ACTIVATIONS
 #endif
 
 #include <hwy/contrib/math/math-inl.h>

@@ -10,12 +10,12 @@ using simd::Blocks;
 
 class Dense final : public Kernel {
  public:
-  Dense(const Storage& storage, const Call& call) : kind_(call.kind) {
+  Dense(const Storage& storage, const Call& call) : pass_(call.pass) {
     const Plan& plan = storage.plan();
-    const bool for_weights = kind_ == Kind::kLinearWeightGradient;
+    const bool for_weights = pass_ == Pass::kWeightGradient;
     const auto rows = [&](int buffer) {
       return simd::Rows{storage.elements(buffer), plan.recipe.batch_size, plan.shape(buffer).size(),
-                        kind_ == Kind::kLinearInputGradient};
+                        pass_ == Pass::kInputGradient};
     };
     source_ = rows(for_weights ? call.saved_input : call.inputs[0]);
     target_ = rows(for_weights ? call.inputs[0] : call.output);
@@ -24,7 +24,7 @@ class Dense final : public Kernel {
     weights_ = {for_weights ? storage.gradient(call.node, Role::kWeights)
                             : storage.parameter(call.node, Role::kWeights),
                 lanes_ * lanes_, inputs * lanes_};
-    if (kind_ == Kind::kLinear) finish_ = {storage.parameter(call.node, Role::kBias), call.relu};
+    if (pass_ == Pass::kForward) finish_ = {storage.parameter(call.node, Role::kBias), call.relu};
   }
 
   void run(std::byte* workspace) override {
@@ -63,20 +63,20 @@ class Dense final : public Kernel {
 
   void run_piece(const Blocks& source, Range columns, const Blocks& target) const {
     const std::int64_t width = source_.width / lanes_;
-    if (kind_ == Kind::kLinearWeightGradient) {
+    if (pass_ == Pass::kWeightGradient) {
       simd::pack_rows(target_, columns, target);
       simd::multiply({source, target, weights_.from(0, columns.begin), width, columns.size(),
                       batch_, 1, true});
       return;
     }
-    simd::multiply(kind_ == Kind::kLinear ? simd::Product{source, weights_.from(0, columns.begin),
-                                                          target, batch_, columns.size(), width}
-                                          : simd::Product{weights_.from(columns.begin, 0), source,
-                                                          target, columns.size(), batch_, width});
+    simd::multiply(pass_ == Pass::kForward ? simd::Product{source, weights_.from(0, columns.begin),
+                                                           target, batch_, columns.size(), width}
+                                           : simd::Product{weights_.from(columns.begin, 0), source,
+                                                           target, columns.size(), batch_, width});
     simd::unpack_rows(target, columns, target_, finish_);
   }
 
-  Kind kind_;
+  Pass pass_;
   int threads_ = omp_get_max_threads();
   std::int64_t lanes_ = simd::lanes();
   std::int64_t batch_;  ///< in blocks
@@ -90,8 +90,7 @@ class Dense final : public Kernel {
 
 bool suits_own_dense(const Plan& plan, int node) {
   const Node& layer = plan.graph.nodes[node];
-  return layer.op == Op::kDense && simd::lanes() >= 4 &&
-         layer.output.channels % simd::lanes() == 0 &&
+  return layer.is("dense") && simd::lanes() >= 4 && layer.output.channels % simd::lanes() == 0 &&
          plan.graph.input_shape(layer).channels % simd::lanes() == 0;
 }
 

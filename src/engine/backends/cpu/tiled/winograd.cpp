@@ -38,8 +38,8 @@ struct Problem {
 };
 
 Problem describe(const Storage& storage, const Call& call, const Tiling& tiling) {
-  const bool for_weights = call.kind == Kind::kLinearWeightGradient;
-  const bool reversed = call.kind == Kind::kLinearInputGradient;
+  const bool for_weights = call.pass == Pass::kWeightGradient;
+  const bool reversed = call.pass == Pass::kInputGradient;
   const int source = for_weights ? call.saved_input : call.inputs[0];
   const int target = for_weights ? call.inputs[0] : call.output;
   const Shape& output = storage.plan().shape(target);
@@ -217,7 +217,7 @@ std::vector<Tiling> winograd_candidates(const Plan& plan, int node, int block) {
     return layout_of(plan, buffer, block).block % simd::lanes() == 0;
   };
   std::vector<Tiling> candidates;
-  if (plan.graph.nodes[node].op != Op::kConv || simd::lanes() < 4 || call.window.taps() == 1 ||
+  if (!plan.graph.nodes[node].is("conv") || simd::lanes() < 4 || call.window.taps() == 1 ||
       !whole_vectors(call.inputs[0]) || !whole_vectors(call.output)) {
     return candidates;
   }
@@ -230,7 +230,7 @@ std::vector<Tiling> winograd_candidates(const Plan& plan, int node, int block) {
 }
 
 Extents product_extents(const Plan& plan, const Call& call, const Tiling& tiling, int lanes) {
-  const bool for_weights = call.kind == Kind::kLinearWeightGradient;
+  const bool for_weights = call.pass == Pass::kWeightGradient;
   const Shape& source = plan.shape(for_weights ? call.saved_input : call.inputs[0]);
   const Shape& target = plan.shape(for_weights ? call.inputs[0] : call.output);
   const std::int64_t tiles =
@@ -241,7 +241,7 @@ Extents product_extents(const Plan& plan, const Call& call, const Tiling& tiling
 double winograd_cost(const Plan& plan, const Call& call, const Tiling& tiling, int lanes,
                      int threads) {
   const Division division(product_extents(plan, call, tiling, lanes), lanes,
-                          call.kind == Kind::kLinearWeightGradient, threads);
+                          call.pass == Pass::kWeightGradient, threads);
   return tiling.points() * division.cost * lanes * lanes * lanes;
 }
 
@@ -254,9 +254,9 @@ Tiling choose_tiling(const Plan& plan, const Call& call, const std::vector<Tilin
 
 KernelPointer make_winograd(Storage& storage, const Call& call, const Tiling& tiling) {
   const Problem problem = describe(storage, call, tiling);
-  if (call.kind == Kind::kLinearWeightGradient) return std::make_unique<WeightGradient>(problem);
+  if (call.pass == Pass::kWeightGradient) return std::make_unique<WeightGradient>(problem);
   const float* bias =
-      call.kind == Kind::kLinear ? storage.parameter(call.node, Role::kBias) : nullptr;
+      call.pass == Pass::kForward ? storage.parameter(call.node, Role::kBias) : nullptr;
   return std::make_unique<Convolution>(problem, simd::Finish{bias, call.relu});
 }
 

@@ -3,31 +3,30 @@
 namespace cnnbench::gpu {
 namespace {
 
-Kernel channel_copy(const Storage& storage, const Call& call) {
+Action channel_copy(ActionContext& context, const Call& call) {
+  const Storage& storage = context.storage;
   const Plan& plan = storage.plan();
   const Terms sources = storage.terms(call.inputs);
   ChannelCopy copy{storage.extent(call.output), {}, sources.count, storage.buffer(call.output)};
   for (int i = 0, written = 0; i < sources.count; ++i) {
-    const int channels =
-        plan.shape(call.kind == Kind::kSlice ? call.output : call.inputs[i]).channels;
+    const int channels = plan.shape(call.is_gradient() ? call.output : call.inputs[i]).channels;
     copy.parts.at(i) = {sources.tensors.at(i), storage.extent(call.inputs[i]).packs,
                         call.first_channel, written, channels};
     written += channels;
   }
-  return copy;
+  return own_action({copy});
 }
 
-Kernel activation_map(const Storage& storage, const Call& call) {
-  const bool forward = call.kind == Kind::kActivation;
-  return ActivationMap{storage.extent(call.output),
-                       call.activation,
-                       storage.plan().shape(call.output).channels,
-                       storage.buffer(forward ? call.inputs[0] : call.saved_input),
-                       storage.buffer(forward ? kNoBuffer : call.inputs[0]),
-                       storage.buffer(call.output)};
+Action activation_map(ActionContext& context, const Call& call) {
+  const Storage& storage = context.storage;
+  const bool forward = !call.is_gradient();
+  return own_action({ActivationMap{
+      storage.extent(call.output), call.activation, storage.plan().shape(call.output).channels,
+      storage.buffer(forward ? call.inputs[0] : call.saved_input),
+      storage.buffer(forward ? kNoBuffer : call.inputs[0]), storage.buffer(call.output)}});
 }
 
-Action loss(const ActionContext& context, const Call& call) {
+Action loss(ActionContext& context, const Call& call) {
   const Storage& storage = context.storage;
   const Extent extent = storage.extent(call.inputs[0]);
   const Logits logits{storage.buffer(call.inputs[0]), extent, context.plan().graph.classes()};
@@ -41,7 +40,7 @@ Action loss(const ActionContext& context, const Call& call) {
                           .state = storage.state()}});
 }
 
-Action update(const ActionContext& context) {
+Action update(ActionContext& context, const Call& /*call*/) {
   const Storage& storage = context.storage;
   const Recipe& recipe = context.plan().recipe;
   return own_action({Update{.extent = storage.flat_extent(),
@@ -59,6 +58,46 @@ Action update(const ActionContext& context) {
                      EndStep{{1, 1}, storage.state(), recipe.precision == Precision::kFp16}});
 }
 
+Action unfold(ActionContext& context, const Call& call) {
+  const Storage& storage = context.storage;
+  const Plan& plan = context.plan();
+  return own_action({Unfold{storage.extent(call.output),
+                            {plan.shape(call.inputs[0]), plan.shape(call.output), call.window},
+                            storage.buffer(call.inputs[0]),
+                            plan.buffers[call.inputs[0]].stored_channels,
+                            storage.buffer(call.output)}});
+}
+
+Action sum(ActionContext& context, const Call& call) {
+  const Storage& storage = context.storage;
+  return own_action({Sum{storage.extent(call.output), storage.terms(call.inputs), nullptr,
+                         storage.buffer(call.output), call.relu}});
+}
+
+Action relu_gradient(ActionContext& context, const Call& call) {
+  const Storage& storage = context.storage;
+  return own_action({ReluGradient{storage.extent(call.output), storage.terms(call.inputs),
+                                  storage.buffer(call.saved_output), storage.buffer(call.output),
+                                  storage.gradient(call.node, Role::kBias)}});
+}
+
+Action dropout(ActionContext& context, const Call& call) {
+  const Storage& storage = context.storage;
+  return own_action(
+      {Dropout{storage.extent(call.output), context.plan().shape(call.output).channels,
+               storage.buffer(call.inputs[0]), storage.buffer(call.output),
+               DropoutMask(context.plan(), call.node, 0), storage.state()}});
+}
+
+const ActionFor kConcat({"concat"}, channel_copy);
+const ActionFor kActivation({"relu6", "silu", "gelu", "sigmoid"}, activation_map);
+const ActionFor kLoss({"loss"}, loss);
+const ActionFor kUpdate({"update"}, update);
+const ActionFor kUnfold({"unfold"}, unfold);
+const ActionFor kAdd({"add"}, sum);
+const ActionFor kRelu({"relu"}, sum, relu_gradient);
+const ActionFor kDropout({"dropout"}, dropout);
+
 }  // namespace
 
 const Call& ActionContext::forward_of(const Call& call) const {
@@ -66,63 +105,7 @@ const Call& ActionContext::forward_of(const Call& call) const {
 }
 
 Action make_action(ActionContext& context, const Call& call) {
-  const Storage& storage = context.storage;
-  const Address output = storage.buffer(call.output);
-  switch (call.kind) {
-    case Kind::kLinear:
-    case Kind::kLinearInputGradient:
-    case Kind::kLinearWeightGradient:
-      return linear_action(context, call);
-    case Kind::kNorm:
-    case Kind::kNormGradient:
-      return norm_action(context, call);
-    case Kind::kMaxPool:
-    case Kind::kMaxPoolGradient:
-    case Kind::kAvgPool:
-    case Kind::kAvgPoolGradient:
-      return pooling_action(context, call);
-    case Kind::kUnfold:
-      return own_action({Unfold{
-          storage.extent(call.output),
-          {context.plan().shape(call.inputs[0]), context.plan().shape(call.output), call.window},
-          storage.buffer(call.inputs[0]),
-          context.plan().buffers[call.inputs[0]].stored_channels,
-          output}});
-    case Kind::kSum:
-      return own_action({Sum{storage.extent(call.output), storage.terms(call.inputs), nullptr,
-                             output, call.relu}});
-    case Kind::kReluGradient:
-      return own_action({ReluGradient{storage.extent(call.output), storage.terms(call.inputs),
-                                      storage.buffer(call.saved_output), output,
-                                      storage.gradient(call.node, Role::kBias)}});
-    case Kind::kConcat:
-    case Kind::kSlice:
-      return own_action({channel_copy(storage, call)});
-    case Kind::kActivation:
-    case Kind::kActivationGradient:
-      return own_action({activation_map(storage, call)});
-    case Kind::kMultiply:
-    case Kind::kMultiplyGradient:
-    case Kind::kLayerScale:
-    case Kind::kLayerScaleGradient:
-      return scaling_action(storage, call);
-    case Kind::kLayerNorm:
-    case Kind::kLayerNormGradient:
-      return layer_norm_action(storage, call);
-    case Kind::kDropout:
-      if (context.plan().graph.nodes[call.node].op == Op::kStochasticDepth)
-        return scaling_action(storage, call);
-      return own_action(
-          {Dropout{storage.extent(call.output), context.plan().shape(call.output).channels,
-                   storage.buffer(call.inputs[0]), output,
-                   DropoutMask(context.plan(), call.node, 0), storage.state()}});
-    case Kind::kLoss:
-      return loss(context, call);
-    case Kind::kUpdate:
-      return update(context);
-    default:
-      throw Error("the CUDA backend has no {}", name_of(call.kind));
-  }
+  return ActionFor::find(kRuntime.name, call)(context, call);
 }
 
 }  // namespace cnnbench::gpu

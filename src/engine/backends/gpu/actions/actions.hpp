@@ -3,8 +3,9 @@
 #include "engine/backends/gpu/algorithm_finder.hpp"
 #include "engine/backends/gpu/storage.hpp"
 #include "engine/backends/gpu/tuner.hpp"
+#include "engine/backends/implements.hpp"
 
-// Turns each operation of a plan into an action.
+// Turns each call of a plan into an action.
 namespace cnnbench::gpu {
 
 struct ActionContext {
@@ -15,7 +16,7 @@ struct ActionContext {
   Shard shard;
 
   const Plan& plan() const { return storage.plan(); }
-  /// The operation that `call` is the gradient of, or `call` itself.
+  /// The call that `call` is the gradient of, or `call` itself.
   const Call& forward_of(const Call& call) const;
 };
 
@@ -24,11 +25,6 @@ inline std::string no_algorithm() { return fmt::format("own, for want of a {} en
 
 Action make_action(ActionContext& context, const Call& call);
 
-Action linear_action(ActionContext& context, const Call& call);
-Action norm_action(ActionContext& context, const Call& call);
-Action pooling_action(ActionContext& context, const Call& call);
-/// Squeeze-and-excite, layer scale and stochastic depth, either way.
-Action scaling_action(const Storage& storage, const Call& call);
-Action layer_norm_action(const Storage& storage, const Call& call);
+using ActionFor = Implements<Action (*)(ActionContext&, const Call&)>;
 
 }  // namespace cnnbench::gpu

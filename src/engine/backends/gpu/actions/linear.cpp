@@ -13,9 +13,9 @@ Bindings bind(const Storage& storage, const Call& call) {
   const Address input = storage.buffer(call.inputs[0]);
   const Address output = storage.buffer(call.output);
   const Address weights = storage.working(call.node, Role::kWeights);
-  if (call.kind == Kind::kLinearInputGradient)
+  if (call.pass == Pass::kInputGradient)
     return {{Slot::kDy, input}, {Slot::kWeights, weights}, {Slot::kDx, output}};
-  if (call.kind == Kind::kLinearWeightGradient) {
+  if (call.pass == Pass::kWeightGradient) {
     return {{Slot::kDy, input},
             {Slot::kX, storage.buffer(call.saved_input)},
             {Slot::kWeights, storage.gradient(call.node, Role::kWeights)}};
@@ -33,7 +33,7 @@ Work regions_of(const Storage& storage, const Call& call) {
   const std::int64_t weight_bytes =
       storage.map().places[plan.parameter(call.node, Role::kWeights)].size *
       bytes_of(storage.element());
-  if (call.kind == Kind::kLinearWeightGradient) {
+  if (call.pass == Pass::kWeightGradient) {
     return {"",
             {buffer(call.inputs[0]), buffer(call.saved_input)},
             {storage.gradient(call.node, Role::kWeights), weight_bytes}};
@@ -44,26 +44,26 @@ Work regions_of(const Storage& storage, const Call& call) {
 }
 
 /// For a dense layer, or a convolution that looks at one pixel at a time.
-Action matrix_product(const Plan& plan, const Call& forward, Kind pass, const Bindings& at) {
+Action matrix_product(const Plan& plan, const Call& forward, Pass pass, const Bindings& at) {
   const auto rows = static_cast<int>(plan.pixels(forward.output));
   const int depth = forward.window.taps() * plan.buffers[forward.inputs[0]].stored_channels;
   const int filters = plan.buffers[forward.output].stored_channels;
   return {
       kBlas.key, [=](const Queue& queue) {
         const Matrix weights{at.at(Slot::kWeights), filters, depth};
-        if (pass == Kind::kLinear)
+        if (pass == Pass::kForward)
           return queue.libraries().multiply({at.at(Slot::kX), rows, depth}, weights.flipped(),
                                             at.at(Slot::kY));
         const Matrix dy{at.at(Slot::kDy), rows, filters};
-        if (pass == Kind::kLinearInputGradient)
+        if (pass == Pass::kInputGradient)
           return queue.libraries().multiply(dy, weights, at.at(Slot::kDx));
         queue.libraries().multiply(dy.flipped(), {at.at(Slot::kX), rows, depth}, weights.values);
       }};
 }
 
 Action with_epilogue(const Storage& storage, const Call& call, Action product) {
-  const bool bias = storage.plan().graph.nodes[call.node].bias;
-  if (call.kind != Kind::kLinear || (!bias && !call.relu)) return product;
+  const bool bias = storage.plan().has(call.node, Role::kBias);
+  if (call.pass != Pass::kForward || (!bias && !call.relu)) return product;
   return followed_by(std::move(product),
                      own_action({Sum{storage.extent(call.output), storage.terms({call.output}),
                                      storage.parameter(call.node, Role::kBias),
@@ -92,46 +92,46 @@ Action add_margin(const Storage& storage, int input, const Window& margin, Bindi
   return {kOwnKernels, [kernel, memory](const Queue& queue) { queue.launch(kernel); }};
 }
 
-}  // namespace
-
 Action linear_action(ActionContext& context, const Call& call) {
   const Plan& plan = context.plan();
-  const Node& node = plan.graph.nodes[call.node];
   const Call& forward = context.forward_of(call);
   Bindings bindings = bind(context.storage, call);
   Action product =
-      with_epilogue(context.storage, call, matrix_product(plan, forward, call.kind, bindings));
-  if (node.op == Op::kDense) return product;
+      with_epilogue(context.storage, call, matrix_product(plan, forward, call.pass, bindings));
+  if (call.is("dense")) return product;
 
-  const Fusion plain = convolution(plan, forward, call.kind);
+  const Fusion plain = convolution(plan, forward, call.pass);
   Work work = regions_of(context.storage, call);
   work.shape = plain.key;
   std::vector<Action> candidates;
   std::optional<Action> first;
-  if (const Window margin = margin_of(plan, forward, call.kind); margin != Window{})
+  if (const Window margin = margin_of(plan, forward, call.pass); margin != Window{})
     first = add_margin(context.storage, call.saved_input, margin, bindings);
   for (const Action& action : context.algorithms.actions(plain, bindings, kMostAlgorithms)) {
     candidates.push_back(first ? followed_by(*first, action)
                                : with_epilogue(context.storage, call, action));
     candidates.back().name = action.name;
   }
-  if (call.kind == Kind::kLinear && node.bias) {
+  if (call.pass == Pass::kForward && plan.has(call.node, Role::kBias)) {
     const Fusion fused = convolution_with_bias(plan, forward);
     work.shape = fused.key;
     for (Action& action : context.algorithms.actions(fused, bindings, kMostAlgorithms))
       candidates.emplace_back(std::move(action)).name += " fused";
   }
-  if (node.op == Op::kConv && call.window == Window{} && plan.recipe.kernels == Kernels::kTuned)
+  if (call.is("conv") && call.window == Window{} && plan.recipe.kernels == Kernels::kTuned)
     candidates.push_back(product);
   if (candidates.empty() && plain.largest_tensor > INT_MAX)
     throw OutOfMemoryError("a batch of {} gives tensors too large for {}", plan.recipe.batch_size,
                            kDnn.name);
   if (candidates.empty()) {
     throw UnavailableError("{} {} has no engine for {} of node {} in {} on this GPU", kDnn.name,
-                           kDnn.version(), name_of(call.kind), call.node,
+                           kDnn.version(), "linear" + suffix_of(call.pass), call.node,
                            name_of(plan.recipe.precision));
   }
   return context.tuner.choose(work, std::move(candidates));
 }
 
+const ActionFor kLinear({"conv", "depthwise_conv", "dense"}, linear_action);
+
+}  // namespace
 }  // namespace cnnbench::gpu

@@ -5,7 +5,7 @@ namespace cnnbench::gpu {
 namespace {
 
 float epsilon_of(const Storage& storage, const Call& call) {
-  return static_cast<float>(storage.plan().graph.nodes[call.node].epsilon);
+  return static_cast<float>(storage.plan().graph.nodes[call.node].attribute("epsilon"));
 }
 
 Address residual_of(const Storage& storage, const Call& call) {
@@ -97,7 +97,7 @@ Action library_backward(ActionContext& context, const Call& call) {
   at[Slot::kDx] = storage.buffer(call.output);
   at[Slot::kMasked] = storage.buffer(call.side);
   at[Slot::kBiasGradient] = storage.gradient(call.node, Role::kBias);
-  at[Slot::kScaleGradient] = context.plan().graph.nodes[call.node].scale
+  at[Slot::kScaleGradient] = context.plan().has(call.node, Role::kScale)
                                  ? storage.gradient(call.node, Role::kScale)
                                  : storage.norm_state(call.node).spare[0];
   at[Slot::kDy] = storage.buffer(call.inputs[0]);
@@ -109,14 +109,14 @@ Action library_backward(ActionContext& context, const Call& call) {
                                              nullptr, at[Slot::kMasked], false}}));
 }
 
-}  // namespace
-
 // The two passes share a mask and statistics, so both are cuDNN's or neither is. cuDNN has no
 // algorithm for inference.
 Action norm_action(ActionContext& context, const Call& call) {
   const Plan& plan = context.plan();
   const Call& forward = context.forward_of(call);
-  const bool is_forward = call.kind == Kind::kNorm;
+  if (call.pass == Pass::kRecompute)
+    throw Error("the {} backend has no {}", kRuntime.name, call.kind());
+  const bool is_forward = !call.is_gradient();
   const bool library = plan.recipe.kernels == Kernels::kLibrary && plan.recipe.training();
   if (library && !context.algorithms.find(norm(plan, forward), 1).empty() &&
       !context.algorithms.find(norm_gradient(plan, forward), 1).empty()) {
@@ -128,4 +128,7 @@ Action norm_action(ActionContext& context, const Call& call) {
   return action;
 }
 
+const ActionFor kBatchNorm({"batch_norm"}, norm_action);
+
+}  // namespace
 }  // namespace cnnbench::gpu

@@ -10,11 +10,11 @@ Kernel own_kernel(const Storage& storage, const Call& call, const Call& forward)
   const Slide slide{plan.shape(forward.inputs[0]), plan.shape(forward.output), call.window};
   const Address from = storage.buffer(call.inputs[0]);
   const Address to = storage.buffer(call.output);
-  if (call.kind == Kind::kAvgPool) return AvgPool{extent, slide, from, to};
-  if (call.kind == Kind::kAvgPoolGradient) return AvgPoolGradient{extent, slide, from, to};
+  if (!call.is("max_pool") && call.is_gradient()) return AvgPoolGradient{extent, slide, from, to};
+  if (!call.is("max_pool")) return AvgPool{extent, slide, from, to};
   const Address winners = storage.buffer(forward.side);
-  if (call.kind == Kind::kMaxPool) return MaxPool{extent, slide, from, to, winners};
-  return MaxPoolGradient{extent, slide, from, to, winners};
+  if (call.is_gradient()) return MaxPoolGradient{extent, slide, from, to, winners};
+  return MaxPool{extent, slide, from, to, winners};
 }
 
 Action library_action(ActionContext& context, const Call& call, const Call& forward) {
@@ -25,8 +25,8 @@ Action library_action(ActionContext& context, const Call& call, const Call& forw
                           {Slot::kDy, from},
                           {Slot::kDx, to},
                           {Slot::kWinners, context.storage.buffer(forward.side)}};
-  const Fusion fusion = call.kind == forward.kind ? pooling(context.plan(), forward)
-                                                  : pooling_gradient(context.plan(), forward);
+  const Fusion fusion = call.pass == Pass::kForward ? pooling(context.plan(), forward)
+                                                    : pooling_gradient(context.plan(), forward);
   return context.algorithms.actions(fusion, bindings, 1).at(0);
 }
 
@@ -45,8 +45,6 @@ bool library_serves(ActionContext& context, const Call& forward) {
       own_action({own_kernel(context.storage, forward, forward)}));
 }
 
-}  // namespace
-
 // The two passes share the winners' format, so both are cuDNN's or neither is.
 Action pooling_action(ActionContext& context, const Call& call) {
   const Call& forward = context.forward_of(call);
@@ -57,4 +55,7 @@ Action pooling_action(ActionContext& context, const Call& call) {
   return own;
 }
 
+const ActionFor kPooling({"max_pool", "avg_pool", "global_avg_pool"}, pooling_action);
+
+}  // namespace
 }  // namespace cnnbench::gpu

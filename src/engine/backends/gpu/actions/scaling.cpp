@@ -1,17 +1,18 @@
 #include "engine/backends/gpu/actions/actions.hpp"
 
 namespace cnnbench::gpu {
+namespace {
 
-Action scaling_action(const Storage& storage, const Call& call) {
+Action scaling_action(ActionContext& context, const Call& call) {
+  const Storage& storage = context.storage;
   const Plan& plan = storage.plan();
   const Extent whole = storage.extent(call.output);
   const Address scale = storage.parameter(call.node, Role::kScale);
   const int images = scale.pointer != nullptr ? 1 : plan.recipe.batch_size;
   const Extent extent{whole.rows / images, whole.packs * images};
-  const Factors factors{
-      whole.packs,
-      storage.buffer(call.kind == Kind::kMultiply ? call.inputs[1] : call.saved_output), scale,
-      DropoutMask(plan, call.node, 0), storage.state()};
+  const Factors factors{whole.packs,
+                        storage.buffer(call.inputs.size() > 1 ? call.inputs[1] : call.saved_output),
+                        scale, DropoutMask(plan, call.node, 0), storage.state()};
   const Address input = storage.buffer(call.inputs[0]);
   if (call.saved_input == kNoBuffer)
     return own_action({Scale{extent, factors, input, storage.buffer(call.output)}});
@@ -21,14 +22,16 @@ Action scaling_action(const Storage& storage, const Call& call) {
                                    storage.buffer(call.output), sums}});
 }
 
-Action layer_norm_action(const Storage& storage, const Call& call) {
+Action layer_norm_action(ActionContext& context, const Call& call) {
+  const Storage& storage = context.storage;
   const Node& node = storage.plan().graph.nodes[call.node];
   const Extent extent = storage.extent(call.output);
-  const bool forward = call.kind == Kind::kLayerNorm;
-  const auto run = [&, extent, forward](const Queue& queue) {
+  const bool forward = !call.is_gradient();
+  const auto epsilon = static_cast<float>(node.attribute("epsilon"));
+  const auto run = [&, extent, forward, epsilon](const Queue& queue) {
     const LayerNormInputs in{.extent = extent,
                              .channels = node.output.channels,
-                             .epsilon = static_cast<float>(node.epsilon),
+                             .epsilon = epsilon,
                              .x = storage.buffer(forward ? call.inputs[0] : call.saved_input),
                              .dy = storage.buffer(forward ? kNoBuffer : call.inputs[0]),
                              .scale = storage.scale(call.node),
@@ -44,4 +47,8 @@ Action layer_norm_action(const Storage& storage, const Call& call) {
   return {kOwnKernels, run, std::int64_t{extent.rows} * kRowParts * std::int64_t{sizeof(float4)}};
 }
 
+const ActionFor kScaling({"multiply", "layer_scale", "stochastic_depth"}, scaling_action);
+const ActionFor kLayerNorm({"layer_norm"}, layer_norm_action);
+
+}  // namespace
 }  // namespace cnnbench::gpu

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "engine/ops/common/dropout_mask.hpp"
 #include "engine/backends/gpu/kernels/pack.hpp"
+#include "engine/ops/common/dropout_mask.hpp"
 
 namespace cnnbench::gpu {
 

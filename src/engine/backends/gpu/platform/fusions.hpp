@@ -9,7 +9,7 @@ namespace cnnbench::gpu {
 
 /// `pass` is one of the three linear kinds. `kDx` and `kDy` stand for gradients, and `kWeights`
 /// also for theirs.
-Fusion convolution(const Plan& plan, const Call& forward, Kind pass);
+Fusion convolution(const Plan& plan, const Call& forward, Pass pass);
 /// The forward pass with its bias, and its ReLU if it has one.
 Fusion convolution_with_bias(const Plan& plan, const Call& forward);
 
@@ -25,6 +25,6 @@ Window excess_padding(const Plan& plan, const Call& forward);
 
 /// The zeros that the caller must put round a convolution's input for this pass. With uneven
 /// padding, most of cuDNN 9.19's fp32 engines give a wrong weight gradient.
-Window margin_of(const Plan& plan, const Call& forward, Kind pass);
+Window margin_of(const Plan& plan, const Call& forward, Pass pass);
 
 }  // namespace cnnbench::gpu

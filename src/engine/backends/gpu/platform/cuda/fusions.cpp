@@ -44,8 +44,8 @@ struct ConvolutionNames {
   Descriptor::Name settings, x, weights, y, alpha, beta;
 };
 
-ConvolutionNames names_of(Kind pass) {
-  if (pass == Kind::kLinear) {
+ConvolutionNames names_of(Pass pass) {
+  if (pass == Pass::kForward) {
     return {CUDNN_BACKEND_OPERATION_CONVOLUTION_FORWARD_DESCRIPTOR,
             CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_CONV_DESC,
             CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_X,
@@ -54,7 +54,7 @@ ConvolutionNames names_of(Kind pass) {
             CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_ALPHA,
             CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_BETA};
   }
-  if (pass == Kind::kLinearInputGradient) {
+  if (pass == Pass::kInputGradient) {
     return {CUDNN_BACKEND_OPERATION_CONVOLUTION_BACKWARD_DATA_DESCRIPTOR,
             CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_DATA_CONV_DESC,
             CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_DATA_DX,
@@ -72,7 +72,7 @@ ConvolutionNames names_of(Kind pass) {
           CUDNN_ATTR_OPERATION_CONVOLUTION_BWD_FILTER_BETA};
 }
 
-void add_convolution(OperationGraph& graph, const Plan& plan, const Call& call, Kind pass,
+void add_convolution(OperationGraph& graph, const Plan& plan, const Call& call, Pass pass,
                      const Descriptor& y) {
   Window window = evened(plan, call);
   Dimensions in = dimensions_of(plan, call.inputs[0]);
@@ -85,7 +85,7 @@ void add_convolution(OperationGraph& graph, const Plan& plan, const Call& call, 
   }
   const Dimensions filters{plan.buffers[call.output].stored_channels, window.rows.kernel,
                            window.columns.kernel,
-                           plan.graph.nodes[call.node].op == Op::kDepthwiseConv ? 1 : in[3]};
+                           plan.graph.nodes[call.node].is("depthwise_conv") ? 1 : in[3]};
   const Descriptor settings =
       Descriptor(CUDNN_BACKEND_CONVOLUTION_DESCRIPTOR)
           .set(CUDNN_ATTR_CONVOLUTION_COMP_TYPE, CUDNN_TYPE_DATA_TYPE, CUDNN_DATA_FLOAT)
@@ -98,7 +98,7 @@ void add_convolution(OperationGraph& graph, const Plan& plan, const Call& call, 
           .set(CUDNN_ATTR_CONVOLUTION_DILATIONS, {1, 1})
           .finalise();
   const ConvolutionNames names = names_of(pass);
-  const Slot input = pass == Kind::kLinearInputGradient ? Slot::kDx : Slot::kX;
+  const Slot input = pass == Pass::kInputGradient ? Slot::kDx : Slot::kX;
   const Descriptor x = graph.tensor(input, in, type_of(plan));
   const Descriptor weights = graph.tensor(Slot::kWeights, filters, type_of(plan));
   graph.add(Descriptor(names.operation)
@@ -108,7 +108,7 @@ void add_convolution(OperationGraph& graph, const Plan& plan, const Call& call, 
                 .link(names.y, y)
                 .set(names.alpha, CUDNN_TYPE_FLOAT, 1.0F)
                 .set(names.beta, CUDNN_TYPE_FLOAT, 0.0F),
-            text_of(name_of(pass), window));
+            text_of("linear" + suffix_of(pass), window));
 }
 
 Descriptor pooling_settings(const Window& window, bool maximum) {
@@ -138,20 +138,20 @@ Fusion pooling_pass(const Plan& plan, const Call& call, const PoolingPass& pass)
   const Dimensions out = dimensions_of(plan, call.output);
   Descriptor operation(pass.operation);
   operation.set(pass.alpha, CUDNN_TYPE_DOUBLE, 1.0).set(pass.beta, CUDNN_TYPE_DOUBLE, 0.0);
-  operation.link(pass.settings, pooling_settings(window, call.kind == Kind::kMaxPool));
+  operation.link(pass.settings, pooling_settings(window, call.is("max_pool")));
   operation.link(pass.x,
                  graph.tensor(pass.x_slot, dimensions_of(plan, call.inputs[0]), type_of(plan)));
   operation.link(pass.y, graph.tensor(pass.y_slot, out, type_of(plan)));
   if (call.side != kNoBuffer)
     operation.link(pass.winners, graph.tensor(Slot::kWinners, out, CUDNN_DATA_INT8));
-  graph.add(operation, text_of(name_of(call.kind), window));
+  graph.add(operation, text_of(call.kind(), window));
   return graph.fusion();
 }
 
 }  // namespace
 
-Window margin_of(const Plan& plan, const Call& forward, Kind pass) {
-  return pass == Kind::kLinearWeightGradient ? excess_padding(plan, forward) : Window{};
+Window margin_of(const Plan& plan, const Call& forward, Pass pass) {
+  return pass == Pass::kWeightGradient ? excess_padding(plan, forward) : Window{};
 }
 
 Window excess_padding(const Plan& plan, const Call& forward) {
@@ -163,9 +163,9 @@ Window excess_padding(const Plan& plan, const Call& forward) {
   return {excess(window.rows), excess(window.columns)};
 }
 
-Fusion convolution(const Plan& plan, const Call& forward, Kind pass) {
+Fusion convolution(const Plan& plan, const Call& forward, Pass pass) {
   OperationGraph graph;
-  const Slot output = pass == Kind::kLinear ? Slot::kY : Slot::kDy;
+  const Slot output = pass == Pass::kForward ? Slot::kY : Slot::kDy;
   add_convolution(graph, plan, forward, pass,
                   graph.tensor(output, dimensions_of(plan, forward.output), type_of(plan)));
   return graph.fusion();
@@ -178,7 +178,7 @@ Fusion convolution_with_bias(const Plan& plan, const Call& forward) {
   const Descriptor bias = graph.tensor(Slot::kBias, per_channel(out), type_of(plan));
   const Descriptor convolved = graph.passing(out, CUDNN_DATA_FLOAT);
   const Descriptor biased = forward.relu ? graph.passing(out, CUDNN_DATA_FLOAT) : y;
-  add_convolution(graph, plan, forward, Kind::kLinear, convolved);
+  add_convolution(graph, plan, forward, Pass::kForward, convolved);
   graph.add_pointwise(CUDNN_POINTWISE_ADD, {convolved, bias}, biased);
   if (forward.relu) graph.add_pointwise(CUDNN_POINTWISE_RELU_FWD, {biased}, y);
   return graph.fusion();
@@ -203,7 +203,7 @@ Fusion norm(const Plan& plan, const Call& forward) {
         {CUDNN_ATTR_OPERATION_NORM_FWD_OUTPUT_RUNNING_VAR_DESC, Slot::kNewRunningVariance}}) {
     operation.link(name, graph.tensor(slot, per_channel(all), CUDNN_DATA_FLOAT));
   }
-  const auto epsilon = static_cast<float>(plan.graph.nodes[forward.node].epsilon);
+  const auto epsilon = static_cast<float>(plan.graph.nodes[forward.node].attribute("epsilon"));
   operation.set(CUDNN_ATTR_OPERATION_NORM_FWD_MODE, CUDNN_TYPE_NORM_MODE, CUDNN_BATCH_NORM)
       .set(CUDNN_ATTR_OPERATION_NORM_FWD_PHASE, CUDNN_TYPE_NORM_FWD_PHASE, CUDNN_NORM_FWD_TRAINING)
       .link(CUDNN_ATTR_OPERATION_NORM_FWD_XDESC, graph.tensor(Slot::kX, all, type))

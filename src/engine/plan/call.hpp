@@ -1,0 +1,50 @@
+#pragma once
+
+#include <array>
+
+#include "engine/graph/op.hpp"
+
+namespace cnnbench {
+
+enum class Pass {
+  kForward,
+  kRecompute,      ///< the forward pass again, from what it left
+  kGradient,       ///< of the inputs, and of the node's parameters
+  kInputGradient,  ///< of the inputs alone
+  kWeightGradient
+};
+
+/// What a pass adds to the name of its operation.
+inline std::string suffix_of(Pass pass) {
+  constexpr std::array kSuffixes{"", "_replay", "_gradient", "_input_gradient", "_weight_gradient"};
+  return kSuffixes.at(static_cast<std::size_t>(pass));
+}
+
+constexpr int kNoBuffer = -1;
+
+/// One pass of an operation, and the buffers that it runs on. A gradient's `inputs` add up to the
+/// gradient of the forward output.
+struct Call {
+  const Op* op = nullptr;
+  Pass pass = Pass::kForward;
+  int node = 0;  ///< the graph node whose settings and parameters apply
+  std::vector<int> inputs{};
+  int output = kNoBuffer;
+  int side = kNoBuffer;  ///< a second output
+  int saved_input = kNoBuffer;
+  int saved_output = kNoBuffer;
+  bool relu = false;
+  Activation activation = Activation::kNone;  ///< also ends a norm that has no residual
+  Window window{};
+  int first_channel = 0;
+
+  bool is(std::string_view name) const { return op == find_op(name); }
+  bool is_linear() const { return is("conv") || is("depthwise_conv") || is("dense"); }
+  bool is_gradient() const { return pass != Pass::kForward && pass != Pass::kRecompute; }
+  /// As profiles store it, such as `conv_weight_gradient`.
+  std::string kind() const;
+  std::vector<int> reads() const;
+  std::vector<int> writes() const;
+};
+
+}  // namespace cnnbench
