@@ -14,7 +14,7 @@ constexpr double kInfinity = std::numeric_limits<double>::infinity();
 /// Such a network's shortcuts pass no ReLU, so its depth amplifies rounding far less.
 bool normalises_its_sums(const Graph& graph) {
   return std::ranges::any_of(graph.nodes, [&](const Node& node) {
-    return node.op == Op::kBatchNorm && graph.nodes[node.inputs[0]].op == Op::kAdd;
+    return node.is("batch_norm") && graph.nodes[node.inputs[0]].is("add");
   });
 }
 
@@ -40,7 +40,7 @@ Errors errors_of(const StepValues& got, const StepValues& wanted) {
 // Batch norm on four images amplifies rounding, the more so the deeper the network. The fp32
 // limits are three times the distance between the tables and a float64 computation.
 Errors tolerance(const Graph& graph, Precision precision) {
-  const auto norms = std::ranges::count(graph.nodes, Op::kBatchNorm, &Node::op);
+  const auto norms = std::ranges::count(graph.nodes, find_op("batch_norm"), &Node::op);
   const bool normalised = norms > 0;
   const bool deep = norms > 60 && !normalises_its_sums(graph);
   if (precision == Precision::kFp32) {
