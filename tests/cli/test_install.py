@@ -17,7 +17,7 @@ def test_an_install_works_after_it_is_moved(user):
 def test_the_driver_links_no_engine(user):
     libraries = subprocess.run(["ldd", user.program], capture_output=True, text=True).stdout
     assert "libhwloc" in libraries
-    assert not [name for name in ("dnnl", "libmpi", "libcud") if name in libraries]
+    assert not [name for name in ("dnnl", "libmpi", "libcud", "omp.so") if name in libraries]
 
 
 def test_every_shipped_matrix_is_valid(user):
