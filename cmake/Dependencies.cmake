@@ -45,7 +45,14 @@ if(EXISTS ${folder}/libstdc++.so.6 AND NOT folder IN_LIST CMAKE_CXX_IMPLICIT_LIN
 endif()
 message(STATUS "Found oneDNN ${DNNL_MAJOR}: ${DNNL_LIBRARY}")
 
-find_path(FCCP_INCLUDE_DIR csv.h PATH_SUFFIXES libfccp fast-cpp-csv-parser REQUIRED)
-add_library(fccp INTERFACE IMPORTED)
-target_include_directories(fccp INTERFACE ${FCCP_INCLUDE_DIR})
+# Finds a library that has only headers, which may be in one of the subfolders given last.
+function(import_headers name header)
+  string(TOUPPER ${name}_INCLUDE_DIR folder)
+  find_path(${folder} ${header} PATH_SUFFIXES ${ARGN} REQUIRED)
+  add_library(${name} INTERFACE IMPORTED)
+  target_include_directories(${name} INTERFACE ${${folder}})
+endfunction()
+
+import_headers(utfcpp utf8/unchecked.h utf8cpp)
+import_headers(fccp csv.h libfccp fast-cpp-csv-parser)
 target_compile_definitions(fccp INTERFACE CSV_IO_NO_THREAD)

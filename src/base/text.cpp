@@ -1,6 +1,7 @@
 #include "base/text.hpp"
 
 #include <fmt/core.h>
+#include <utf8/unchecked.h>
 
 #include <algorithm>
 #include <charconv>
@@ -39,24 +40,6 @@ std::optional<T> parse_whole(std::string_view text) {
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
   if (error != std::errc{} || end != text.data() + text.size()) return std::nullopt;
   return value;
-}
-
-/// The length of the UTF-8 sequence that starts `text`, or 0 if it is malformed.
-std::size_t sequence_length(std::string_view text) {
-  const auto lead = static_cast<unsigned char>(text[0]);
-  if (lead < 0x80) return 1;
-  if (lead < 0xC2 || lead > 0xF4) return 0;
-  const std::size_t length = lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4;
-  if (text.size() < length) return 0;
-  char32_t code = lead & (0x7FU >> length);
-  for (std::size_t i = 1; i < length; ++i) {
-    const auto next = static_cast<unsigned char>(text[i]);
-    if ((next & 0xC0U) != 0x80) return 0;
-    code = code << 6U | (next & 0x3FU);
-  }
-  const bool overlong = (length == 3 && code < 0x800) || (length == 4 && code < 0x10000);
-  const bool surrogate = code >= 0xD800 && code <= 0xDFFF;
-  return overlong || surrogate || code > 0x10FFFF ? 0 : length;
 }
 
 }  // namespace
@@ -110,14 +93,15 @@ std::string fold_name(std::string_view name) {
 std::string quote(std::string_view text) {
   std::string quoted = "\"";
   while (!text.empty() && quoted.size() <= kLongestQuote) {
-    const std::size_t length = sequence_length(text);
+    const char* next = text.data();
     const auto first = static_cast<unsigned char>(text[0]);
-    if (length == 0 || first < 0x20 || first == 0x7F) {
+    if (first < 0x20 || first == 0x7F || valid_utf8_length(text.substr(0, 4)) == 0) {
       quoted += fmt::format("\\x{:02x}", first);
+      ++next;
     } else {
-      quoted += text.substr(0, length);
+      utf8::unchecked::append(utf8::unchecked::next(next), std::back_inserter(quoted));
     }
-    text.remove_prefix(std::max<std::size_t>(length, 1));
+    text.remove_prefix(next - text.data());
   }
   return quoted + (text.empty() ? "\"" : "...\"");
 }
@@ -138,13 +122,7 @@ std::string file_name_part(std::string_view text) {
 }
 
 std::size_t valid_utf8_length(std::string_view text) {
-  std::size_t valid = 0;
-  while (valid < text.size()) {
-    const std::size_t length = sequence_length(text.substr(valid));
-    if (length == 0) break;
-    valid += length;
-  }
-  return valid;
+  return utf8::find_invalid(text.begin(), text.end()) - text.begin();
 }
 
 std::optional<std::int64_t> parse_integer(std::string_view text) {
