@@ -53,6 +53,7 @@ function(import_headers name header)
   target_include_directories(${name} INTERFACE ${${folder}})
 endfunction()
 
+import_headers(protozero protozero/pbf_reader.hpp)
 import_headers(utfcpp utf8/unchecked.h utf8cpp)
 import_headers(fccp csv.h libfccp fast-cpp-csv-parser)
 target_compile_definitions(fccp INTERFACE CSV_IO_NO_THREAD)

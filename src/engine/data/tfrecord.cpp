@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <protozero/pbf_reader.hpp>
+#include <protozero/pbf_writer.hpp>
 #include <utility>
 #include <vector>
 
@@ -47,39 +49,19 @@ std::string bytes_of(T value) {
   return {reinterpret_cast<const char*>(&value), sizeof(T)};
 }
 
-std::string_view take(std::string_view& text, std::uint64_t count) {
-  if (count > text.size()) throw Corrupt("it is not a tf.train.Example");
-  const std::string_view taken = text.substr(0, count);
-  text.remove_prefix(count);
-  return taken;
-}
-
-std::uint64_t take_varint(std::string_view& text) {
-  std::uint64_t value = 0;
-  for (unsigned shift = 0; shift < 64; shift += 7) {
-    const auto byte = static_cast<std::uint8_t>(take(text, 1)[0]);
-    value |= std::uint64_t{byte & 0x7FU} << shift;
-    if (byte < 0x80) break;
-  }
-  return value;
-}
-
 /// The bytes of every field of a protocol buffer that has this number. A varint's are its own, so
 /// that packed and plain lists read alike.
-std::vector<std::string_view> fields(std::string_view message, std::uint64_t number) {
+std::vector<std::string_view> fields(std::string_view message, int number) {
   std::vector<std::string_view> found;
-  while (!message.empty()) {
-    const std::uint64_t tag = take_varint(message);
-    const std::uint64_t type = tag & 7U;
-    std::string_view value = message;
-    if (type == 0) {
-      take_varint(message);
-      value.remove_suffix(message.size());
+  for (protozero::pbf_reader reader(message.data(), message.size()); reader.next(number);) {
+    if (reader.wire_type() == protozero::pbf_wire_type::length_delimited) {
+      const protozero::data_view bytes = reader.get_view();
+      found.emplace_back(bytes.data(), bytes.size());
     } else {
-      const std::uint64_t count = type == 2 ? take_varint(message) : type == 1 ? 8 : 4;
-      value = take(message, count);
+      const char* start = reader.data().data();
+      reader.skip();
+      found.emplace_back(start, reader.data().data());
     }
-    if (tag >> 3U == number) found.push_back(value);
   }
   return found;
 }
@@ -96,14 +78,22 @@ std::string_view first_value(std::string_view example, std::string_view key, int
   throw Corrupt("it has no {}", key);
 }
 
-std::string varint(std::uint64_t value) {
-  std::string bytes;
-  for (; value >= 0x80; value >>= 7U) bytes += static_cast<char>(value | 0x80U);
-  return bytes + static_cast<char>(value);
+void read_example(std::string_view example, Sample& sample) {
+  try {
+    sample.bytes = first_value(example, kImageKey, kBytesList);
+    const std::string_view label = first_value(example, kLabelKey, kIntegerList);
+    const char* start = label.data();
+    sample.label =
+        static_cast<std::int64_t>(protozero::decode_varint(&start, start + label.size()));
+  } catch (const protozero::exception&) {
+    throw Corrupt("it is not a tf.train.Example");
+  }
 }
 
-std::string field(unsigned number, const std::string& bytes) {
-  return varint(number << 3U | 2U) + varint(bytes.size()) + bytes;
+std::string field(int number, std::string_view bytes) {
+  std::string message;
+  protozero::pbf_writer(message).add_bytes(number, bytes.data(), bytes.size());
+  return message;
 }
 
 class TfRecordShard final : public Shard {
@@ -129,9 +119,7 @@ class TfRecordShard final : public Shard {
     const std::string_view example(record_.data(), length);
     if (masked_crc(example) != load<std::uint32_t>(std::string_view(record_).substr(length)))
       throw Corrupt("its checksum is wrong");
-    sample.bytes = first_value(example, kImageKey, kBytesList);
-    std::string_view label = first_value(example, kLabelKey, kIntegerList);
-    sample.label = static_cast<std::int64_t>(take_varint(label));
+    read_example(example, sample);
     return true;
   }
 
@@ -161,10 +149,12 @@ std::unique_ptr<Shard> open_tfrecord(const fs::path& path) {
 
 std::string to_tfrecord(const Sample& sample) {
   const auto feature = [](std::string_view key, int list, const std::string& value) {
-    return field(1, field(1, std::string(key)) + field(2, field(list, field(1, value))));
+    return field(1, field(1, key) + field(2, field(list, field(1, value))));
   };
-  const std::string example = field(1, feature(kImageKey, kBytesList, sample.bytes) +
-                                           feature(kLabelKey, kIntegerList, varint(sample.label)));
+  std::string label;
+  protozero::add_varint_to_buffer(&label, sample.label);
+  const std::string example = field(
+      1, feature(kImageKey, kBytesList, sample.bytes) + feature(kLabelKey, kIntegerList, label));
   const std::string length = bytes_of<std::uint64_t>(example.size());
   return length + bytes_of(masked_crc(length)) + example + bytes_of(masked_crc(example));
 }
