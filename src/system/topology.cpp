@@ -9,7 +9,6 @@
 #include "base/child_process.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "system/topology_xml.hpp"
 
 namespace cnnbench {
 namespace {
@@ -119,8 +118,7 @@ Topology discover_topology() {
   return summarise(handle.get());
 }
 
-Topology read_topology(const fs::path& xml) {
-  const std::string text = read_topology_xml(xml);
+std::optional<Topology> load_topology(const std::string& text) {
   const auto load = [&]() -> std::optional<Topology> {
     const Handle handle = new_handle();
     if (hwloc_topology_set_xmlbuffer(handle.get(), text.c_str(),
@@ -131,12 +129,7 @@ Topology read_topology(const fs::path& xml) {
     return summarise(handle.get());
   };
   // hwloc trusts its files, and crashes on some damaged ones.
-  const auto topology = survives([&] { load(); }) ? load() : std::nullopt;
-  if (!topology || topology->cores.empty()) {
-    throw InputError("{}: hwloc cannot read this topology; `lstopo FILE.xml` writes one",
-                     xml.string());
-  }
-  return *topology;
+  return survives([&] { load(); }) ? load() : std::nullopt;
 }
 
 }  // namespace cnnbench

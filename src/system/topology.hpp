@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -35,6 +36,9 @@ struct Topology {
 
 /// This machine, within this process's affinity mask and cpuset.
 Topology discover_topology();
+
+/// What hwloc makes of XML in version 1 or 2, if it can read it.
+std::optional<Topology> load_topology(const std::string& text);
 
 /// A machine saved by `lstopo`, in XML version 1, 2 or 3.
 Topology read_topology(const fs::path& xml);

@@ -1,8 +1,9 @@
-#include "system/topology_xml.hpp"
-
 #include <algorithm>
+#include <pugixml.hpp>
+#include <sstream>
 
 #include "base/error.hpp"
+#include "system/topology.hpp"
 
 namespace cnnbench {
 namespace {
@@ -10,61 +11,61 @@ namespace {
 constexpr std::size_t kMostBytes = std::size_t{64} << 20U;
 constexpr int kMostDepth = 200;  // hwloc's reader recurses
 
-/// Replaces the whole of an attribute, if the tag has it.
-void replace_attribute(std::string& tag, const std::string& name, const std::string& with) {
-  const std::size_t begin = tag.find(" " + name + "=\"");
-  const std::size_t end =
-      begin == std::string::npos ? begin : tag.find('"', begin + name.size() + 3);
-  if (end != std::string::npos) tag.replace(begin, end + 1 - begin, with);
+/// The first element below `kMostDepth` levels that has content, if any.
+pugi::xml_node too_deep(pugi::xml_node node, int depth) {
+  if (depth > kMostDepth) return node.first_child().empty() ? pugi::xml_node() : node;
+  for (const pugi::xml_node child : node) {
+    if (const pugi::xml_node found = too_deep(child, depth + 1); !found.empty()) return found;
+  }
+  return {};
 }
 
 // Version 3 adds object ids, makes device types a bit mask, and puts more beside the root object.
 // Devices are known to us by name, and of the rest only the kinds of CPU matter.
-class Downgrade {
- public:
-  std::string convert(std::string tag, int depth) {
-    if (depth == 0) replace_attribute(tag, "version", " version=\"2.0\"");
-    if (depth == 1 && !tag.starts_with("</")) {
-      keeping_ = tag.starts_with("<object") || tag.starts_with("<cpukind");
-    }
-    replace_attribute(tag, "id", "");
-    replace_attribute(tag, "osdev_type", " osdev_type=\"5\"");
-    return depth == 0 || keeping_ ? tag : "";
+void downgrade(pugi::xml_node topology) {
+  topology.attribute("version") = "2.0";
+  for (const auto& other : topology.select_nodes("*[not(self::object or self::cpukind)]"))
+    topology.remove_child(other.node());
+  for (const auto& object : topology.select_nodes(".//*")) {
+    object.node().remove_attribute("id");
+    object.node().attribute("osdev_type") = "5";
   }
+}
 
- private:
-  bool keeping_ = true;
-};
+/// The XML as hwloc 2 accepts it even without libxml2. Escapes and spaces stay as hwloc wrote them.
+std::string for_hwloc(pugi::xml_document& document) {
+  const pugi::xml_node topology = document.document_element();
+  if (std::string_view(topology.attribute("version").value()).starts_with("3."))
+    downgrade(topology);
+  std::ostringstream text;
+  text << "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n";
+  document.print(text, "", pugi::format_raw | pugi::format_no_escapes);
+  return text.str();
+}
 
 }  // namespace
 
-std::string read_topology_xml(const fs::path& path) {
-  std::string text = read_input_file(path, kMostBytes);
+Topology read_topology(const fs::path& xml) {
+  std::string text = read_input_file(xml, kMostBytes);
   std::erase(text, '\r');
   const std::size_t start = text.find("<topology");
   if (start == std::string::npos || text.find("</topology>") == std::string::npos) {
     throw InputError("{}: this is not a whole hwloc topology; `lstopo FILE.xml` writes one",
-                     path.string());
+                     xml.string());
   }
-  const bool version3 = text.compare(start, 21, "<topology version=\"3.") == 0;
-  std::string result = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n";
-  Downgrade downgrade;
-  int depth = 0;
-  // Each piece is one tag with the text that follows it.
-  for (std::size_t begin = start; begin < text.size();) {
-    const std::size_t end = std::min(text.find('<', begin + 1), text.size());
-    const std::string piece = text.substr(begin, end - begin);
-    const bool closes = piece.starts_with("</");
-    depth -= closes ? 1 : 0;
-    result += version3 ? downgrade.convert(piece, depth) : piece;
-    depth += closes || piece.find("/>") != std::string::npos ? 0 : 1;
-    if (depth > kMostDepth) {
-      const auto line = std::count(text.data(), text.data() + begin, '\n') + 1;
-      throw InputError("{}:{}: nested deeper than {} levels", path.string(), line, kMostDepth);
-    }
-    begin = end;
+  pugi::xml_document document;
+  const bool parsed =
+      document.load_string(&text[start], pugi::parse_fragment | pugi::parse_ws_pcdata);
+  if (const pugi::xml_node deep = too_deep(document, 0); !deep.empty()) {
+    const auto line = std::count(text.data(), &text[start] + deep.offset_debug(), '\n') + 1;
+    throw InputError("{}:{}: nested deeper than {} levels", xml.string(), line, kMostDepth);
   }
-  return result;
+  const auto topology = parsed ? load_topology(for_hwloc(document)) : std::nullopt;
+  if (!topology || topology->cores.empty()) {
+    throw InputError("{}: hwloc cannot read this topology; `lstopo FILE.xml` writes one",
+                     xml.string());
+  }
+  return *topology;
 }
 
 }  // namespace cnnbench
