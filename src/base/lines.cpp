@@ -13,9 +13,8 @@
 namespace cnnbench {
 namespace {
 
-constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-
 /// Null unless the text starts as UTF-16 does: with a mark, or with two ASCII characters.
+/// By hand, since libraries either need the mark or guess by statistics, and misread short files.
 const char* utf16_name(std::string_view start) {
   if (start.starts_with("\xFF\xFE")) return "UTF-16LE";
   if (start.starts_with("\xFE\xFF")) return "UTF-16BE";
@@ -75,7 +74,7 @@ void for_each_line(const fs::path& path,
   std::int64_t number = 1;
   char previous = 0;
   const auto emit = [&] {
-    visit(std::string_view(line).substr(line.starts_with(kByteOrderMark) ? 3 : 0), number);
+    visit(without_byte_order_mark(line), number);
     line.clear();
   };
   for (; !bytes.empty(); bytes = file.read(kChunk)) {
@@ -97,7 +96,19 @@ std::string decode_text(std::string_view bytes) {
   if (encoding == nullptr && valid_utf8_length(bytes) < bytes.size()) encoding = "WINDOWS-1252";
   const std::string text =
       encoding != nullptr ? Decoder(encoding).convert(bytes) : std::string(bytes);
-  return text.substr(text.starts_with(kByteOrderMark) ? 3 : 0);
+  return std::string(without_byte_order_mark(text));
+}
+
+std::string_view without_byte_order_mark(std::string_view text) {
+  return text.substr(text.starts_with("\xEF\xBB\xBF") ? 3 : 0);
+}
+
+std::string with_newlines(std::string_view text) {
+  std::string result;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    if (text.substr(i, 2) != "\r\n") result += text[i] == '\r' ? '\n' : text[i];
+  }
+  return result;
 }
 
 }  // namespace cnnbench

@@ -17,4 +17,9 @@ void for_each_line(const fs::path& path,
 /// A whole text in UTF-8, from UTF-8, UTF-16 or else Windows-1252, without a byte order mark.
 std::string decode_text(std::string_view bytes);
 
+std::string_view without_byte_order_mark(std::string_view text);
+
+/// With CR LF and CR as LF.
+std::string with_newlines(std::string_view text);
+
 }  // namespace cnnbench

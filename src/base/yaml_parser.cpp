@@ -6,6 +6,7 @@
 #include <set>
 #include <sstream>
 
+#include "base/lines.hpp"
 #include "base/text.hpp"
 #include "base/yaml.hpp"
 
@@ -147,16 +148,7 @@ class TreeBuilder final : public YAML::EventHandler {
   std::size_t bytes_ = 0;
 };
 
-/// Without a byte order mark, and with every kind of line end as a newline.
-std::string normalised(std::string_view text) {
-  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
-  std::string result;
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    if (text.substr(i, 2) != "\r\n") result += text[i] == '\r' ? '\n' : text[i];
-  }
-  return result;
-}
-
+/// yaml-cpp has no such check: it passes malformed UTF-8 and control bytes on into the values.
 void require_text(const std::string& text, const TreeBuilder& builder) {
   const auto control =
       std::ranges::find_if(text, [](unsigned char c) { return c < ' ' && c != '\n' && c != '\t'; });
@@ -173,7 +165,7 @@ void require_text(const std::string& text, const TreeBuilder& builder) {
 }  // namespace
 
 Yaml parse_yaml(std::string text, const std::string& source, bool has_lines) {
-  text = normalised(text);
+  text = with_newlines(without_byte_order_mark(text));
   TreeBuilder builder(source, has_lines);
   require_text(text, builder);
   std::istringstream stream(text);

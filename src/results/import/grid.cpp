@@ -6,6 +6,7 @@
 #include <csv.h>
 
 #include "base/error.hpp"
+#include "base/lines.hpp"
 #include "base/text.hpp"
 #include "results/folder/sheet.hpp"
 
@@ -13,6 +14,7 @@ namespace cnnbench {
 namespace {
 
 /// Adds a line to a row, and returns whether a quoted field is still open at its end.
+/// By hand, since csv.h needs a fixed count of columns, and libcsv runs on after `"Fast" GPUs,`.
 bool split_line(std::string_view line, char delimiter, bool quoted,
                 std::vector<std::string>& fields) {
   if (quoted) {
@@ -59,7 +61,7 @@ std::optional<double> read_as(std::string text, char decimal) {
 
 Grid::Grid(std::string name, const std::string& text, char delimiter)
     : name_(std::move(name)), delimiter_(delimiter) {
-  std::string lines = replace_all(replace_all(text, "\r\n", "\n"), "\r", "\n");
+  std::string lines = with_newlines(text);
   std::erase(lines, '\0');  // padding from fixed-width exports, which would end a line early
   io::LineReader reader(name_, lines.data(), lines.data() + lines.size());
   bool quoted = false;
