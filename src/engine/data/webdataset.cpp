@@ -64,6 +64,7 @@ struct Member {
   }
 };
 
+/// By hand, since libarchive is slower, and what it saves of a damaged shard varies by its version.
 class TarShard final : public Shard {
  public:
   explicit TarShard(const fs::path& path) : path_(path), file_(path) {}
