@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include <bit>
 #include <set>
 
 #include "base/random.hpp"
@@ -44,6 +45,27 @@ std::vector<std::int64_t> read_through(Format format, const std::string& bytes) 
 }
 
 TEST(Shards, UseTheCastagnoliChecksum) { EXPECT_EQ(crc32c("123456789"), 0xE3069283U); }
+
+TEST(Shards, TakeLabelsPackedOrPlainFromExamples) {
+  const auto field = [](char number, const std::string& bytes) {
+    return std::string{static_cast<char>(number * 8 + 2), static_cast<char>(bytes.size())} + bytes;
+  };
+  const auto with_checksum = [](const std::string& bytes) {
+    const std::uint32_t masked = std::rotr(crc32c(bytes), 15) + 0xA282EAD8U;
+    return bytes + std::string(reinterpret_cast<const char*>(&masked), 4);
+  };
+  std::string records;
+  // Packed, plain, absent, and cut within the number.
+  for (const std::string labels :
+       {"\x0A\x03\xE8\x07\x01", "\x08\xE7\x07\x08\x01", "", "\x08\xE8"}) {
+    const std::string example =
+        field(1, field(1, field(1, "image/class/label") + field(2, field(3, labels))) +
+                     field(1, field(1, "image/encoded") + field(2, field(1, field(1, "x")))));
+    records += with_checksum(static_cast<char>(example.size()) + std::string(7, '\0')) +
+               with_checksum(example);
+  }
+  EXPECT_THAT(read_through(Format::kTfRecord, records), ElementsAre(1000, 999, -1, -1));
+}
 
 TEST(Shards, AreDealtOutSoThatAPassHasEachImageOnce) {
   for (const Format format : {Format::kFolder, Format::kTfRecord, Format::kWebDataset}) {
