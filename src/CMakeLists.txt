@@ -10,8 +10,9 @@ add_folder(schema WITH engine/graph USES engine/graph)
 
 add_folder(system USES schema EXCEPT audit/ sensors/
   PRIVATE HWLOC pugixml::pugixml ${CMAKE_DL_LIBS})
-# Apart, so that the workers do not link pugixml.
-set_source_files_properties(system/topology_xml.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# Apart, so that the workers link neither yaml-cpp nor pugixml.
+set_source_files_properties(base/yaml_parser.cpp system/topology_xml.cpp
+  PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 add_folder(system/audit WITH system USES system)
 add_folder(system/sensors WITH system USES system/audit)
 

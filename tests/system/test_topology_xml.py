@@ -38,7 +38,6 @@ def test_a_damaged_file_is_refused_with_its_cause(user, text, words):
     assert words in user("node", "--topology", user.write("t.xml", text), status=2).stderr
 
 
-def test_the_worker_needs_no_xml_library(user):
-    assert "pugixml" not in subprocess.check_output(
-        ["ldd", user.build / "bin/cnnbench-worker"], text=True
-    )
+def test_the_worker_links_no_parser_of_xml_or_yaml(user):
+    libraries = subprocess.check_output(["ldd", user.build / "bin/cnnbench-worker"], text=True)
+    assert not [name for name in ("libpugixml", "libyaml-cpp") if name in libraries]
