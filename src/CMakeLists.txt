@@ -5,8 +5,7 @@ set(build "${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION} ${CMAKE_BUILD_
 set_source_files_properties(base/version.cpp PROPERTIES COMPILE_DEFINITIONS
   "CNNBENCH_VERSION=\"${PROJECT_VERSION}\";CNNBENCH_BUILD=\"${build}\"" SKIP_UNITY_BUILD_INCLUSION ON)
 
-add_folder(engine/graph USES base)
-add_folder(schema WITH engine/graph USES engine/graph)
+add_folder(schema USES base)
 
 add_folder(system USES schema EXCEPT audit/ sensors/
   PRIVATE HWLOC pugixml::pugixml ${CMAKE_DL_LIBS})
@@ -16,7 +15,8 @@ set_source_files_properties(base/yaml_parser.cpp system/topology_xml.cpp
 add_folder(system/audit WITH system USES system)
 add_folder(system/sensors WITH system USES system/audit)
 
-add_folder(engine/plan WITH engine/graph USES schema engine/graph)
+add_folder(engine/graph USES schema)
+add_folder(engine/plan WITH engine/graph USES engine/graph)
 add_folder(engine/ops HOT WHOLE USES engine/plan)
 target_compile_options(cnnbench_engine_ops PRIVATE -fopenmp-simd)  # which needs no runtime
 add_folder(engine/models USES engine/ops)
@@ -64,8 +64,9 @@ if(CNNBENCH_HAS_CUDA)
   target_compile_options(cnnbench_engine_backends_gpu_platform PUBLIC -Wno-unknown-pragmas)
 endif()
 
-add_folder(worker USES schema system engine/backends/reference engine/backends/cpu
-  EXCEPT workloads/gpu/ no_gpu.cpp)
+add_folder(worker/protocol WITH engine/graph USES engine/graph)
+add_folder(worker USES worker/protocol system engine/backends/reference engine/backends/cpu
+  EXCEPT protocol/ workloads/gpu/ no_gpu.cpp)
 if(CNNBENCH_HAS_CUDA)
   add_folder(worker/workloads/gpu USES engine/backends/gpu worker EXCEPT training.cpp)
 endif()
@@ -78,10 +79,11 @@ add_folder(results/compare WITH results/folder USES results/statistics results/f
 add_folder(results/import WITH results/folder USES engine/models results/logs results/folder)
 add_folder(results/page WITH results/folder USES results/compare results/import)
 
-add_folder(run/matrix USES schema system engine/models engine/plan)
-add_folder(run/launch WITH run/matrix USES system/sensors results/statistics results/logs run/matrix)
+add_folder(run/matrix USES system engine/models)
+add_folder(run/launch WITH run/matrix
+  USES system/sensors worker/protocol results/statistics results/logs run/matrix)
 add_folder(run/slurm USES results/statistics results/folder run/matrix)
-add_folder(run/verify WITH run/slurm USES engine/plan results/statistics
+add_folder(run/verify WITH run/slurm USES engine/plan worker/protocol results/statistics
   PRIVATE fccp)
 add_folder(run/campaign WITH run/slurm USES results/folder run/launch run/verify)
 

@@ -7,9 +7,9 @@
 #include <nlohmann/json.hpp>
 
 #include "engine/backends/reference/reference.hpp"
-#include "schema/deviation.hpp"
-#include "schema/trace.hpp"
 #include "system/limits.hpp"
+#include "worker/protocol/deviation.hpp"
+#include "worker/protocol/trace.hpp"
 
 namespace cnnbench {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "schema/events.hpp"
-#include "schema/job.hpp"
+#include "worker/protocol/event_file.hpp"
+#include "worker/protocol/job.hpp"
 
 namespace cnnbench {
 

@@ -5,7 +5,7 @@
 
 #include "base/random.hpp"
 #include "engine/backends/reference/reference.hpp"
-#include "schema/trace.hpp"
+#include "worker/protocol/trace.hpp"
 
 namespace cnnbench {
 namespace {

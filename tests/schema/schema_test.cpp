@@ -6,7 +6,7 @@
 #include "run/matrix/network.hpp"
 #include "schema/fields.hpp"
 #include "schema/identity.hpp"
-#include "schema/job.hpp"
+#include "worker/protocol/job.hpp"
 
 namespace cnnbench {
 namespace {

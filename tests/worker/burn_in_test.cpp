@@ -6,9 +6,9 @@
 #include "base/random.hpp"
 #include "engine/backends/cases.hpp"
 #include "results/statistics/endurance.hpp"
-#include "schema/job.hpp"
 #include "system/fake_root.hpp"
 #include "system/sensors/cpu_sensors.hpp"
+#include "worker/protocol/job.hpp"
 #include "worker/replay.hpp"
 #include "worker/step_groups.hpp"
 

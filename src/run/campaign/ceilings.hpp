@@ -3,8 +3,8 @@
 #include <map>
 
 #include "schema/cell.hpp"
-#include "schema/job.hpp"
 #include "system/placement.hpp"
+#include "worker/protocol/job.hpp"
 
 namespace cnnbench {
 

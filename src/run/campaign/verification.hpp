@@ -4,8 +4,8 @@
 
 #include "run/verify/agreement.hpp"
 #include "schema/cell.hpp"
-#include "schema/deviation.hpp"
 #include "system/placement.hpp"
+#include "worker/protocol/deviation.hpp"
 
 namespace cnnbench {
 

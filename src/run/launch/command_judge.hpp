@@ -2,8 +2,8 @@
 
 #include "run/launch/supervisor.hpp"
 #include "schema/cell.hpp"
-#include "schema/job.hpp"
 #include "schema/run.hpp"
+#include "worker/protocol/job.hpp"
 
 namespace cnnbench {
 

@@ -9,8 +9,8 @@
 #include "engine/graph/graph_json.hpp"
 #include "run/launch/ending.hpp"
 #include "run/launch/workload_findings.hpp"
-#include "schema/events.hpp"
 #include "system/placement.hpp"
+#include "worker/protocol/event_file.hpp"
 
 namespace cnnbench {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "run/launch/supervisor.hpp"
-#include "schema/job.hpp"
 #include "schema/run.hpp"
+#include "worker/protocol/job.hpp"
 
 namespace cnnbench {
 

@@ -2,9 +2,9 @@
 
 #include "run/launch/supervisor.hpp"
 #include "schema/cell.hpp"
-#include "schema/job.hpp"
 #include "schema/run.hpp"
 #include "system/placement.hpp"
+#include "worker/protocol/job.hpp"
 
 namespace cnnbench {
 

@@ -3,7 +3,7 @@
 #include <string>
 
 #include "schema/cell.hpp"
-#include "schema/job.hpp"
+#include "worker/protocol/job.hpp"
 
 // The bash scripts of a cell. Each takes the file of events as its argument, and exits with 127 if
 // its set-up fails.

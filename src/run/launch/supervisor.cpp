@@ -10,11 +10,11 @@
 #include "base/units.hpp"
 #include "results/statistics/stopping.hpp"
 #include "run/launch/watchdog.hpp"
-#include "schema/events.hpp"
 #include "system/audit/auditor.hpp"
 #include "system/limits.hpp"
 #include "system/sensors/cpu_sensors.hpp"
 #include "system/sensors/gpu_monitor.hpp"
+#include "worker/protocol/event_file.hpp"
 
 namespace cnnbench {
 namespace {

@@ -3,8 +3,8 @@
 #include <optional>
 
 #include "engine/graph/graph.hpp"
-#include "schema/deviation.hpp"
 #include "schema/recipe.hpp"
+#include "worker/protocol/deviation.hpp"
 
 // The limits on whole tensors. They depend on the precision alone (docs/verify.md).
 namespace cnnbench {

@@ -2,8 +2,8 @@
 
 #include <memory>
 
-#include "schema/events.hpp"
-#include "schema/job.hpp"
+#include "worker/protocol/event_file.hpp"
+#include "worker/protocol/job.hpp"
 #include "worker/workloads/workload.hpp"
 
 namespace cnnbench {

@@ -2,7 +2,7 @@
 
 #include "base/json.hpp"
 #include "engine/data/pipeline.hpp"
-#include "schema/job.hpp"
+#include "worker/protocol/job.hpp"
 #include "worker/workloads/workload.hpp"
 
 namespace cnnbench {

@@ -4,7 +4,7 @@
 
 #include "engine/backends/cpu/cpu_session.hpp"
 #include "engine/backends/gpu/host_trainer.hpp"
-#include "schema/job.hpp"
+#include "worker/protocol/job.hpp"
 
 namespace cnnbench {
 

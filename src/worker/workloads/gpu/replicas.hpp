@@ -3,7 +3,7 @@
 #include "base/files.hpp"
 #include "engine/backends/cpu/team.hpp"
 #include "engine/backends/gpu/gpu_session.hpp"
-#include "schema/job.hpp"
+#include "worker/protocol/job.hpp"
 
 namespace cnnbench {
 

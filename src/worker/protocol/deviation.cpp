@@ -1,8 +1,8 @@
-#include "schema/deviation.hpp"
+#include "worker/protocol/deviation.hpp"
 
 #include <nlohmann/json.hpp>
 
-#include "schema/events.hpp"
+#include "worker/protocol/event_file.hpp"
 
 namespace cnnbench {
 

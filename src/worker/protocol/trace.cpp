@@ -1,11 +1,11 @@
-#include "schema/trace.hpp"
+#include "worker/protocol/trace.hpp"
 
 #include <fcntl.h>
 
 #include <fstream>
 #include <nlohmann/json.hpp>
 
-#include "schema/events.hpp"
+#include "worker/protocol/event_file.hpp"
 
 namespace cnnbench {
 

@@ -1,4 +1,4 @@
-#include "schema/events.hpp"
+#include "worker/protocol/event_file.hpp"
 
 #include <fcntl.h>
 

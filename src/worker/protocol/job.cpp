@@ -1,4 +1,4 @@
-#include "schema/job.hpp"
+#include "worker/protocol/job.hpp"
 
 #include <nlohmann/json.hpp>
 
