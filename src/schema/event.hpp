@@ -29,15 +29,15 @@ struct ProfiledOperation {
 /// One line of what a worker reports. Its kind decides which other members it has, and a newer
 /// worker's other kinds and members are passed over.
 struct Event {
-  static constexpr std::string_view kReady = "ready";
-  static constexpr std::string_view kWarmupStep = "warmup_step";
-  static constexpr std::string_view kTimedBegin = "timed_begin";
-  static constexpr std::string_view kStep = "step";
-  static constexpr std::string_view kTimedEnd = "timed_end";
-  static constexpr std::string_view kVerified = "verified";
-  static constexpr std::string_view kMeasured = "measured";
-  static constexpr std::string_view kWarning = "warning";
-  static constexpr std::string_view kError = "error";
+  static constexpr auto kReady = "ready";
+  static constexpr auto kWarmupStep = "warmup_step";
+  static constexpr auto kTimedBegin = "timed_begin";
+  static constexpr auto kStep = "step";
+  static constexpr auto kTimedEnd = "timed_end";
+  static constexpr auto kVerified = "verified";
+  static constexpr auto kMeasured = "measured";
+  static constexpr auto kWarning = "warning";
+  static constexpr auto kError = "error";
 
   std::string event{};
 
@@ -61,6 +61,7 @@ struct Event {
   std::optional<Communication> communication{};
   std::optional<InputAccount> input{};
   std::optional<std::int64_t> replayed_steps{};
+  std::optional<std::int64_t> skipped_steps{};  ///< in which fp16 overflowed
   IfAny<Facts> in_effect{};  ///< what a runner's steps really had, on its last event
   // measured
   std::optional<double> flops_per_second{};
@@ -74,8 +75,9 @@ struct Event {
 
   CNNBENCH_RECORD(event, graph_hash, settings, engine, seconds, loss, count, elapsed,
                   gradient_norms, clock_seconds, cpu_seconds, affinity, parameters_finite,
-                  seconds_by_kind, barrier_share, communication, input, replayed_steps, in_effect,
-                  flops_per_second, bytes_per_second, operations, deviations, text, status, reason)
+                  seconds_by_kind, barrier_share, communication, input, replayed_steps,
+                  skipped_steps, in_effect, flops_per_second, bytes_per_second, operations,
+                  deviations, text, status, reason)
 
   Sensors sensors{};  ///< read by the supervisor when a group of a burn-in's steps ends
 };

@@ -29,8 +29,7 @@ struct Nullable : std::optional<T> {
 /// A list or map that is left out while it is empty.
 template <class Container>
 struct IfAny : Container {
-  using Container::Container;
-  using Container::operator=;
+  IfAny(Container items = {}) : Container(std::move(items)) {}
 };
 
 /// Values by name, in the order in which they came.

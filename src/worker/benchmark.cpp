@@ -20,23 +20,23 @@ class Benchmark {
 
   std::optional<Totals> run() {
     for (int count = 0; count < job_.num_warmup_batches; ++count) {
-      if (!report("warmup_step", step())) return std::nullopt;
+      if (!report(step(), {Event::kWarmupStep})) return std::nullopt;
     }
     if (job_.duration_seconds > 0) prepare_replay();
     workload_.begin_timing();
     totals_ = {};
-    events_.write("timed_begin", clocks());
+    events_.write(clocks(Event::kTimedBegin));
     start_ = monotonic_seconds();
     while (job_.num_batches == kAutomaticSteps ? !told_to_stop_
                                                : totals_.steps < job_.num_batches) {
       const Step done = step();
-      if (!(job_.duration_seconds > 0 ? add_to_group(done) : report("step", done)))
+      if (!(job_.duration_seconds > 0 ? add_to_group(done) : report(done, {Event::kStep})))
         return std::nullopt;
     }
-    Json end = clocks();
+    Event end = clocks(Event::kTimedEnd);
     workload_.end_timing(totals_, end);
-    if (replay_) end["replayed_steps"] = replay_->replayed_steps();
-    events_.write("timed_end", end);
+    if (replay_) end.replayed_steps = replay_->replayed_steps();
+    events_.write(end);
     return totals_;
   }
 
@@ -45,10 +45,8 @@ class Benchmark {
     if (auto start = workload_.checkpoint()) {
       replay_.emplace(std::move(*start));
     } else {
-      events_.write(
-          "warning",
-          {{"text",
-            "no step was replayed, which needs synthetic data and a cell that is not hybrid"}});
+      events_.warn(
+          "no step was replayed, which needs synthetic data and a cell that is not hybrid");
     }
   }
 
@@ -82,25 +80,27 @@ class Benchmark {
   }
 
   /// These two return whether to go on.
-  bool report(const char* event, const Step& done, Json fields = Json::object()) {
-    fields["seconds"] = done.seconds;
-    if (done.loss) fields["loss"] = *done.loss;
-    events_.write(event, fields);
+  bool report(const Step& done, Event event) {
+    event.seconds = done.seconds;
+    event.loss = done.loss;
+    events_.write(event);
     return !has_diverged(done);
   }
 
   bool add_to_group(Step done) {
-    if (has_diverged(done)) return report("step", done, {{"count", groups_.unreported() + 1}});
+    if (has_diverged(done))
+      return report(done, {.event = Event::kStep, .count = groups_.unreported() + 1});
     const std::optional<double> mean = groups_.add(done.seconds, elapsed());
     if (!mean) return true;
     done.seconds = *mean;
-    return report("step", done, {{"count", groups_.size()}, {"elapsed", elapsed()}});
+    return report(done, {.event = Event::kStep, .count = groups_.size(), .elapsed = elapsed()});
   }
 
-  Json clocks() {
-    return {{"clock_seconds", monotonic_seconds()},
-            {"cpu_seconds", static_cast<double>(std::clock()) / CLOCKS_PER_SEC},
-            {"affinity", workload_.read_affinity()}};
+  Event clocks(const char* kind) {
+    return {.event = kind,
+            .clock_seconds = monotonic_seconds(),
+            .cpu_seconds = static_cast<double>(std::clock()) / CLOCKS_PER_SEC,
+            .affinity = workload_.read_affinity()};
   }
 
   const Job& job_;

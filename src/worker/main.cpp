@@ -2,7 +2,6 @@
 #include <iostream>
 #include <nlohmann/json.hpp>
 
-#include "schema/status.hpp"
 #include "worker/tasks.hpp"
 
 namespace cnnbench {
@@ -22,7 +21,7 @@ void work(const fs::path& job, const fs::path& event_file) {
   try {
     run_job(job_from_json(Json::parse(read_file(job))), fs::absolute(job).parent_path(), events);
   } catch (const std::exception& error) {
-    events.write("error", {{"status", name_of(status_of(error))}, {"reason", error.what()}});
+    events.write({.event = Event::kError, .status = status_of(error), .reason = error.what()});
     throw;
   }
 }

@@ -15,6 +15,6 @@ std::unique_ptr<Workload> prepare_gpu_training(const Job& /*job*/, const fs::pat
   refuse();
 }
 
-Json measure_gpu(const Job& /*job*/) { refuse(); }
+Event measure_gpu(const Job& /*job*/) { refuse(); }
 
 }  // namespace cnnbench

@@ -14,18 +14,17 @@
 namespace cnnbench {
 namespace {
 
-void report_ready(const Job& job, EventWriter& events, const Json& engine) {
-  events.write("ready", {{"graph_hash", graph_hash(job.graph)},
-                         {"settings", settings_to_json(job)},
-                         {"engine", engine}});
+void report_ready(const Job& job, EventWriter& events, const Facts& engine) {
+  events.write(
+      {Event::kReady, graph_hash(job.graph), decoded<Facts>(settings_to_json(job)), engine});
 }
 
 /// The FMA peak of the job's cores, and for `Task::kCeilings` their memory bandwidth.
-Json measure_cpus(const Job& job) {
+Event measure_cpus(const Job& job) {
   cpu::Team team(job.cpus());
-  Json measured{{"flops_per_second", cpu::peak_flops_per_second(team)}};
+  Event measured{.event = Event::kMeasured, .flops_per_second = cpu::peak_flops_per_second(team)};
   if (job.task == Task::kCeilings)
-    measured["bytes_per_second"] = cpu::memory_bytes_per_second(team, available_memory());
+    measured.bytes_per_second = cpu::memory_bytes_per_second(team, available_memory());
   return measured;
 }
 
@@ -34,8 +33,7 @@ Json measure_cpus(const Job& job) {
 void run_job(const Job& job, const fs::path& folder, EventWriter& events) {
   if (job.task == Task::kPeak || job.task == Task::kCeilings) {
     report_ready(job, events, {{"name", "native"}});
-    return events.write("measured",
-                        job.device == Device::kGpu ? measure_gpu(job) : measure_cpus(job));
+    return events.write(job.device == Device::kGpu ? measure_gpu(job) : measure_cpus(job));
   }
   if (job.task == Task::kReference) {
     const auto session = reference::make_session(job.graph, job.recipe, false, available_memory());
@@ -57,8 +55,9 @@ void run_job(const Job& job, const fs::path& folder, EventWriter& events) {
   }
   const std::optional<Totals> totals = run_benchmark(job, *workload, events);
   if (!totals || job.task != Task::kProfile) return;
-  const Json operations = training != nullptr ? training->profile(*totals) : Json::array();
-  events.write("measured", {{"operations", operations}});
+  Event profile{Event::kMeasured};
+  if (training != nullptr) profile.operations = training->profile(*totals);
+  events.write(profile);
 }
 
 }  // namespace cnnbench

@@ -10,6 +10,6 @@ void run_job(const Job& job, const fs::path& folder, EventWriter& events);
 
 /// The first GPU's peak in the job's precision, and for `Task::kCeilings` its memory bandwidth.
 /// All worker programs but the GPU's link a definition that refuses.
-Json measure_gpu(const Job& job);
+Event measure_gpu(const Job& job);
 
 }  // namespace cnnbench

@@ -108,7 +108,7 @@ class TraceCheck {
     for (std::size_t id = 0; id < parameters_.size(); ++id) {
       if (parameters_[id].trainable()) norms.push_back(norm_of(gradients_[id]));
     }
-    events_.write("verified", {{"loss", loss_}, {"gradient_norms", norms}});
+    events_.write({.event = Event::kVerified, .loss = loss_, .gradient_norms = norms});
   }
 
   void check_parameter(const Trace& trace, int id) {
@@ -157,7 +157,7 @@ void check_traces(const Job& job, const fs::path& folder, EventWriter& events) {
   mallopt(M_TRIM_THRESHOLD, -1);
   TraceCheck check(job, events);
   for (int step = 1; step <= job.num_batches; ++step) check.check_step(Trace::find(folder, step));
-  events.write("measured", {{"deviations", deviations_to_json(check.deviations())}});
+  events.write({.event = Event::kMeasured, .deviations = deviations_to_json(check.deviations())});
 }
 
 }  // namespace cnnbench

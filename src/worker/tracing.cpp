@@ -43,7 +43,7 @@ void report_gradients(Session& session, double loss, EventWriter& events) {
   for (int id = 0; id < std::ssize(parameters); ++id) {
     if (parameters[id].trainable()) norms.push_back(reference::norm_of(session.read_gradient(id)));
   }
-  events.write("verified", {{"loss", loss}, {"gradient_norms", norms}});
+  events.write({.event = Event::kVerified, .loss = loss, .gradient_norms = norms});
 }
 
 void verify_step(const Job& job, Training& training, EventWriter& events) {

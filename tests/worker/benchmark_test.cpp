@@ -13,7 +13,7 @@ namespace {
 /// The least that a workload must have.
 class Copying : public Workload {
  public:
-  Json describe() const override { return {}; }
+  Facts describe() const override { return {}; }
   Step step() override { return {.seconds = 0.5, .count = 64}; }
   void sum_over_processes(std::span<double> /*values*/) override { ADD_FAILURE(); }
 };
@@ -33,15 +33,15 @@ class Benchmarks : public ::testing::Test {
     return totals;
   }
 
-  std::vector<Json> events_;
+  std::vector<Event> events_;
 };
 
 TEST_F(Benchmarks, TimeAWorkloadThatHasNoLoss) {
   const Totals totals = run(Copying()).value();
   EXPECT_EQ(std::tuple(totals.steps, totals.count, totals.seconds), std::tuple(2, 128, 1.0));
   ASSERT_EQ(events_.size(), 5);
-  EXPECT_EQ(events_[3], (Json{{"event", "step"}, {"seconds", 0.5}}));
-  EXPECT_EQ(events_[4].at("event"), "timed_end");
+  EXPECT_EQ(encode(events_[3]), (Json{{"event", "step"}, {"seconds", 0.5}}));
+  EXPECT_EQ(events_[4].event, "timed_end");
 }
 
 TEST_F(Benchmarks, EndAtALossThatIsNotFinite) {

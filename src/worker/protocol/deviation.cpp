@@ -1,8 +1,6 @@
 #include "worker/protocol/deviation.hpp"
 
-#include <nlohmann/json.hpp>
-
-#include "worker/protocol/event_file.hpp"
+#include "schema/record.hpp"
 
 namespace cnnbench {
 
@@ -17,7 +15,7 @@ std::vector<Deviation> deviations_from_json(const Json& json) {
   std::vector<Deviation> deviations;
   for (const Json& row : json) {
     deviations.push_back(
-        {row.at(0), row.at(1), row.at(2), row.at(3), row.at(4), number_or_nan(row.at(5))});
+        {row.at(0), row.at(1), row.at(2), row.at(3), row.at(4), decoded<double>(row.at(5))});
   }
   return deviations;
 }

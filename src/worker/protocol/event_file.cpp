@@ -2,22 +2,12 @@
 
 #include <fcntl.h>
 
-#include <limits>
-#include <nlohmann/json.hpp>
-
-#include "base/error.hpp"
-#include "base/text.hpp"
-
 namespace cnnbench {
 
 EventWriter::EventWriter(const fs::path& path)
     : file_(path, O_WRONLY | O_CREAT | O_APPEND), stop_file_(path.string() + ".stop") {}
 
-void EventWriter::write(std::string_view event, const Json& fields) {
-  Json line{{"event", event}};
-  line.update(fields);
-  file_.write(json_line(line));
-}
+void EventWriter::write(const Event& event) { file_.write(json_line(encode(event))); }
 
 EventReader::EventReader(const fs::path& path) : path_(path), file_(path, O_RDONLY | O_CREAT) {}
 
@@ -34,10 +24,6 @@ std::vector<Event> EventReader::read_new() {
     events.push_back(decoded<Event>(event));
   }
   return events;
-}
-
-double number_or_nan(const Json& value) {
-  return value.is_number() ? value.get<double>() : std::numeric_limits<double>::quiet_NaN();
 }
 
 }  // namespace cnnbench

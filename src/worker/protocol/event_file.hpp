@@ -1,9 +1,5 @@
 #pragma once
 
-#include <optional>
-#include <string_view>
-#include <vector>
-
 #include "base/files.hpp"
 #include "schema/event.hpp"
 
@@ -14,7 +10,8 @@ class EventWriter {
  public:
   explicit EventWriter(const fs::path& path);
 
-  void write(std::string_view event, const Json& fields);
+  void write(const Event& event);
+  void warn(std::string text) { write({.event = Event::kWarning, .text = std::move(text)}); }
   /// The supervisor ends automatic steps by making a file beside the events.
   bool told_to_stop() const { return fs::exists(stop_file_); }
 
@@ -36,8 +33,5 @@ class EventReader {
   File file_;
   std::string unfinished_line_;
 };
-
-/// JSON has no NaN or infinity, so such a number is written as null and read as NaN.
-double number_or_nan(const Json& value);
 
 }  // namespace cnnbench

@@ -5,8 +5,6 @@
 #include <fstream>
 #include <nlohmann/json.hpp>
 
-#include "worker/protocol/event_file.hpp"
-
 namespace cnnbench {
 
 Trace::Trace(const fs::path& folder, int step, int first_image)
@@ -48,16 +46,11 @@ std::vector<float> Trace::read(const std::string& name, std::int64_t size) const
 }
 
 void Trace::write_summary(const Summary& summary) const {
-  write_file(folder_ / "summary.json", json_line({{"first_image", summary.first_image},
-                                                  {"images", summary.images},
-                                                  {"loss", summary.loss},
-                                                  {"checksums", summary.checksums}}));
+  write_file(folder_ / "summary.json", json_line(encode(summary)));
 }
 
 Trace::Summary Trace::summary() const {
-  const Json json = Json::parse(read_file(folder_ / "summary.json"));
-  return {json.at("first_image"), json.at("images"), number_or_nan(json.at("loss")),
-          json.at("checksums")};
+  return decoded<Summary>(Json::parse(read_file(folder_ / "summary.json")));
 }
 
 }  // namespace cnnbench

@@ -6,6 +6,7 @@
 
 #include "base/files.hpp"
 #include "engine/graph/parameters.hpp"
+#include "schema/record.hpp"
 
 // What a worker leaves of each step of the task `trace` (docs/architecture.md).
 namespace cnnbench {
@@ -20,6 +21,8 @@ class Trace {
     double loss = 0;  ///< of that whole batch
     /// Of each trainable parameter after the update. Ranks that agree in these hold equal weights.
     std::vector<std::uint64_t> checksums{};
+
+    CNNBENCH_RECORD(first_image, images, loss, checksums)
   };
 
   /// A new one, in a worker's folder. Steps count from 1.

@@ -34,9 +34,9 @@ class CpuTraining final : public Training {
     if (feed_) feed_->start(1);
   }
 
-  Json describe() const override {
+  Facts describe() const override {
     const int block = session_.block();
-    Json engine = describe_engine(session_.plan(), implementations());
+    Facts engine = describe_engine(session_.plan(), implementations());
     engine.update({{"onednn", cpu::onednn_version()},
                    {"instruction_set", cpu::effective_isa().name},
                    {"vector_target", cpu::vector_target()},
@@ -74,26 +74,26 @@ class CpuTraining final : public Training {
     if (feed_) feed_->begin_timing();
   }
 
-  void end_timing(const Totals& totals, Json& end) override {
+  void end_timing(const Totals& totals, Event& end) override {
     for (double& seconds : seconds_) seconds /= static_cast<double>(totals.steps);
-    if (const auto share = BarrierMeter::waiting_share()) end["barrier_share"] = *share;
-    end["parameters_finite"] = session_.parameters_are_finite();
-    end["seconds_by_kind"] = seconds_by_kind(session_.plan(), seconds_);
-    if (feed_) end["input"] = feed_->end_timing(totals);
+    end.barrier_share = BarrierMeter::waiting_share();
+    end.parameters_finite = session_.parameters_are_finite();
+    end.seconds_by_kind = seconds_by_kind(session_.plan(), seconds_);
+    if (feed_) end.input = feed_->end_timing(totals);
     if (!ranks_) return;
     const cpu::Exchange* exchange = session_.exchange();
-    end["communication"] = describe_communication(
-        totals, waited() - waited_before_, exchange != nullptr ? exchange->bytes_per_step() : 0,
-        session_.parameters_checksum());
+    end.communication = describe_communication(totals, waited() - waited_before_,
+                                               exchange != nullptr ? exchange->bytes_per_step() : 0,
+                                               session_.parameters_checksum());
   }
 
-  Json profile(const Totals& /*totals*/) override {
-    Json list = describe_operations(session_.plan(), implementations(), seconds_);
+  std::vector<ProfiledOperation> profile(const Totals& /*totals*/) override {
+    auto list = describe_operations(session_.plan(), implementations(), seconds_);
     const double origin = std::ranges::min(session_.timings(), {}, &cpu::Timing::start).start;
     for (std::size_t id = 0; const cpu::Timing& last : session_.timings()) {
-      list[id++].update({{"team", last.team},
-                         {"last_start", last.start - origin},
-                         {"last_seconds", last.seconds}});
+      list[id].team = last.team;
+      list[id].last_start = last.start - origin;
+      list[id++].last_seconds = last.seconds;
     }
     return list;
   }

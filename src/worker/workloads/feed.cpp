@@ -39,31 +39,32 @@ void Feed::begin_timing() {
   waiting_seconds_ = 0;
 }
 
-Json Feed::end_timing(const Totals& totals) const {
+InputAccount Feed::end_timing(const Totals& totals) const {
   input::Effort spent = effort();
   if (spent.images > effort_before_.images) spent.add(effort_before_, -1);
-  const auto readers = static_cast<double>(job_.reader_cpus.size());
-  const std::size_t cores = std::set(job_.reader_cpus.begin(), job_.reader_cpus.end()).size();
+  const std::int64_t readers = std::ssize(job_.reader_cpus);
+  const std::int64_t cores = std::ssize(std::set(job_.reader_cpus.begin(), job_.reader_cpus.end()));
   const std::int64_t image_bytes = job_.graph.image().size() * sizeof(float) + sizeof(int);
-  Json about{{"format", name_of(dataset_.format())},
-             {"files", dataset_.file_count()},
-             {"readers", job_.reader_cpus.size()},
-             {"reader_cores", cores},
-             {"storage_images_per_second", readers * spent.images / spent.reading_seconds},
-             {"storage_mb_per_second", readers * spent.bytes / kMebibyte / spent.reading_seconds},
-             {"decoding_images_per_second",
-              static_cast<double>(cores) * spent.images / spent.decoding_seconds},
-             {"skipped", Json::object()}};
+  InputAccount about{
+      .format = name_of(dataset_.format()),
+      .files = static_cast<std::int64_t>(dataset_.file_count()),
+      .readers = readers,
+      .reader_cores = cores,
+      .storage_images_per_second = 1.0 * readers * spent.images / spent.reading_seconds,
+      .storage_mb_per_second = 1.0 * readers * spent.bytes / kMebibyte / spent.reading_seconds,
+      .decoding_images_per_second = 1.0 * cores * spent.images / spent.decoding_seconds};
   if (job_.recipe.mode != Mode::kInput) {
-    about["trainer_images_per_second"] =
+    about.trainer_images_per_second =
         static_cast<double>(totals.count) / (totals.seconds - waiting_seconds_);
-    about["input_wait_share"] = waiting_seconds_ / totals.seconds;
-    about["input_bytes_per_step"] = totals.count / totals.steps * image_bytes;
+    about.input_wait_share = waiting_seconds_ / totals.seconds;
+    about.input_bytes_per_step = totals.count / totals.steps * image_bytes;
   }
   // A kernel without this file counts no reads.
   if (fs::exists("/proc/self/io"))
-    about["page_cache_share"] = std::max(0.0, 1 - spent.fetched_bytes / spent.bytes);
-  for (const auto& pipeline : pipelines_) about["skipped"].update(pipeline->skipped());
+    about.page_cache_share = std::max(0.0, 1 - spent.fetched_bytes / spent.bytes);
+  for (const auto& pipeline : pipelines_) {
+    for (const auto& [image, fault] : pipeline->skipped()) about.skipped.set(image, fault);
+  }
   return about;
 }
 

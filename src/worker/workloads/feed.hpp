@@ -1,6 +1,5 @@
 #pragma once
 
-#include "base/json.hpp"
 #include "engine/data/pipeline.hpp"
 #include "worker/protocol/job.hpp"
 #include "worker/workloads/workload.hpp"
@@ -23,7 +22,7 @@ class Feed {
   /// Of the time that a step took, this much went to waiting for images.
   void note_wait(double seconds) { waiting_seconds_ += seconds; }
   /// The `input` of `timed_end`.
-  Json end_timing(const Totals& totals) const;
+  InputAccount end_timing(const Totals& totals) const;
 
  private:
   input::Effort effort() const;

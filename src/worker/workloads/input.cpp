@@ -17,7 +17,7 @@ class InputReading final : public Workload {
     feed_.start(1);
   }
 
-  Json describe() const override { return describe_engine({}, {}); }
+  Facts describe() const override { return describe_engine({}, {}); }
 
   // The readers work between steps too, so that time counts.
   Step step() override {
@@ -34,8 +34,8 @@ class InputReading final : public Workload {
   }
 
   void begin_timing() override { feed_.begin_timing(); }
-  void end_timing(const Totals& totals, Json& end) override {
-    end["input"] = feed_.end_timing(totals);
+  void end_timing(const Totals& totals, Event& end) override {
+    end.input = feed_.end_timing(totals);
   }
 
  private:

@@ -18,7 +18,7 @@ class Training : public Workload {
   /// Visits the sessions at once, each on a thread that may use it.
   virtual void for_each_share(const std::function<void(const Share&)>& visit) = 0;
   /// After the timed steps: each operation's mean time and its work.
-  virtual Json profile(const Totals& totals) = 0;
+  virtual std::vector<ProfiledOperation> profile(const Totals& totals) = 0;
 };
 
 }  // namespace cnnbench

@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "base/json.hpp"
+#include "schema/event.hpp"
 
 namespace cnnbench {
 
@@ -40,14 +40,14 @@ class Workload {
   virtual ~Workload() = default;
 
   /// The `engine` of the event `ready`: the build, libraries and kernels that really run.
-  virtual Json describe() const = 0;
+  virtual Facts describe() const = 0;
   virtual Step step() = 0;
   /// Called only if the cell has other processes.
   virtual void sum_over_processes(std::span<double> values) = 0;
 
   virtual void begin_timing() {}
   /// Adds its own fields to the event `timed_end`.
-  virtual void end_timing(const Totals& /*totals*/, Json& /*fields*/) {}
+  virtual void end_timing(const Totals& /*totals*/, Event& /*end*/) {}
   /// The CPUs that each of its computing threads may use.
   virtual std::vector<std::vector<int>> read_affinity() { return {}; }
   /// Nothing if a burn-in cannot replay its steps.

@@ -41,16 +41,17 @@ class GpuTraining final : public Training {
     if (feed_) start_feed();
   }
 
-  Json describe() const override {
-    Json engine = describe_engine(first().plan(), implementations());
+  Facts describe() const override {
+    Facts engine = describe_engine(first().plan(), implementations());
     engine.update({{"device_name", gpu_name_}, {"gpus", cards_}});
     for (const gpu::Library& library :
          {gpu::kRuntime, gpu::kDriver, gpu::kDnn, gpu::kBlas, gpu::kCollectives})
-      engine[library.key] = library.version();
+      engine.set(library.key, library.version());
     engine.update({{"layout", "NHWC"},
                    {"planned_memory_mb", std::round(first().planned_bytes() / kMebibyte)}});
-    if (!first().wrong_algorithms().empty()) engine["wrong_engines"] = first().wrong_algorithms();
-    if (cores_) engine["hybrid"] = balance_;
+    if (!first().wrong_algorithms().empty())
+      engine.set("wrong_engines", first().wrong_algorithms());
+    if (cores_) engine.set("hybrid", balance_);
     return engine;
   }
 
@@ -105,25 +106,24 @@ class GpuTraining final : public Training {
     if (feed_) feed_->begin_timing();
   }
 
-  void end_timing(const Totals& totals, Json& end) override {
+  void end_timing(const Totals& totals, Event& end) override {
     const std::int64_t skipped = first().skipped_steps() - skipped_before_;
-    end["skipped_steps"] = skipped;
+    end.skipped_steps = skipped;
     replicas_.on_first(
-        [&](Replica& own) { end["parameters_finite"] = own.session->parameters_are_finite(); });
-    if (feed_) end["input"] = feed_->end_timing(totals);
+        [&](Replica& own) { end.parameters_finite = own.session->parameters_are_finite(); });
+    if (feed_) end.input = feed_->end_timing(totals);
     if (replicas_.rank_count() > 1) {
       const gpu::Exchange* exchange = first().exchange();
-      end["communication"] = describe_communication(
+      end.communication = describe_communication(
           totals, waited_, exchange != nullptr ? exchange->bytes_per_step() : 0, agreed_checksum());
     }
     if (skipped <= 0) return;
-    const std::string text =
+    events_.warn(
         fmt::format("fp16 overflowed in {} of the {} timed steps, which therefore made no update",
-                    skipped, totals.steps);
-    events_.write("warning", {{"text", text}});
+                    skipped, totals.steps));
   }
 
-  Json profile(const Totals& totals) override {
+  std::vector<ProfiledOperation> profile(const Totals& totals) override {
     const auto steps = static_cast<int>(std::min<std::int64_t>(10, totals.steps));
     std::vector<double> seconds;
     replicas_.on_first([&](Replica& own) { seconds = own.session->time_operations(steps); });
@@ -242,11 +242,12 @@ std::unique_ptr<Workload> prepare_gpu_training(const Job& job, const fs::path& f
   return std::make_unique<GpuTraining>(job, folder, events);
 }
 
-Json measure_gpu(const Job& job) {
+Event measure_gpu(const Job& job) {
   gpu::require_gpus(job.gpus, job.recipe.precision);
   gpu::use_gpu(job.gpus.at(0));
-  Json measured{{"flops_per_second", gpu::peak_flops_per_second(job.recipe.precision)}};
-  if (job.task == Task::kCeilings) measured["bytes_per_second"] = gpu::memory_bytes_per_second();
+  Event measured{.event = Event::kMeasured,
+                 .flops_per_second = gpu::peak_flops_per_second(job.recipe.precision)};
+  if (job.task == Task::kCeilings) measured.bytes_per_second = gpu::memory_bytes_per_second();
   return measured;
 }
 
