@@ -48,11 +48,11 @@ class Campaign {
         records_(cells_.size()) {
     read_stored(matrix);
     for (std::size_t i = 0; i < cells_.size() && stop_signal() == 0; ++i) {
-      const Run& probe = preflight_.probe(cells_[i], watch());
-      if (probe.status == Status::kOk)
-        require_same_toolchain(records_[i], probe.provenance.engine, cells_[i], folder_);
-      if (probe.status == Status::kOk && records_[i].runs.empty())
-        records_[i].preflight = probe.provenance.engine;
+      const Run& preflight = preflight_.check(cells_[i], watch());
+      if (preflight.status == Status::kOk)
+        require_same_toolchain(records_[i], preflight.provenance.engine, cells_[i], folder_);
+      if (preflight.status == Status::kOk && records_[i].runs.empty())
+        records_[i].preflight = preflight.provenance.engine;
     }
     for (std::size_t i = 0; i < cells_.size(); ++i) {
       if (records_[i].is_open(cells_[i]))
@@ -149,8 +149,8 @@ class Campaign {
   }
 
   Run measure(Cell cell, Record& record, int repeat, const Watch& counting) {
-    const Run& probe = preflight_.probe(cell, watch());
-    if (probe.status != Status::kOk) return {probe.status, probe.reason};
+    const Run& preflight = preflight_.check(cell, watch());
+    if (preflight.status != Status::kOk) return {preflight.status, preflight.reason};
     const fs::path own = folder_ / "cells" / cell.name;
     if (cell.recipe.batch_size == kLargestBatch && record.batch_size == 0) {
       const BatchSearch search =

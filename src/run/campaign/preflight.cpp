@@ -6,7 +6,7 @@
 
 namespace cnnbench {
 
-const Run& Preflight::probe(const Cell& cell, const Watch& watch) {
+const Run& Preflight::check(const Cell& cell, const Watch& watch) {
   const std::string device = name_of(cell.device.device);
   const std::string name = fmt::format("{}-{}-{}", cell.toolchain.position + 1,
                                        file_name_part(cell.toolchain.name), device);
@@ -17,7 +17,7 @@ const Run& Preflight::probe(const Cell& cell, const Watch& watch) {
              .device = {cell.device.device, complete({}, machine_), 1},
              .toolchain = cell.toolchain};
   small.toolchain.compile = false;
-  Run run = run_cell(small, machine_, Task::kProbe, folder_ / name, 1, watch);
+  Run run = run_cell(small, machine_, Task::kPreflight, folder_ / name, 1, watch);
   if (run.status != Status::kOk && run.status != Status::kIncomplete) {
     run.status = Status::kUnavailable;
     std::cerr << fmt::format("The toolchain {} is unavailable on the {}: {}\n",

@@ -16,7 +16,7 @@ class Preflight {
       : machine_(machine), folder_(std::move(folder)) {}
 
   /// A toolchain that does not work is `unavailable`.
-  const Run& probe(const Cell& cell, const Watch& watch);
+  const Run& check(const Cell& cell, const Watch& watch);
 
  private:
   const Machine& machine_;

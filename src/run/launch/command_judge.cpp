@@ -85,7 +85,8 @@ Run judge_command(const Cell& cell, Task task, const Observation& seen, const fs
   Run run = observed_run(seen);
   run.provenance.engine.set("name", "command");
   if (seen.audit) run.provenance.engine.update(seen.audit->software);
-  set_status(run, task == Task::kProbe ? abnormal_end(seen) : read_output(cell, seen, log, run));
+  set_status(run,
+             task == Task::kPreflight ? abnormal_end(seen) : read_output(cell, seen, log, run));
   return run;
 }
 

@@ -43,7 +43,7 @@ void check_engine(const Cell& cell, Task task) {
   const bool hybrid = cell.device.hybrid;
   if (hybrid && engine != Engine::kNative)
     throw UnavailableError("only the native engine shares a batch between GPUs and cores");
-  if (engine == Engine::kCommand && task != Task::kBenchmark && task != Task::kProbe)
+  if (engine == Engine::kCommand && task != Task::kBenchmark && task != Task::kPreflight)
     throw UnavailableError("a command gives no gradients to check");
   if (!cell.data.empty() && engine != Engine::kNative && engine != Engine::kCommand)
     throw UnavailableError("only the native engine reads `data`");

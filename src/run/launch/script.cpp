@@ -79,7 +79,7 @@ std::string thread_line(const Job& job, Engine engine) {
 }
 
 std::string command_lines(const Cell& cell, const Job& job) {
-  if (job.task == Task::kProbe) return "exec true\n";
+  if (job.task == Task::kPreflight) return "exec true\n";
   std::string text;
   if (!cell.device.gpu_ids.empty()) {
     text += "choose_gpus";

@@ -48,7 +48,7 @@ std::vector<int> Job::cpus() const {
 int Job::devices() const { return std::max(recipe.ranks, static_cast<int>(gpus.size())); }
 
 bool Job::gives_gradients() const {
-  return task == Task::kVerify || task == Task::kReference || task == Task::kProbe ||
+  return task == Task::kVerify || task == Task::kReference || task == Task::kPreflight ||
          task == Task::kTrace || task == Task::kCheck;
 }
 

@@ -13,7 +13,7 @@ enum class Task {
   kBenchmark,
   kVerify,     ///< one step, then the loss and the norm of each gradient
   kReference,  ///< the same on the reference backend
-  kProbe,      ///< shows that the toolchain works, and says what it is
+  kPreflight,  ///< shows that the toolchain works, and says what it is
   kProfile,    ///< a benchmark that also reports every operation
   kPeak,       ///< the FMA peak of the job's cores
   kCeilings,   ///< that, and their memory bandwidth
