@@ -10,11 +10,7 @@ namespace cnnbench {
 
 enum class DateOrder { kDayFirst, kMonthFirst };
 
-template <>
-struct EnumNames<DateOrder> {
-  static constexpr auto kWhat = "date order";
-  static constexpr std::array kNames{"dmy", "mdy"};
-};
+inline Names names_of(DateOrder) { return {"date order", {"dmy", "mdy"}}; }
 
 /// What a date as people write it can mean, in ISO 8601, which sorts as text. There are two
 /// readings of `3/4/2019` unless the order is known, and none of a text that is no date.

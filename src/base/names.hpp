@@ -12,13 +12,15 @@
 
 namespace cnnbench {
 
-/// Specialise with `kWhat` and `kNames`, in the order of the enumerators.
-template <class Enum>
-struct EnumNames;
+/// An enum gives its words through a function `names_of(Enum)` beside it.
+struct Names {
+  const char* what;
+  std::vector<std::string> all;  ///< in the order of the enumerators
+};
 
 template <class Enum>
 std::string name_of(Enum value) {
-  return EnumNames<Enum>::kNames.at(static_cast<std::size_t>(value));
+  return names_of(value).all.at(static_cast<std::size_t>(value));
 }
 
 /// The position of `text` among `names`, whatever its letter case; else an error with a hint.
@@ -35,8 +37,8 @@ inline std::size_t find_name(std::string_view what, std::string_view text,
 
 template <class Enum>
 Enum parse_name(std::string_view text) {
-  const auto& names = EnumNames<Enum>::kNames;
-  return static_cast<Enum>(find_name(EnumNames<Enum>::kWhat, text, {names.begin(), names.end()}));
+  const Names names = names_of(Enum{});
+  return static_cast<Enum>(find_name(names.what, text, names.all));
 }
 
 }  // namespace cnnbench

@@ -15,11 +15,9 @@ constexpr int kAutomaticSteps = 0;  ///< `num_batches: auto`: until the supervis
 
 /// `horovod` is tf_cnn_benchmarks' other name for an all-reduce.
 enum class VariableUpdate { kReplicated, kHorovod, kParameterServer };
-template <>
-struct EnumNames<VariableUpdate> {
-  static constexpr auto kWhat = "variable_update";
-  static constexpr std::array kNames{"replicated", "horovod", "parameter_server"};
-};
+inline Names names_of(VariableUpdate) {
+  return {"variable_update", {"replicated", "horovod", "parameter_server"}};
+}
 
 using Seconds = double;
 

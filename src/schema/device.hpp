@@ -11,11 +11,7 @@ namespace cnnbench {
 
 enum class Device { kCpu, kGpu };
 
-template <>
-struct EnumNames<Device> {
-  static constexpr auto kWhat = "device";
-  static constexpr std::array kNames{"cpu", "gpu"};
-};
+inline Names names_of(Device) { return {"device", {"cpu", "gpu"}}; }
 
 /// Zero means not given.
 struct ThreadRequest {

@@ -11,29 +11,10 @@ enum class Precision { kFp32, kTf32, kBf16, kFp16 };
 enum class Mode { kTraining, kForward, kInput };
 enum class Kernels { kTuned, kLibrary };
 
-template <>
-struct EnumNames<Precision> {
-  static constexpr auto kWhat = "precision";
-  static constexpr std::array kNames{"fp32", "tf32", "bf16", "fp16"};
-};
-
-template <>
-struct EnumNames<Mode> {
-  static constexpr auto kWhat = "mode";
-  static constexpr std::array kNames{"training", "forward", "input"};
-};
-
-template <>
-struct EnumNames<Kernels> {
-  static constexpr auto kWhat = "kernels";
-  static constexpr std::array kNames{"tuned", "library"};
-};
-
-template <>
-struct EnumNames<Optimizer> {
-  static constexpr auto kWhat = "optimizer";
-  static constexpr std::array kNames{"sgd", "momentum", "rmsprop", "adam"};
-};
+inline Names names_of(Precision) { return {"precision", {"fp32", "tf32", "bf16", "fp16"}}; }
+inline Names names_of(Mode) { return {"mode", {"training", "forward", "input"}}; }
+inline Names names_of(Kernels) { return {"kernels", {"tuned", "library"}}; }
+inline Names names_of(Optimizer) { return {"optimizer", {"sgd", "momentum", "rmsprop", "adam"}}; }
 
 /// What one step computes, whatever the network and the device.
 struct Recipe {

@@ -72,8 +72,7 @@ Syntax<std::string> path_or(const char* word) {
 
 template <class Enum>
 Syntax<Enum> choice() {
-  const auto& names = EnumNames<Enum>::kNames;
-  return {join({names.begin(), names.end()}, ", "),
+  return {join(names_of(Enum{}).all, ", "),
           [](auto /*key*/, auto text) { return parse_name<Enum>(text); }, name_of<Enum>};
 }
 

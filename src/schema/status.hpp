@@ -6,11 +6,9 @@ namespace cnnbench {
 
 enum class Status { kOk, kDiverged, kOutOfMemory, kTimeout, kUnavailable, kIncomplete, kFailed };
 
-template <>
-struct EnumNames<Status> {
-  static constexpr auto kWhat = "status";
-  static constexpr std::array kNames{"ok",          "diverged",   "out_of_memory", "timeout",
-                                     "unavailable", "incomplete", "failed"};
-};
+inline Names names_of(Status) {
+  return {"status",
+          {"ok", "diverged", "out_of_memory", "timeout", "unavailable", "incomplete", "failed"}};
+}
 
 }  // namespace cnnbench

@@ -10,11 +10,9 @@
 namespace cnnbench {
 
 enum class Engine { kNative, kPyTorch, kTensorFlow, kJax, kCommand };
-template <>
-struct EnumNames<Engine> {
-  static constexpr auto kWhat = "engine";
-  static constexpr std::array kNames{"native", "pytorch", "tensorflow", "jax", "command"};
-};
+inline Names names_of(Engine) {
+  return {"engine", {"native", "pytorch", "tensorflow", "jax", "command"}};
+}
 
 /// The software that runs a cell.
 struct Toolchain {

@@ -11,6 +11,8 @@ namespace cnnbench::input {
 
 enum class Format { kFolder, kTfRecord, kWebDataset };
 
+inline Names names_of(Format) { return {"format", {"folder", "tfrecord", "webdataset"}}; }
+
 /// The files of a data set, in an order that is shuffled, but the same on every node.
 class Dataset {
  public:
@@ -60,9 +62,3 @@ class SampleStream {
 };
 
 }  // namespace cnnbench::input
-
-template <>
-struct cnnbench::EnumNames<cnnbench::input::Format> {
-  static constexpr auto kWhat = "format";
-  static constexpr std::array kNames{"folder", "tfrecord", "webdataset"};
-};

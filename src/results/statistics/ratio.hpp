@@ -8,11 +8,7 @@
 namespace cnnbench {
 
 enum class Verdict { kFaster, kSlower, kSame, kInconclusive };
-template <>
-struct EnumNames<Verdict> {
-  static constexpr auto kWhat = "verdict";
-  static constexpr std::array kNames{"faster", "slower", "same", "inconclusive"};
-};
+inline Names names_of(Verdict) { return {"verdict", {"faster", "slower", "same", "inconclusive"}}; }
 
 /// Of independent estimates, with Welch's degrees of freedom.
 Estimate ratio_of(const Estimate& other, const Estimate& base);

@@ -177,7 +177,7 @@ void Verifier::check_optimizers(Cell cell, Verification& result) {
                   cell.device.ranks(), name_of(cell.recipe.precision), name_of(cell.recipe.kernels),
                   cell.recipe.deterministic, name_of(cell.variable_update)));
   Verification& own = entry->second;
-  for (const char* name : EnumNames<Optimizer>::kNames) {
+  for (const std::string& name : names_of(Optimizer{}).all) {
     if (!is_new || !own.ok()) break;
     cell.recipe.optimizer = parse_name<Optimizer>(name);
     cell.recipe.learning_rate = cell.recipe.optimizer == Optimizer::kAdam ? 1e-4 : 1e-3;

@@ -19,11 +19,9 @@ struct Deviation {
   double error = 0;  ///< relative
 };
 
-template <>
-struct EnumNames<Deviation::What> {
-  static constexpr auto kWhat = "kind of tensor";
-  static constexpr std::array kNames{"output", "loss", "gradient", "update", "ranks"};
-};
+inline Names names_of(Deviation::What) {
+  return {"kind of tensor", {"output", "loss", "gradient", "update", "ranks"}};
+}
 
 Json deviations_to_json(const std::vector<Deviation>& deviations);
 std::vector<Deviation> deviations_from_json(const Json& json);

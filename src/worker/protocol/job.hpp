@@ -21,12 +21,11 @@ enum class Task {
   kCheck,      ///< holds the traces below the job's parent folder to the reference backend
 };
 
-template <>
-struct EnumNames<Task> {
-  static constexpr auto kWhat = "task";
-  static constexpr std::array kNames{"benchmark", "verify",   "reference", "probe", "profile",
-                                     "peak",      "ceilings", "trace",     "check"};
-};
+inline Names names_of(Task) {
+  return {"task",
+          {"benchmark", "verify", "reference", "probe", "profile", "peak", "ceilings", "trace",
+           "check"}};
+}
 
 /// All that a worker is told.
 struct Job {

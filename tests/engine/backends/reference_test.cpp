@@ -98,7 +98,7 @@ void check_updates(Session& session) {
 
 TEST(Optimizers, FollowTheirFormulas) {
   const Graph graph = with_dense_head({5, 5, 3}, convolution(8, 3));
-  for (const char* name : EnumNames<Optimizer>::kNames) {
+  for (const std::string& name : names_of(Optimizer{}).all) {
     SCOPED_TRACE(name);
     const Recipe recipe{.batch_size = 4,
                         .optimizer = parse_name<Optimizer>(name),
