@@ -26,7 +26,6 @@ function(import_library name header library)
 endfunction()
 
 import_library(HWLOC hwloc.h hwloc)
-import_library(ISAL isa-l/crc.h isal)
 
 # Not by find_package: Debian's CMake files for oneDNN insist on OpenCL, which we do not use.
 import_library(DNNL dnnl.hpp dnnl)

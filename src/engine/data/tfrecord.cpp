@@ -1,11 +1,11 @@
 #include "engine/data/tfrecord.hpp"
 
-#include <isa-l/crc.h>
-
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <protozero/pbf_reader.hpp>
 #include <protozero/pbf_writer.hpp>
+#include <utility>
 #include <vector>
 
 #include "engine/data/byte_reader.hpp"
@@ -19,6 +19,20 @@ constexpr std::string_view kImageKey = "image/encoded";
 constexpr std::string_view kLabelKey = "image/class/label";
 constexpr int kBytesList = 1;  // fields of a Feature
 constexpr int kIntegerList = 3;
+
+/// By hand, since a library for this one sum would have to be in every container that runs a
+/// worker. Table `k` is for a byte that has `k` more after it.
+constexpr auto kCrcTables = [] {
+  std::array<std::array<std::uint32_t, 256>, 8> tables{};
+  for (std::uint32_t byte = 0; byte < 256; ++byte) {
+    std::uint32_t crc = byte;
+    for (auto& table : tables) {
+      for (int bit = 0; bit < 8; ++bit) crc = (crc >> 1U) ^ ((crc & 1U) * 0x82F63B78U);
+      table[byte] = crc;
+    }
+  }
+  return tables;
+}();
 
 std::uint32_t masked_crc(std::string_view bytes) {
   return std::rotr(crc32c(bytes), 15) + 0xA282EAD8U;
@@ -120,8 +134,14 @@ class TfRecordShard final : public Shard {
 }  // namespace
 
 std::uint32_t crc32c(std::string_view bytes) {
-  auto* data = reinterpret_cast<unsigned char*>(const_cast<char*>(bytes.data()));  // only read
-  return ~crc32_iscsi(data, static_cast<int>(bytes.size()), ~0U);
+  std::uint32_t crc = ~0U;
+  for (; bytes.size() >= 8; bytes.remove_prefix(8)) {
+    const std::uint64_t word = load<std::uint64_t>(bytes) ^ std::exchange(crc, 0);
+#pragma GCC unroll 8
+    for (unsigned i = 0; i < 8; ++i) crc ^= kCrcTables[7 - i][(word >> (8 * i)) & 0xFFU];
+  }
+  for (const unsigned char byte : bytes) crc = (crc >> 8U) ^ kCrcTables[0][(crc ^ byte) & 0xFFU];
+  return ~crc;
 }
 
 std::unique_ptr<Shard> open_tfrecord(const fs::path& path) {
