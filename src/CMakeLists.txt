@@ -28,7 +28,6 @@ add_folder(engine/backends USES engine/collectives engine/data engine/ops EXCEPT
 add_folder(engine/backends/reference HOT USES engine/backends
   PRIVATE OpenMP::OpenMP_CXX)
 add_folder(engine/backends/cpu HOT WHOLE USES engine/backends
-  EXCEPT onednn/adapter_v[^${DNNL_MAJOR}]
   PUBLIC DNNL OpenMP::OpenMP_CXX Threads::Threads
   PRIVATE hwy::hwy)
 # No SSSE3, which oneDNN does not run on, and no SVE: our kernels need vectors of a known size.

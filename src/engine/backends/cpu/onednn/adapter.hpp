@@ -2,7 +2,7 @@
 
 #include <dnnl.hpp>
 
-// All that differs between oneDNN 2 and 3. CMake picks adapter_v2.cpp or adapter_v3.cpp.
+// All that differs between oneDNN 2 and 3.
 namespace cnnbench::cpu {
 
 /// A convolution, or a dense layer if `strides` is empty. In a backward pass the same fields
