@@ -24,23 +24,4 @@ Json toolchain_to_json(const Toolchain& toolchain) {
   return json;
 }
 
-Toolchain toolchain_from_json(const Json& json) {
-  using Texts = std::vector<std::string>;
-  Toolchain toolchain{.engine = parse_name<Engine>(json.at("engine").get<std::string>()),
-                      .modules = json.value("modules", Texts()),
-                      .container = json.value("container", ""),
-                      .docker = json.contains("container_runtime"),
-                      .conda = json.value("conda", ""),
-                      .venv = json.value("venv", ""),
-                      .setup = json.value("setup", Texts()),
-                      .worker = json.value("worker", ""),
-                      .command = json.value("command", ""),
-                      .pattern = json.value("pattern", ""),
-                      .compile = json.value("compile", false),
-                      .inherits_threads = json.at("threads") == "inherit"};
-  const Json env = json.value("env", Json::object());
-  for (const auto& entry : env.items()) toolchain.env.emplace_back(entry.key(), entry.value());
-  return toolchain;
-}
-
 }  // namespace cnnbench

@@ -6,6 +6,7 @@
 
 #include "base/json.hpp"
 #include "schema/recipe.hpp"
+#include "schema/record.hpp"
 
 namespace cnnbench {
 
@@ -33,10 +34,12 @@ struct Toolchain {
   std::optional<Kernels> kernels{};  ///< already applied to the cell's recipe
   int position = 0;                  ///< among the matrix's toolchains
   std::string where{};               ///< in the matrix
+
+  CNNBENCH_RECORD(engine, modules, container, docker, conda, venv, env, setup, worker, command,
+                  pattern, compile, inherits_threads)
 };
 
 /// All that decides what runs, under the keys of a matrix.
 Json toolchain_to_json(const Toolchain& toolchain);
-Toolchain toolchain_from_json(const Json& json);
 
 }  // namespace cnnbench

@@ -157,7 +157,7 @@ void check_traces(const Job& job, const fs::path& folder, EventWriter& events) {
   mallopt(M_TRIM_THRESHOLD, -1);
   TraceCheck check(job, events);
   for (int step = 1; step <= job.num_batches; ++step) check.check_step(Trace::find(folder, step));
-  events.write({.event = Event::kMeasured, .deviations = deviations_to_json(check.deviations())});
+  events.write({.event = Event::kMeasured, .deviations = encode(check.deviations())});
 }
 
 }  // namespace cnnbench

@@ -71,8 +71,8 @@ StepValues check_tensors(const Cell& cell, const Machine& machine, Verification&
   const Run traced = run_task(cell, machine, Task::kTrace, folder.path() / "engine");
   if (!result.values) result.values = values_of(traced);
   const Run checked = run_task(on_reference(cell), machine, Task::kCheck, folder.path() / "check");
-  const std::vector<Deviation> deviations =
-      deviations_from_json(checked.measured.value().deviations.value());
+  const auto deviations =
+      decoded<std::vector<Deviation>>(checked.measured.value().deviations.value());
   for (const Deviation& own : deviations) {
     double& largest = result.largest[own.what];
     if (std::isnan(own.error) || own.error > largest) largest = own.error;

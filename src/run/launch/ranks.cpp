@@ -21,15 +21,14 @@ struct Orders {
   int repeat = 1;
   ByName<std::string> settings{};  ///< those that do not have their default
   bool dropout = true;
-  Json toolchain{};
+  Toolchain toolchain{};
   DeviceChoice device{};
 
   CNNBENCH_RECORD(task, repeat, settings, dropout, toolchain, device)
 };
 
 Orders orders_for(const Cell& cell, Task task, int repeat) {
-  Orders orders{task,       repeat, {}, cell.recipe.dropout, toolchain_to_json(cell.toolchain),
-                cell.device};
+  Orders orders{task, repeat, {}, cell.recipe.dropout, cell.toolchain, cell.device};
   orders.device.ranks_per_node = cell.device.ranks() / cell.device.nodes;
   for (const Setting& setting : all_keys()) {
     if (!setting.is_default(cell)) orders.settings.set(setting.key, setting.show(cell));
@@ -40,7 +39,7 @@ Orders orders_for(const Cell& cell, Task task, int repeat) {
 Cell cell_of_orders(const Orders& orders) {
   Cell cell{.recipe = {.dropout = orders.dropout},
             .device = orders.device,
-            .toolchain = toolchain_from_json(orders.toolchain)};
+            .toolchain = orders.toolchain};
   for (const Setting& setting : all_keys()) {
     if (const std::string* text = orders.settings.find(setting.key)) setting.set(cell, *text);
   }

@@ -21,9 +21,7 @@ double rounding_of(Precision precision) {
 }
 
 std::string describe(const Deviation& wrong) {
-  const char* parameter = wrong.role == Role::kWeights ? "weights"
-                          : wrong.role == Role::kScale ? "scale"
-                                                       : "bias";
+  const std::string parameter = name_of(wrong.role);
   switch (wrong.what) {
     case kOutput:
       return wrong.rank > 0 ? fmt::format("its output on rank {}", wrong.rank) : "its output";

@@ -4,6 +4,7 @@
 
 #include "base/json.hpp"
 #include "engine/graph/parameters.hpp"
+#include "schema/record.hpp"
 
 namespace cnnbench {
 
@@ -17,13 +18,16 @@ struct Deviation {
   int rank = 0;
   int step = 1;
   double error = 0;  ///< relative
+
+  CNNBENCH_RECORD(what, node, role, rank, step, error)
 };
 
 inline Names names_of(Deviation::What) {
   return {"kind of tensor", {"output", "loss", "gradient", "update", "ranks"}};
 }
 
-Json deviations_to_json(const std::vector<Deviation>& deviations);
-std::vector<Deviation> deviations_from_json(const Json& json);
+inline Names names_of(Role) {
+  return {"role", {"weights", "scale", "bias", "running mean", "running variance"}};
+}
 
 }  // namespace cnnbench
