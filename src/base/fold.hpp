@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <functional>
+#include <numeric>
 #include <optional>
+#include <span>
 #include <vector>
 
 // Gathering values over runs, ranks or cards, of which some may not be known.
@@ -30,6 +32,17 @@ auto each(const Items& items, Part part) {
   parts.reserve(items.size());
   for (const auto& item : items) parts.push_back(std::invoke(part, item));
   return parts;
+}
+
+inline double mean(std::span<const double> values) {
+  return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
+}
+
+template <class Map>
+auto value_or(const Map& map, const typename Map::key_type& key,
+              const typename Map::mapped_type& absent) {
+  const auto found = map.find(key);
+  return found != map.end() ? found->second : absent;
 }
 
 auto values_in(const auto& map) {

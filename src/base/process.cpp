@@ -9,6 +9,7 @@
 #include <map>
 
 #include "base/error.hpp"
+#include "base/fold.hpp"
 
 namespace cnnbench {
 namespace {
@@ -20,9 +21,7 @@ void record_signal(int signal) { received_signal = signal; }
 }  // namespace
 
 void become(const std::vector<std::string>& command) {
-  std::vector<char*> arguments;
-  arguments.reserve(command.size() + 1);
-  for (const std::string& word : command) arguments.push_back(const_cast<char*>(word.c_str()));
+  auto arguments = each(command, [](const auto& word) { return const_cast<char*>(word.c_str()); });
   arguments.push_back(nullptr);
   ::execvp(arguments[0], arguments.data());
   const int status = errno == ENOENT ? 127 : 126;
@@ -44,12 +43,11 @@ void throw_if_stopped() {
 }
 
 std::string describe_signal(int signal) {
-  static const std::map<int, const char*> kNames{
+  static const std::map<int, std::string> kNames{
       {SIGHUP, "SIGHUP"},   {SIGINT, "SIGINT"},   {SIGILL, "SIGILL"},   {SIGABRT, "SIGABRT"},
       {SIGBUS, "SIGBUS"},   {SIGFPE, "SIGFPE"},   {SIGKILL, "SIGKILL"}, {SIGSEGV, "SIGSEGV"},
       {SIGTERM, "SIGTERM"}, {SIGUSR1, "SIGUSR1"}, {SIGXCPU, "SIGXCPU"}, {SIGXFSZ, "SIGXFSZ"}};
-  const auto known = kNames.find(signal);
-  const std::string name = known != kNames.end() ? known->second : fmt::format("signal {}", signal);
+  const std::string name = value_or(kNames, signal, fmt::format("signal {}", signal));
   return fmt::format("{} ({})", name, ::strsignal(signal));
 }
 

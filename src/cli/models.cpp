@@ -1,6 +1,7 @@
 #include <iostream>
 #include <nlohmann/json.hpp>
 
+#include "base/fold.hpp"
 #include "cli/command.hpp"
 #include "engine/graph/graph_json.hpp"
 #include "engine/graph/parameters.hpp"
@@ -42,9 +43,7 @@ Sheet layer_sheet(const Graph& graph) {
     const auto pair = [&](int Axis::*size) {
       return node.has_window() ? fmt::format("{}x{}", window.rows.*size, window.columns.*size) : "";
     };
-    std::vector<std::string> inputs;
-    inputs.reserve(node.inputs.size());
-    for (const int input : node.inputs) inputs.push_back(std::to_string(input));
+    const auto inputs = each(node.inputs, [](int input) { return std::to_string(input); });
     sheet.push_back(
         {std::to_string(sheet.size() - 1), name_of(node.op), join(inputs, ","), pair(&Axis::kernel),
          pair(&Axis::stride),

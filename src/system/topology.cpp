@@ -8,6 +8,7 @@
 
 #include "base/child_process.hpp"
 #include "base/error.hpp"
+#include "base/fold.hpp"
 #include "base/text.hpp"
 
 namespace cnnbench {
@@ -79,10 +80,7 @@ std::vector<Gpu> find_gpus(hwloc_topology_t topology) {
     gpu.numa = hwloc_bitmap_first(hwloc_get_non_io_ancestor_obj(topology, card)->nodeset);
     if (gpu.name.empty()) gpu.name = info(device, "GPUModel");
   }
-  std::vector<Gpu> gpus;
-  gpus.reserve(by_bus_id.size());
-  for (const auto& [bus_id, gpu] : by_bus_id) gpus.push_back(gpu);
-  return gpus;
+  return values_in(by_bus_id);
 }
 
 Topology summarise(hwloc_topology_t topology) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/fold.hpp"
 #include "base/units.hpp"
 
 namespace cnnbench {
@@ -25,9 +26,9 @@ Builder::Builder(std::string name, Shape image) : graph_{std::move(name), {}} {
 
 Tensor Builder::apply(std::string_view op, const std::vector<Tensor>& inputs,
                       Attributes attributes) {
-  Node node{.op = find_op(op), .attributes = std::move(attributes)};
-  for (const Tensor& input : inputs) node.inputs.push_back(input.node);
-  return append(node);
+  return append({.op = find_op(op),
+                 .inputs = each(inputs, &Tensor::node),
+                 .attributes = std::move(attributes)});
 }
 
 Tensor Builder::slide(std::string_view op, Tensor x, Size kernel, int stride, Padding padding,

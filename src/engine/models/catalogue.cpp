@@ -1,6 +1,7 @@
 #include "engine/models/catalogue.hpp"
 
 #include "base/error.hpp"
+#include "base/fold.hpp"
 #include "base/names.hpp"
 #include "engine/models/networks.hpp"
 
@@ -74,10 +75,8 @@ const std::vector<Model>& all_models() {
 }
 
 const Model& find_model(std::string_view name) {
-  std::vector<std::string> names;
-  for (const Model& model : all_models()) names.push_back(model.name);
   try {
-    return all_models()[find_name("model", name, names)];
+    return all_models()[find_name("model", name, each(all_models(), &Model::name))];
   } catch (const InputError& error) {
     throw InputError("{} (`cnnbench models` lists all)", error.what());
   }

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "base/fold.hpp"
 #include "engine/models/catalogue.hpp"
 #include "schema/fields.hpp"
 
@@ -46,8 +47,7 @@ std::string column_meaning(std::string_view heading) {
   std::string name = to_lower(heading);
   if (const std::size_t slash = name.find("img/s"); slash != std::string::npos)
     name.replace(slash, 3, "images");
-  const auto found = kMeanings.find(letters_and_digits(name));
-  return found != kMeanings.end() ? found->second : "";
+  return value_or(kMeanings, letters_and_digits(name), "");
 }
 
 std::string mode_in_heading(std::string_view heading) {

@@ -124,17 +124,12 @@ std::optional<Flags> command_flags(std::string_view line) {
   return flags;
 }
 
-std::string flag(const Flags& flags, const std::string& name, const std::string& absent) {
-  const auto found = flags.find(name);
-  return found != flags.end() ? found->second : absent;
-}
-
 std::string precision_of(const Flags& flags) {
   const bool open_ended = flags.contains("?") && !flags.contains("nouse_fp16");
-  const std::string half = to_lower(flag(flags, "use_fp16", open_ended ? "?" : "false"));
+  const std::string half = to_lower(value_or(flags, "use_fp16", open_ended ? "?" : "false"));
   if (half == "true" || half == "t" || half == "1") return "fp16";
   if (half != "false" && half != "f" && half != "0") return "";
-  return to_lower(flag(flags, "auto_mixed_precision", "false")) == "false" ? "fp32" : "fp16";
+  return to_lower(value_or(flags, "auto_mixed_precision", "false")) == "false" ? "fp32" : "fp16";
 }
 
 }  // namespace cnnbench::tf_lines

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "base/fold.hpp"
 #include "schema/status.hpp"
 
 // What single lines of a tf_cnn_benchmarks log say. Any of them may follow a launcher's prefix.
@@ -37,7 +38,6 @@ Devices read_devices(std::string_view list);
 using Flags = std::map<std::string, std::string>;
 /// Nothing unless the line is a command that runs tf_cnn_benchmarks.py with some flag.
 std::optional<Flags> command_flags(std::string_view line);
-std::string flag(const Flags& flags, const std::string& name, const std::string& absent);
 /// Empty if a shell variable hides it.
 std::string precision_of(const Flags& flags);
 

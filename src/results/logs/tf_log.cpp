@@ -141,7 +141,7 @@ class LogReader {
   void apply_commands() {
     std::set<std::string> precisions;
     for (const Flags& flags : commands_) {
-      if (flag(flags, "model", "trivial") == runs_.back().model)
+      if (value_or(flags, "model", "trivial") == runs_.back().model)
         precisions.insert(precision_of(flags));
     }
     if (precisions.size() == 1) runs_.back().precision = *precisions.begin();
@@ -155,10 +155,10 @@ class LogReader {
       timed_ = true;
       return;
     }
-    const std::string model = flag(*flags, "model", "trivial");
+    const std::string model = value_or(*flags, "model", "trivial");
     if (runs_.empty() || timed_ || (runs_.back().model != model && !runs_.back().model.empty())) {
-      LoggedRun& run = start({.model = model, .device = to_lower(flag(*flags, "device", ""))});
-      run.batch_size = whole_number(flag(*flags, "batch_size", ""));
+      LoggedRun& run = start({.model = model, .device = to_lower(value_or(*flags, "device", ""))});
+      run.batch_size = whole_number(value_or(*flags, "batch_size", ""));
       if (trouble_) set(trouble_->first, trouble_->second);
     }
     runs_.back().precision = precision_of(*flags);

@@ -1,4 +1,5 @@
 #include "base/dates.hpp"
+#include "base/fold.hpp"
 #include "results/compare/pairs.hpp"
 #include "results/page/sections.hpp"
 #include "results/page/svg.hpp"
@@ -109,10 +110,9 @@ void add_details(const System& system, std::vector<Chart>& charts) {
     line.points.emplace_back(i + 1, steps[i]);
   if (steps.size() > 1 && !run.burn_in)
     charts.push_back({"Seconds for each step", line_chart({line}, "step")});
-  std::vector<std::pair<std::string, double>> loads;
-  const AuditSummary audit = run.audit.value_or(AuditSummary());
-  loads.reserve(audit.load_by_cpu.size());
-  for (const auto& [cpu, load] : audit.load_by_cpu) loads.emplace_back(std::to_string(cpu), load);
+  const auto loads = each(run.audit.value_or(AuditSummary()).load_by_cpu, [](const auto& load) {
+    return std::pair{std::to_string(load.first), load.second};
+  });
   if (!loads.empty()) charts.push_back({"Percent busy, by CPU: " + name, heat_map(loads)});
 }
 

@@ -8,10 +8,6 @@
 
 namespace cnnbench {
 
-double mean(std::span<const double> values) {
-  return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
-}
-
 double median(std::vector<double> values) {
   std::ranges::sort(values);
   return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
@@ -56,8 +52,7 @@ Estimate rate_from_steps(std::span<const double> step_seconds, double images_per
 }
 
 Estimate rate_from_repeats(std::span<const double> rates) {
-  std::vector<double> logarithms;
-  for (const double rate : rates) logarithms.push_back(std::log(rate));
+  const auto logarithms = each(rates, [](double rate) { return std::log(rate); });
   const auto n = static_cast<double>(rates.size());
   return {std::exp(mean(logarithms)), std::sqrt(variance(logarithms) / n), n - 1};
 }

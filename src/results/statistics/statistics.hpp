@@ -3,10 +3,10 @@
 #include <optional>
 #include <span>
 #include <vector>
+#include "base/fold.hpp"
 
 namespace cnnbench {
 
-double mean(std::span<const double> values);
 double median(std::vector<double> values);
 
 /// With `n - 1` as the divisor; 0 for a single value.

@@ -1,5 +1,6 @@
 #include "run/launch/script.hpp"
 
+#include "base/fold.hpp"
 #include "base/process.hpp"
 #include "run/launch/shell.hpp"
 #include "run/matrix/command_line.hpp"
@@ -62,8 +63,7 @@ std::string container_line(const Toolchain& toolchain, const Job& job) {
 }
 
 std::string thread_line(const Job& job, Engine engine) {
-  std::vector<std::string> places;
-  for (const int cpu : job.cpus()) places.push_back(fmt::format("{{{}}}", cpu));
+  const auto places = each(job.cpus(), [](int cpu) { return fmt::format("{{{}}}", cpu); });
   const bool native = engine == Engine::kNative;
   const std::size_t threads = native ? places.size() : job.pools.at(0).size();
   std::string line = fmt::format("set_threads \"$events\" OMP_NUM_THREADS={}", threads);

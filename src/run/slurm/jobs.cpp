@@ -1,5 +1,6 @@
 #include "run/slurm/jobs.hpp"
 
+#include "base/fold.hpp"
 #include "base/process.hpp"
 #include "base/units.hpp"
 
@@ -48,9 +49,7 @@ bool asks_for_gpus(const SlurmOptions& options) {
 }
 
 std::vector<std::string> arguments_of(const Overrides& overrides) {
-  std::vector<std::string> arguments;
-  arguments.reserve(overrides.set.size() + overrides.only.size());
-  for (const std::string& value : overrides.set) arguments.push_back("--set=" + value);
+  auto arguments = each(overrides.set, [](const std::string& value) { return "--set=" + value; });
   for (const std::string& value : overrides.only) arguments.push_back("--only=" + value);
   return arguments;
 }

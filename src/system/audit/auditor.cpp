@@ -79,9 +79,8 @@ bool Auditor::sample(double now) {
   last_times_ = read_cpu_times(target_.root);
   if (running.empty()) return false;
   for (const auto& [id, seconds] : change.seconds_by_process) seconds_by_process_[id] += seconds;
-  const pid_t busiest = std::ranges::max(running, {}, [&](pid_t id) {
-    return seconds_by_process_.contains(id) ? seconds_by_process_.at(id) : 0;
-  });
+  const pid_t busiest =
+      std::ranges::max(running, {}, [&](pid_t id) { return value_or(seconds_by_process_, id, 0); });
   // Maps are dear to read, and seldom change once a job is under way.
   const bool took_over =
       busiest != inspected_ && seconds_by_process_[busiest] >= seconds_by_process_[inspected_];
@@ -205,10 +204,7 @@ Report Auditor::report() const {
   report.thermal_events = count_thermal_events(target_.root, report.granted) - first_thermal_;
   report.clock_fault =
       find_clock_fault(target_.root, {report.allowed.begin(), report.allowed.end()});
-  if (!gpu_samples_.empty()) {
-    report.gpu_utilisation = std::reduce(gpu_samples_.begin(), gpu_samples_.end()) /
-                             static_cast<double>(gpu_samples_.size());
-  }
+  if (!gpu_samples_.empty()) report.gpu_utilisation = mean(gpu_samples_);
   diagnose(report, cpus_);
   return report;
 }

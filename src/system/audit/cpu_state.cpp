@@ -32,10 +32,6 @@ CpuMap::CpuMap(const fs::path& root)
   }
 }
 
-int CpuMap::core_of(int cpu) const {
-  return first_sibling.contains(cpu) ? first_sibling.at(cpu) : cpu;
-}
-
 std::map<int, CpuTime> read_cpu_times(const fs::path& root) {
   static const auto kTicks = static_cast<double>(::sysconf(_SC_CLK_TCK));
   std::map<int, CpuTime> times;

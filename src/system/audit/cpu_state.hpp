@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/files.hpp"
+#include "base/fold.hpp"
 
 // What /sys and /proc say of the CPUs. `root` stands for `/`, so that tests can fake it.
 namespace cnnbench::audit {
@@ -13,7 +14,7 @@ namespace cnnbench::audit {
 struct CpuMap {
   explicit CpuMap(const fs::path& root);
 
-  int core_of(int cpu) const;
+  int core_of(int cpu) const { return value_or(first_sibling, cpu, cpu); }
   int count_cores(const auto& cpus) const {
     std::set<int> cores;
     for (const int cpu : cpus) cores.insert(core_of(cpu));

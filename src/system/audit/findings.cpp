@@ -151,8 +151,7 @@ class Diagnosis {
   Maybe smt_shared() const {
     std::map<int, double> by_core;
     for (const int cpu : report_.granted)
-      by_core[cpus_.core_of(cpu)] +=
-          report_.load_by_cpu.contains(cpu) ? report_.load_by_cpu.at(cpu) : 0;
+      by_core[cpus_.core_of(cpu)] += value_or(report_.load_by_cpu, cpu, 0);
     const auto shared =
         std::ranges::count_if(by_core, [](auto& core) { return core.second > 1.5; });
     const auto used = std::ranges::count_if(by_core, [](auto& core) { return core.second > 0.25; });
@@ -167,7 +166,7 @@ class Diagnosis {
   Maybe numa_remote() const {
     std::map<int, double> work;
     for (const auto& [cpu, load] : report_.load_by_cpu)
-      work[cpus_.numa_of.contains(cpu) ? cpus_.numa_of.at(cpu) : 0] += load;
+      work[value_or(cpus_.numa_of, cpu, 0)] += load;
     double total = 0;
     for (const auto& entry : report_.memory_by_node) total += entry.second;
     double remote = 0;

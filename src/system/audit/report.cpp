@@ -21,14 +21,12 @@ std::string timeline_text(const Report& report) {
       const std::size_t begin = moments * column / width;
       const std::size_t end = moments * (column + 1) / width;
       double load = 0;
-      for (std::size_t i = begin; i < end; ++i) {
-        if (report.timeline[i].load.contains(cpu))
-          load += report.timeline[i].load.at(cpu) / static_cast<double>(end - begin);
-      }
+      for (std::size_t i = begin; i < end; ++i)
+        load += value_or(report.timeline[i].load, cpu, 0) / static_cast<double>(end - begin);
       bar += kShades[std::lround(std::min(load, 1.0) * (kShades.size() - 1))];
     }
-    text += fmt::format("{:>5} |{}| {:3.0f}%\n", cpu, bar,
-                        report.load_by_cpu.contains(cpu) ? 100 * report.load_by_cpu.at(cpu) : 0);
+    text +=
+        fmt::format("{:>5} |{}| {:3.0f}%\n", cpu, bar, 100 * value_or(report.load_by_cpu, cpu, 0));
   }
   return text;
 }

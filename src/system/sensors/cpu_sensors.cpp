@@ -36,7 +36,7 @@ Sensors CpuSensors::read(double now) {
             root_ / fmt::format("sys/devices/system/cpu/cpu{}/cpufreq/scaling_cur_freq", cpu)))
       clocks.push_back(*khz / 1e3);
   }
-  if (!clocks.empty()) reading.mhz = std::reduce(clocks.begin(), clocks.end()) / std::ssize(clocks);
+  if (!clocks.empty()) reading.mhz = mean(clocks);
   for (const fs::path& file : thermometers_) {
     if (const auto value = system_number(file)) raise_to(reading.celsius, *value / 1e3);
   }

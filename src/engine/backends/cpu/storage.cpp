@@ -1,5 +1,6 @@
 #include "engine/backends/cpu/storage.hpp"
 
+#include "base/fold.hpp"
 #include "base/units.hpp"
 
 namespace cnnbench::cpu {
@@ -75,10 +76,7 @@ float* Storage::gradient(int node, Role role) const {
 }
 
 std::vector<const void*> Storage::buffers(const std::vector<int>& ids) const {
-  std::vector<const void*> pointers;
-  pointers.reserve(ids.size());
-  for (const int id : ids) pointers.push_back(buffer(id));
-  return pointers;
+  return each(ids, [&](int id) -> const void* { return buffer(id); });
 }
 
 std::span<float> Storage::all_trainable() const {

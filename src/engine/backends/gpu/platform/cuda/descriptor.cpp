@@ -1,17 +1,9 @@
 #include "engine/backends/gpu/platform/cuda/descriptor.hpp"
 
 #include <fmt/core.h>
+#include "base/fold.hpp"
 
 namespace cnnbench::gpu {
-namespace {
-
-std::vector<cudnnBackendDescriptor_t> handles(const std::vector<Descriptor>& descriptors) {
-  std::vector<cudnnBackendDescriptor_t> all(descriptors.size());
-  std::ranges::transform(descriptors, all.begin(), &Descriptor::get);
-  return all;
-}
-
-}  // namespace
 
 Descriptor::Descriptor(cudnnBackendDescriptorType_t type) {
   cudnnBackendDescriptor_t handle = nullptr;
@@ -21,7 +13,7 @@ Descriptor::Descriptor(cudnnBackendDescriptorType_t type) {
 
 Descriptor& Descriptor::link(Name name, const std::vector<Descriptor>& others) {
   state_->linked.insert(state_->linked.end(), others.begin(), others.end());
-  return set(name, CUDNN_TYPE_BACKEND_DESCRIPTOR, handles(others));
+  return set(name, CUDNN_TYPE_BACKEND_DESCRIPTOR, each(others, &Descriptor::get));
 }
 
 Descriptor& Descriptor::finalise() {
@@ -42,7 +34,7 @@ std::vector<Descriptor> Descriptor::read_descriptors(Name name, cudnnBackendDesc
   std::vector<Descriptor> found;
   while (std::ssize(found) < most) found.emplace_back(type).state_->linked.push_back(*this);
   const std::int64_t count =
-      read_values(name, CUDNN_TYPE_BACKEND_DESCRIPTOR, most, handles(found).data());
+      read_values(name, CUDNN_TYPE_BACKEND_DESCRIPTOR, most, each(found, &Descriptor::get).data());
   found.erase(found.begin() + std::min(count, most), found.end());
   return found;
 }
