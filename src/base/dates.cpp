@@ -2,6 +2,7 @@
 
 #include <ctime>
 #include <set>
+#include "base/units.hpp"
 
 namespace cnnbench {
 namespace {
@@ -13,12 +14,7 @@ struct Date {
   const char* format;
 };
 
-std::string to_text(const Date& parsed) {
-  std::tm fields{};
-  gmtime_r(&parsed.seconds, &fields);
-  std::array<char, 32> text{};
-  return {text.data(), std::strftime(text.data(), text.size(), parsed.format, &fields)};
-}
+std::string to_text(const Date& date) { return utc_text(date.format, date.seconds); }
 
 /// A time without a zone is taken as UTC.
 std::optional<Date> read_as(const std::string& text, const std::string& day_format) {

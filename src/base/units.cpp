@@ -11,22 +11,16 @@
 #include "base/text.hpp"
 
 namespace cnnbench {
-namespace {
 
-std::optional<double> parse_clock_time(std::string_view text) {
-  const auto fields = split(text, ':');
-  // Two fields could be hours and minutes, or minutes and seconds.
-  if (fields.size() != 3) return std::nullopt;
+std::optional<double> clock_seconds(std::string_view text) {
   double seconds = 0;
-  for (const std::string& field : fields) {
-    const auto value = parse_integer(field);
-    if (!value || *value < 0) return std::nullopt;
-    seconds = seconds * 60 + static_cast<double>(*value);
+  for (const std::string& part : split(text, ':')) {
+    const auto value = parse_number(part);
+    if (!value || *value < 0 || *value > 1e9) return std::nullopt;
+    seconds = 60 * seconds + *value;
   }
   return seconds;
 }
-
-}  // namespace
 
 std::string format_bytes(double bytes) {
   constexpr std::array kUnits{"B", "KiB", "MiB", "GiB", "TiB", "PiB"};
@@ -48,7 +42,8 @@ std::string format_duration(double seconds) {
 }
 
 std::optional<double> parse_duration(std::string_view text) {
-  if (text.find(':') != std::string_view::npos) return parse_clock_time(text);
+  // Two fields could be hours and minutes, or minutes and seconds.
+  if (std::ranges::count(text, ':') == 2) return clock_seconds(text);
   if (const auto plain = parse_number(text)) return *plain >= 0 ? plain : std::nullopt;
   constexpr std::string_view kUnits = "smhd";
   constexpr std::array kSeconds{1.0, 60.0, 3600.0, 86400.0};
@@ -69,10 +64,9 @@ double monotonic_seconds() {
   return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
 
-std::string utc_now(const char* format) {
-  const std::time_t now = std::time(nullptr);
+std::string utc_text(const char* format, std::time_t moment) {
   std::tm fields{};
-  gmtime_r(&now, &fields);
+  gmtime_r(&moment, &fields);
   std::array<char, 64> text{};
   return {text.data(), std::strftime(text.data(), text.size(), format, &fields)};
 }

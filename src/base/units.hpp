@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <ctime>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -28,13 +29,17 @@ std::string format_figure(double value);
 /// Such as `45s`, `3m20s` or `2h05m`.
 std::string format_duration(double seconds);
 
+/// Seconds in `m:ss.ss` or `h:mm:ss`.
+std::optional<double> clock_seconds(std::string_view text);
+
 /// Seconds in `90`, `90s`, `15m`, `1h30m`, `2d` or `01:30:00`.
 std::optional<double> parse_duration(std::string_view text);
 
 /// Seconds on a clock that never jumps.
 double monotonic_seconds();
 
-/// The current time in UTC, in a `strftime` format.
-std::string utc_now(const char* format = "%Y-%m-%dT%H:%M:%SZ");
+/// A moment in UTC, by default the present one, in a `strftime` format.
+std::string utc_text(const char* format = "%Y-%m-%dT%H:%M:%SZ",
+                     std::time_t moment = std::time(nullptr));
 
 }  // namespace cnnbench

@@ -128,7 +128,7 @@ int train(const Arguments& arguments) {
         operations, measure_ceilings(cell.device, cell.recipe.precision, machine, Task::kCeilings));
     const fs::path trace =
         arguments.value("trace_file")
-            .value_or(fmt::format("{}-{}.trace.json", cell.model, utc_now("%Y%m%d-%H%M%S")));
+            .value_or(fmt::format("{}-{}.trace.json", cell.model, utc_text("%Y%m%d-%H%M%S")));
     write_file(trace, json_line(profile_trace(operations)));
     std::cerr << fmt::format("The last step is in {}, for ui.perfetto.dev\n", trace.string());
   }

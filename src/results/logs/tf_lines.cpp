@@ -33,16 +33,6 @@ std::optional<std::int64_t> whole_number(std::string_view text) {
   return static_cast<std::int64_t>(*value);
 }
 
-std::optional<double> clock_seconds(std::string_view text) {
-  double seconds = 0;
-  for (const std::string& part : split(text, ':')) {
-    const auto value = parse_number(part);
-    if (!value || *value < 0 || *value > 1e9) return std::nullopt;
-    seconds = 60 * seconds + *value;
-  }
-  return seconds;
-}
-
 std::string step_loss(std::string_view rest) {
   if (const auto tail = after(rest, ")")) return first_word(*tail);
   return first_word(rest.substr(first_word(rest).size()));  // runs on real data once had no jitter

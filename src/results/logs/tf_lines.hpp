@@ -18,8 +18,6 @@ std::string first_word(std::string_view text);
 
 /// Positive, and perhaps written as `32.0`.
 std::optional<std::int64_t> whole_number(std::string_view text);
-/// `m:ss.ss` or `h:mm:ss`.
-std::optional<double> clock_seconds(std::string_view text);
 
 /// From what follows `images/sec:`. Accuracies and a time may come after the loss.
 std::string step_loss(std::string_view rest);

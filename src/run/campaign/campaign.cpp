@@ -67,7 +67,7 @@ class Campaign {
     for (std::size_t first = 0, end = 0; first < cells_.size(); first = end) {
       while (end < cells_.size() && differ_only_by_toolchain(cells_[first], cells_[end])) ++end;
       for (int repeat = 1; repeat <= cells_[first].repeats; ++repeat) {
-        const std::string round = fmt::format("{} {} {}.{}", utc_now(), ::getpid(), first, repeat);
+        const std::string round = fmt::format("{} {} {}.{}", utc_text(), ::getpid(), first, repeat);
         for (std::size_t i = first; i < end && stop_signal() == 0; ++i) {
           run_once(repeat % 2 == 1 ? i : end - 1 - (i - first), repeat, round);
         }

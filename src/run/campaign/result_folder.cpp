@@ -24,7 +24,7 @@ Claim claim_result_folder(const fs::path& path, bool resume) {
 fs::path default_result_folder(const std::string& system) {
   const std::string stem = fmt::format(
       "results/{}-{}", file_name_part(system),
-      file_name_part(environment_variable("SLURM_JOB_ID").value_or(utc_now("%Y%m%d-%H%M%S"))));
+      file_name_part(environment_variable("SLURM_JOB_ID").value_or(utc_text("%Y%m%d-%H%M%S"))));
   fs::path path = stem;
   // A job that was requeued returns to its folder.
   for (int number = 2; fs::exists(path) && !environment_variable("SLURM_RESTART_COUNT"); ++number)

@@ -69,7 +69,7 @@ std::vector<int> reader_cpus(const Cell& cell, const Job& job, const Machine& ma
 
 template <class Work>
 Run guarded(const fs::path& folder, Work work) {
-  const std::string started = utc_now();
+  const std::string started = utc_text();
   Run run;
   try {
     run = work();
