@@ -2,7 +2,7 @@
 
 #include "base/fold.hpp"
 #include "base/process.hpp"
-#include "run/launch/shell.hpp"
+#include "base/variables.hpp"
 #include "run/matrix/command_line.hpp"
 
 namespace cnnbench {

@@ -68,21 +68,4 @@ int default_batch(const Cell& cell) {
   return cell.graph_file.empty() ? find_model(cell.model).default_batch : Recipe().batch_size;
 }
 
-fs::path expand_path(std::string_view text) {
-  static const std::regex kVariable(R"(^~(?=/|$)|\$([A-Za-z_]\w*)|\$\{([A-Za-z_]\w*)\})");
-  if (text.empty() || text.size() > PATH_MAX) throw InputError("{} is not a path", quote(text));
-  const std::string whole(text);
-  std::string path;
-  std::size_t done = 0;
-  for (std::sregex_iterator match(whole.begin(), whole.end(), kVariable), end; match != end;
-       ++match) {
-    const std::string name = match->str() == "~" ? "HOME" : match->str(1) + match->str(2);
-    const auto value = environment_variable(name.c_str());
-    if (!value) throw InputError("{} needs the variable {}, which is not set", quote(text), name);
-    path += match->prefix().str() + *value;
-    done = match->position() + match->length();
-  }
-  return (fs::current_path() / (path + whole.substr(done))).lexically_normal();
-}
-
 }  // namespace cnnbench

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/variables.hpp"
 #include "engine/graph/graph.hpp"
 #include "schema/cell.hpp"
 
@@ -13,8 +14,5 @@ Graph graph_of(const Cell& cell);
 
 /// What `train` takes for `--batch_size=0`.
 int default_batch(const Cell& cell);
-
-/// Fills in `~` and variables, and makes the path absolute.
-fs::path expand_path(std::string_view text);
 
 }  // namespace cnnbench
