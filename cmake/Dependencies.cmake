@@ -58,3 +58,4 @@ import_headers(protozero protozero/pbf_reader.hpp)
 import_headers(utfcpp utf8/unchecked.h utf8cpp)
 import_headers(fccp csv.h libfccp fast-cpp-csv-parser)
 target_compile_definitions(fccp INTERFACE CSV_IO_NO_THREAD)
+target_compile_options(fccp INTERFACE "SHELL:-include limits")  # which csv.h uses, but forgets

@@ -1,8 +1,5 @@
 #include "results/folder/lost.hpp"
 
-// csv.h uses numeric_limits without including it.
-#include <limits>
-// Keeps the formatter from moving it up.
 #include <csv.h>
 
 #include <set>

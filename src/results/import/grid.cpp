@@ -1,8 +1,5 @@
 #include "results/import/grid.hpp"
 
-// csv.h uses numeric_limits without including it.
-#include <limits>
-// Keeps the formatter from moving it up.
 #include <csv.h>
 
 #include "base/error.hpp"
