@@ -14,12 +14,18 @@ from network import RUNNING_AVERAGE_DECAY, groups_of
 
 Array = Any
 Tree = dict[str, Any]
-ACTIVATIONS: dict[str, Callable[[Array], Array]] = {
+# The operations that need nothing but their inputs.
+PLAIN: dict[str, Callable[..., Array]] = {
     "relu": jax.nn.relu,
     "relu6": jax.nn.relu6,
     "silu": jax.nn.silu,
     "gelu": lambda x: jax.nn.gelu(x, approximate=False),
     "sigmoid": jax.nn.sigmoid,
+    "multiply": jnp.multiply,
+    "add": jnp.add,
+    "concat": lambda *parts: jnp.concatenate(parts, -1),
+    "global_avg_pool": lambda x: x.mean((1, 2)),
+    "flatten": lambda x: x.reshape(x.shape[0], -1),
 }
 
 
@@ -105,20 +111,10 @@ class Pass:
             return (normal * self.parameters[f"w{n}"] + self.parameters[f"b{n}"]).astype(x.dtype)
         if op == "layer_scale":
             return x * self.parameters[f"w{n}"].astype(x.dtype)
-        if op in ACTIVATIONS:
-            return ACTIVATIONS[op](x)
-        if op == "multiply":
-            return x * inputs[1]
-        if op == "add":
-            return x + inputs[1]
-        if op == "concat":
-            return jnp.concatenate(inputs, -1)
+        if op in PLAIN:
+            return PLAIN[op](*inputs)
         if op in ("max_pool", "avg_pool"):
             return pool(node, x)
-        if op == "global_avg_pool":
-            return x.mean((1, 2))
-        if op == "flatten":
-            return x.reshape(x.shape[0], -1)
         if op in ("dropout", "stochastic_depth"):
             if not self.job.drops:
                 return x

@@ -10,12 +10,18 @@ from job import Events, Job, Share, Step, Trainer, Unavailable
 from network import RUNNING_AVERAGE_DECAY
 
 Tensor = Any
-ACTIVATIONS = {
+# The operations that need nothing but their inputs.
+PLAIN = {
     "relu": tf.nn.relu,
     "relu6": tf.nn.relu6,
     "silu": tf.nn.silu,
     "gelu": tf.nn.gelu,
     "sigmoid": tf.sigmoid,
+    "multiply": tf.multiply,
+    "add": tf.add,
+    "concat": lambda *parts: tf.concat(parts, -1),
+    "global_avg_pool": lambda x: tf.reduce_mean(x, (1, 2)),
+    "flatten": lambda x: tf.reshape(x, (x.shape[0], -1)),
 }
 
 
@@ -172,20 +178,10 @@ class Runner(Trainer):
             )
         if op == "layer_scale":
             return x * tf.cast(self.parameters[f"w{n}"], x.dtype)
-        if op in ACTIVATIONS:
-            return ACTIVATIONS[op](x)
-        if op == "multiply":
-            return x * inputs[1]
-        if op == "add":
-            return x + inputs[1]
-        if op == "concat":
-            return tf.concat(inputs, -1)
+        if op in PLAIN:
+            return PLAIN[op](*inputs)
         if op in ("max_pool", "avg_pool"):
             return pool(node, x)
-        if op == "global_avg_pool":
-            return tf.reduce_mean(x, (1, 2))
-        if op == "flatten":
-            return tf.reshape(x, (x.shape[0], -1))
         if op in ("dropout", "stochastic_depth"):
             shape = None if op == "dropout" else (x.shape[0], 1, 1, 1)[: len(x.shape)]
             return tf.nn.dropout(x, node["rate"], shape) if self.job.drops else x
