@@ -4,7 +4,6 @@
 #include <iconv.h>
 
 #include <cerrno>
-#include <memory>
 #include <utility>
 
 #include "base/error.hpp"

@@ -6,7 +6,6 @@
 #include <array>
 #include <chrono>
 #include <cmath>
-#include <ctime>
 
 #include "base/text.hpp"
 

@@ -1,4 +1,3 @@
-#include <iostream>
 
 #include "base/units.hpp"
 #include "cli/command.hpp"

@@ -1,5 +1,4 @@
 #include <iostream>
-#include <nlohmann/json.hpp>
 
 #include "base/fold.hpp"
 #include "cli/command.hpp"

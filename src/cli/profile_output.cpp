@@ -1,7 +1,5 @@
 #include "cli/profile_output.hpp"
 
-#include <nlohmann/json.hpp>
-
 #include "results/folder/sheet.hpp"
 
 namespace cnnbench {

@@ -1,8 +1,6 @@
 #include <iostream>
 #include <thread>
 
-#include "base/process.hpp"
-#include "base/units.hpp"
 #include "cli/command.hpp"
 #include "run/campaign/result_folder.hpp"
 #include "run/slurm/slurm.hpp"

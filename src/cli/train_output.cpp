@@ -1,7 +1,6 @@
 #include "cli/train_output.hpp"
 
 #include <cmath>
-#include <nlohmann/json.hpp>
 
 #include "base/fold.hpp"
 #include "base/version.hpp"

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <array>
-
 #include "base/names.hpp"
 #include "schema/optimizer.hpp"
 

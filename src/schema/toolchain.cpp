@@ -1,7 +1,5 @@
 #include "schema/toolchain.hpp"
 
-#include <nlohmann/json.hpp>
-
 namespace cnnbench {
 
 Json toolchain_to_json(const Toolchain& toolchain) {

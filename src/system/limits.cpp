@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <limits>
 #include <sstream>
-#include <vector>
 
 #include "base/process.hpp"
 #include "base/text.hpp"

@@ -3,7 +3,6 @@
 #include <dlfcn.h>
 
 #include <array>
-#include <nlohmann/json.hpp>
 
 namespace cnnbench {
 namespace {

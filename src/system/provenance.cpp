@@ -1,11 +1,7 @@
 #include "system/provenance.hpp"
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
-#include <set>
 
-#include "base/error.hpp"
-#include "base/files.hpp"
 #include "base/process.hpp"
 #include "base/secrets.hpp"
 #include "base/text.hpp"

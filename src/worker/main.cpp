@@ -1,6 +1,5 @@
 #include <dnnl.hpp>
 #include <iostream>
-#include <nlohmann/json.hpp>
 
 #include "worker/tasks.hpp"
 

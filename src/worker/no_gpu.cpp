@@ -1,4 +1,3 @@
-#include <nlohmann/json.hpp>
 
 #include "worker/tasks.hpp"
 #include "worker/workloads/catalogue.hpp"

@@ -1,7 +1,5 @@
 #include "worker/tasks.hpp"
 
-#include <nlohmann/json.hpp>
-
 #include "engine/backends/cpu/ceilings.hpp"
 #include "engine/backends/reference/reference.hpp"
 #include "engine/graph/graph_json.hpp"

@@ -4,7 +4,6 @@
 
 #include <cmath>
 #include <limits>
-#include <nlohmann/json.hpp>
 
 #include "engine/backends/reference/reference.hpp"
 #include "system/limits.hpp"

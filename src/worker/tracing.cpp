@@ -1,7 +1,6 @@
 #include "worker/tracing.hpp"
 
 #include <bit>
-#include <nlohmann/json.hpp>
 
 #include "base/random.hpp"
 #include "engine/backends/reference/reference.hpp"

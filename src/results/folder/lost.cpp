@@ -4,7 +4,6 @@
 
 #include <set>
 
-#include "base/text.hpp"
 #include "results/folder/tables.hpp"
 #include "schema/fields.hpp"
 

@@ -8,7 +8,6 @@
 
 #include "base/fold.hpp"
 #include "base/text.hpp"
-#include "results/folder/results.hpp"
 #include "schema/identity.hpp"
 
 namespace cnnbench {

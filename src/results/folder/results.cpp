@@ -3,7 +3,6 @@
 #include "base/dates.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "base/units.hpp"
 #include "results/folder/lost.hpp"
 #include "results/folder/result_file.hpp"
 #include "results/folder/tables.hpp"

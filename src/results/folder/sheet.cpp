@@ -1,9 +1,6 @@
 #include "results/folder/sheet.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
-#include <cmath>
 
 #include "base/text.hpp"
 

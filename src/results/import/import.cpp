@@ -1,10 +1,8 @@
 #include "results/import/import.hpp"
 
 #include "results/folder/merge.hpp"
-#include "results/folder/results.hpp"
 #include "results/folder/tables.hpp"
 #include "results/import/headings.hpp"
-#include "results/import/table.hpp"
 #include "results/logs/tf_log.hpp"
 
 namespace cnnbench {

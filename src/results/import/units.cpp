@@ -1,6 +1,5 @@
 #include "results/import/units.hpp"
 
-#include <algorithm>
 #include <regex>
 
 #include "base/text.hpp"

@@ -1,6 +1,5 @@
 #include "results/logs/tf_log.hpp"
 
-#include <map>
 #include <set>
 
 #include "base/lines.hpp"

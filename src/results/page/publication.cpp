@@ -6,7 +6,6 @@
 #include "base/error.hpp"
 #include "base/process.hpp"
 #include "base/secrets.hpp"
-#include "base/text.hpp"
 #include "base/yaml.hpp"
 #include "results/folder/merge.hpp"
 #include "results/folder/results.hpp"

@@ -1,7 +1,6 @@
 #include <set>
 
 #include "results/compare/differences.hpp"
-#include "results/folder/sheet.hpp"
 #include "results/page/sections.hpp"
 
 namespace cnnbench::page {

@@ -8,7 +8,6 @@
 
 #include "base/text.hpp"
 #include "base/units.hpp"
-#include "results/folder/sheet.hpp"
 #include "results/page/document.hpp"
 
 namespace cnnbench::page {

@@ -1,11 +1,9 @@
 #include "run/campaign/result.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 #include "base/fold.hpp"
 #include "base/process.hpp"
-#include "base/units.hpp"
 #include "base/version.hpp"
 #include "engine/graph/graph_json.hpp"
 #include "engine/plan/cost.hpp"

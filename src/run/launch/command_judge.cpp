@@ -5,7 +5,6 @@
 #include "base/lines.hpp"
 #include "results/logs/tf_log.hpp"
 #include "run/launch/ending.hpp"
-#include "run/matrix/command_line.hpp"
 
 namespace cnnbench {
 namespace {

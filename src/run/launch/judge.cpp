@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <csignal>
 #include <set>
 
 #include "base/units.hpp"
@@ -10,7 +9,6 @@
 #include "run/launch/ending.hpp"
 #include "run/launch/workload_findings.hpp"
 #include "system/placement.hpp"
-#include "worker/protocol/event_file.hpp"
 
 namespace cnnbench {
 namespace {

@@ -2,7 +2,6 @@
 
 #include <cmath>
 #include <functional>
-#include <nlohmann/json.hpp>
 #include <vector>
 
 #include "base/child_process.hpp"

@@ -3,7 +3,6 @@
 #include <vector>
 
 #include "base/yaml.hpp"
-#include "schema/cell.hpp"
 #include "system/placement.hpp"
 
 namespace cnnbench {

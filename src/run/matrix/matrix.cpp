@@ -1,11 +1,9 @@
 #include "run/matrix/matrix.hpp"
 
 #include <algorithm>
-#include <set>
 
 #include "base/fold.hpp"
 #include "base/process.hpp"
-#include "base/units.hpp"
 #include "run/matrix/command_line.hpp"
 #include "run/matrix/devices.hpp"
 #include "run/matrix/filter.hpp"

@@ -1,10 +1,7 @@
 #include "run/matrix/network.hpp"
 
 #include <map>
-#include <nlohmann/json.hpp>
-#include <regex>
 
-#include "base/process.hpp"
 #include "engine/graph/graph_json.hpp"
 #include "engine/models/catalogue.hpp"
 #include "engine/plan/plan.hpp"

@@ -1,7 +1,6 @@
 #include "system/audit/auditor.hpp"
 
 #include <bit>
-#include <numeric>
 
 #include "base/text.hpp"
 #include "system/audit/findings.hpp"

@@ -3,8 +3,6 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include <sstream>
-
 #include "base/text.hpp"
 #include "system/limits.hpp"
 #include "system/placement.hpp"

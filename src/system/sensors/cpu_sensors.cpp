@@ -2,11 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <nlohmann/json.hpp>
-#include <numeric>
-
 #include "base/fold.hpp"
-#include "base/text.hpp"
 #include "system/audit/cpu_state.hpp"
 
 namespace cnnbench {

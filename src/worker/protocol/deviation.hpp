@@ -1,8 +1,5 @@
 #pragma once
 
-#include <vector>
-
-#include "base/json.hpp"
 #include "engine/graph/parameters.hpp"
 #include "schema/record.hpp"
 

@@ -1,7 +1,5 @@
 #include "worker/protocol/job.hpp"
 
-#include <nlohmann/json.hpp>
-
 #include "engine/graph/graph_json.hpp"
 
 namespace cnnbench {

@@ -3,7 +3,6 @@
 #include <fcntl.h>
 
 #include <fstream>
-#include <nlohmann/json.hpp>
 
 namespace cnnbench {
 

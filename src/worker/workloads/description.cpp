@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include <map>
-#include <nlohmann/json.hpp>
 
 #include "base/files.hpp"
 #include "base/version.hpp"

@@ -1,6 +1,5 @@
 #include "worker/workloads/feed.hpp"
 
-#include <nlohmann/json.hpp>
 #include <set>
 
 #include "base/units.hpp"

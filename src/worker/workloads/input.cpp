@@ -1,4 +1,3 @@
-#include <nlohmann/json.hpp>
 
 #include "base/units.hpp"
 #include "engine/collectives/communicator.hpp"

@@ -1,7 +1,6 @@
 #include "engine/backends/gpu/storage.hpp"
 
 #include <climits>
-#include <ranges>
 
 #include "base/units.hpp"
 

@@ -1,5 +1,5 @@
-#include <nlohmann/json.hpp>
 
+#include "worker/workloads/training.hpp"
 #include "base/units.hpp"
 #include "engine/backends/gpu/ceilings.hpp"
 #include "system/placement.hpp"
@@ -9,7 +9,6 @@
 #include "worker/workloads/feed.hpp"
 #include "worker/workloads/gpu/cpu_share.hpp"
 #include "worker/workloads/gpu/replicas.hpp"
-#include "worker/workloads/training.hpp"
 
 namespace cnnbench {
 namespace {

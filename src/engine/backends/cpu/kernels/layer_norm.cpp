@@ -1,7 +1,6 @@
 // Each pixel's channels are gathered into a row of floats, which the compiler's vectors then serve.
 #include <cmath>
 
-#include "base/units.hpp"
 #include "engine/backends/cpu/kernels/kernels.hpp"
 
 namespace cnnbench::cpu {

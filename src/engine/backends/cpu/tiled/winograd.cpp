@@ -1,6 +1,5 @@
 #include "engine/backends/cpu/tiled/winograd.hpp"
 
-#include "engine/backends/cpu/tiled/division.hpp"
 #include "engine/backends/cpu/tiled/gradient_copies.hpp"
 #include "engine/backends/cpu/tiled/transforms.hpp"
 
