@@ -1,6 +1,7 @@
 """The parts of the runners that need no framework."""
 
 import json
+import re
 import sys
 from types import SimpleNamespace
 
@@ -47,6 +48,21 @@ def test_they_hide_the_variables_that_the_native_worker_hides(user):
     assert [variables[name] != "v" for name in names] == [
         bool(SECRET.search(name)) for name in names
     ]
+
+
+def test_they_record_the_variables_and_libraries_that_the_native_worker_records(user):
+    from provenance import LIBRARIES, VARIABLES
+
+    source = (user.root / "src/system/provenance.cpp").read_text()
+
+    def native(name):
+        return re.findall(r'"(\w+)"', re.search(name + r"\{(.*?)\}", source, re.DOTALL)[1])
+
+    assert LIBRARIES.pattern.split("(")[1].split(")")[0].split("|") == [
+        name.removeprefix("lib") for name in native("kLibraryPrefixes")
+    ]
+    names = native("kVariables") + [prefix + "X" for prefix in native("kVariablePrefixes")]
+    assert [name for name in names if not VARIABLES.fullmatch(name)] == []
 
 
 def test_they_group_the_steps_of_a_burn_in_as_the_native_worker_does(user, monkeypatch):
