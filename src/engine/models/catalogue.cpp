@@ -12,20 +12,10 @@ Model from_torchvision(const char* name, int image_size, std::function<Tensor(Bu
   return {name, image_size, 32, std::move(features), 1000, false};
 }
 
-auto efficientnet(networks::Scaling scaling) {
-  return [=](Builder& net) { return networks::efficientnet(net, scaling); };
-}
-
-auto basic_resnet(std::array<int, 4> blocks) {
-  return [=](Builder& net) { return networks::basic_resnet(net, blocks); };
-}
-
-auto vgg(std::array<int, 5> convolutions) {
-  return [=](Builder& net) { return networks::vgg(net, convolutions); };
-}
-
-auto resnet(networks::ResNetVersion version, std::array<int, 4> blocks) {
-  return [=](Builder& net) { return networks::resnet(net, version, blocks); };
+/// One size of a family of networks.
+template <class... Settings>
+auto sized(Tensor (*family)(Builder&, Settings...), std::type_identity_t<Settings>... settings) {
+  return [=](Builder& net) { return family(net, settings...); };
 }
 
 }  // namespace
@@ -38,38 +28,39 @@ Graph Model::build(int size, int outputs) const {
 }
 
 const std::vector<Model>& all_models() {
-  using enum networks::ResNetVersion;
+  using namespace networks;
+  using enum ResNetVersion;
   static const std::vector<Model> kModels{
-      {"trivial", 227, 32, networks::trivial},
-      {"lenet", 28, 32, networks::lenet},
-      {"alexnet", 227, 512, networks::alexnet},
-      {"overfeat", 231, 32, networks::overfeat},
-      {"googlenet", 224, 32, networks::googlenet},
-      {"vgg11", 224, 64, vgg({1, 1, 2, 2, 2})},
-      {"vgg16", 224, 64, vgg({2, 2, 3, 3, 3})},
-      {"vgg19", 224, 64, vgg({2, 2, 4, 4, 4})},
-      {"resnet50", 224, 64, resnet(kV1, {3, 4, 6, 3})},
-      {"resnet50_v1.5", 224, 64, resnet(kV1_5, {3, 4, 6, 3})},
-      {"resnet50_v2", 224, 64, resnet(kV2, {3, 4, 6, 3})},
-      {"resnet101", 224, 32, resnet(kV1, {3, 4, 23, 3})},
-      {"resnet101_v2", 224, 32, resnet(kV2, {3, 4, 23, 3})},
-      {"resnet152", 224, 32, resnet(kV1, {3, 8, 36, 3})},
-      {"resnet152_v2", 224, 32, resnet(kV2, {3, 8, 36, 3})},
-      {"inception3", 299, 32, networks::inception3},
-      {"inception4", 299, 32, networks::inception4},
-      from_torchvision("resnet18", 224, basic_resnet({2, 2, 2, 2})),
-      from_torchvision("resnet34", 224, basic_resnet({3, 4, 6, 3})),
-      from_torchvision("densenet121", 224, networks::densenet121),
-      from_torchvision("mobilenet_v2", 224, networks::mobilenet_v2),
-      from_torchvision("convnext_tiny", 224, networks::convnext_tiny),
-      from_torchvision("efficientnet_b0", 224, efficientnet({1.0, 1.0, 0.2})),
-      from_torchvision("efficientnet_b1", 240, efficientnet({1.0, 1.1, 0.2})),
-      from_torchvision("efficientnet_b2", 288, efficientnet({1.1, 1.2, 0.3})),
-      from_torchvision("efficientnet_b3", 300, efficientnet({1.2, 1.4, 0.3})),
-      from_torchvision("efficientnet_b4", 380, efficientnet({1.4, 1.8, 0.4})),
-      from_torchvision("efficientnet_b5", 456, efficientnet({1.6, 2.2, 0.4, 1e-3})),
-      from_torchvision("efficientnet_b6", 528, efficientnet({1.8, 2.6, 0.5, 1e-3})),
-      from_torchvision("efficientnet_b7", 600, efficientnet({2.0, 3.1, 0.5, 1e-3})),
+      {"trivial", 227, 32, trivial},
+      {"lenet", 28, 32, lenet},
+      {"alexnet", 227, 512, alexnet},
+      {"overfeat", 231, 32, overfeat},
+      {"googlenet", 224, 32, googlenet},
+      {"vgg11", 224, 64, sized(vgg, {1, 1, 2, 2, 2})},
+      {"vgg16", 224, 64, sized(vgg, {2, 2, 3, 3, 3})},
+      {"vgg19", 224, 64, sized(vgg, {2, 2, 4, 4, 4})},
+      {"resnet50", 224, 64, sized(resnet, kV1, {3, 4, 6, 3})},
+      {"resnet50_v1.5", 224, 64, sized(resnet, kV1_5, {3, 4, 6, 3})},
+      {"resnet50_v2", 224, 64, sized(resnet, kV2, {3, 4, 6, 3})},
+      {"resnet101", 224, 32, sized(resnet, kV1, {3, 4, 23, 3})},
+      {"resnet101_v2", 224, 32, sized(resnet, kV2, {3, 4, 23, 3})},
+      {"resnet152", 224, 32, sized(resnet, kV1, {3, 8, 36, 3})},
+      {"resnet152_v2", 224, 32, sized(resnet, kV2, {3, 8, 36, 3})},
+      {"inception3", 299, 32, inception3},
+      {"inception4", 299, 32, inception4},
+      from_torchvision("resnet18", 224, sized(basic_resnet, {2, 2, 2, 2})),
+      from_torchvision("resnet34", 224, sized(basic_resnet, {3, 4, 6, 3})),
+      from_torchvision("densenet121", 224, densenet121),
+      from_torchvision("mobilenet_v2", 224, mobilenet_v2),
+      from_torchvision("convnext_tiny", 224, convnext_tiny),
+      from_torchvision("efficientnet_b0", 224, sized(efficientnet, {1.0, 1.0, 0.2})),
+      from_torchvision("efficientnet_b1", 240, sized(efficientnet, {1.0, 1.1, 0.2})),
+      from_torchvision("efficientnet_b2", 288, sized(efficientnet, {1.1, 1.2, 0.3})),
+      from_torchvision("efficientnet_b3", 300, sized(efficientnet, {1.2, 1.4, 0.3})),
+      from_torchvision("efficientnet_b4", 380, sized(efficientnet, {1.4, 1.8, 0.4})),
+      from_torchvision("efficientnet_b5", 456, sized(efficientnet, {1.6, 2.2, 0.4, 1e-3})),
+      from_torchvision("efficientnet_b6", 528, sized(efficientnet, {1.8, 2.6, 0.5, 1e-3})),
+      from_torchvision("efficientnet_b7", 600, sized(efficientnet, {2.0, 3.1, 0.5, 1e-3})),
   };
   return kModels;
 }

@@ -182,15 +182,16 @@ void CpuSession::write_parameter(int id, std::span<const float> values) {
 
 std::vector<double> CpuSession::read_parameter(int id) {
   const Parameter& parameter = plan_.parameters.at(id);
-  float* stored = storage_->parameter(parameter.node, parameter.role);
-  std::vector<double> values;
-  teams_[0]->run([&] { values = cpu::read_parameter(*storage_, id, stored); });
-  return values;
+  return read_like(id, storage_->parameter(parameter.node, parameter.role));
 }
 
 std::vector<double> CpuSession::read_gradient(int id) {
   const Parameter& parameter = plan_.parameters.at(id);
-  float* stored = storage_->gradient(parameter.node, parameter.role);
+  return read_like(id, storage_->gradient(parameter.node, parameter.role));
+}
+
+/// Of any array that is laid out as that parameter is.
+std::vector<double> CpuSession::read_like(int id, float* stored) {
   std::vector<double> values;
   teams_[0]->run([&] { values = cpu::read_parameter(*storage_, id, stored); });
   return values;
@@ -212,11 +213,8 @@ std::vector<int> CpuSession::flat_positions(int id) {
   for (const int unit : {1, kHalf}) {
     for (int i = 0; i < std::ssize(numbers); ++i)
       numbers[i] = static_cast<float>(unit == 1 ? i % kHalf : i / kHalf);
-    teams_[0]->run([&] {
-      const std::vector<double> read = cpu::read_parameter(*storage_, id, numbers.data());
-      for (std::size_t i = 0; i < read.size(); ++i)
-        positions[i] += unit * static_cast<int>(read[i]);
-    });
+    for (std::size_t i = 0; const double part : read_like(id, numbers.data()))
+      positions[i++] += unit * static_cast<int>(part);
   }
   return positions;
 }

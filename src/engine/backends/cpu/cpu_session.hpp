@@ -80,6 +80,7 @@ class CpuSession final : public Session {
   void join(Communicator& ranks, bool shards_update);
   void run_operation(int id, int team);
   void show(int buffer) const;
+  std::vector<double> read_like(int id, float* stored);
   void check_memory(std::int64_t bytes);
 
   Plan plan_;
