@@ -1,5 +1,6 @@
 #include "results/import/layout.hpp"
 
+#include <algorithm>
 #include "base/text.hpp"
 #include "results/import/headings.hpp"
 

@@ -2,6 +2,7 @@
 
 #include "run/campaign/claim.hpp"
 #include "run/matrix/matrix.hpp"
+#include "schema/result.hpp"
 
 namespace cnnbench {
 

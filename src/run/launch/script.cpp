@@ -4,6 +4,7 @@
 #include "base/process.hpp"
 #include "base/variables.hpp"
 #include "run/matrix/command_line.hpp"
+#include "system/placement.hpp"
 
 namespace cnnbench {
 namespace {
