@@ -188,7 +188,7 @@ class TableReader {
         result.reason = "the table has no result";
       }
       if (const auto time = own.time_column ? grid_.number(row, *own.time_column) : std::nullopt)
-        result.time_seconds = *time;
+        result.time_seconds = time;
       // The columns after `model` in table.csv are swept keys.
       for (const auto& [key, column] : layout_.fields) {
         if (own.facts.contains("label") && key != "model" && key != "system")

@@ -152,7 +152,7 @@ void add_figures(const Cell& cell, const Record& record, Result& result) {
     result.peak_gflops = *record.peak_flops / 1e9;
   }
   if (record.single_rank_rate) {
-    result.single_rank_images_per_second = *record.single_rank_rate;
+    result.single_rank_images_per_second = record.single_rank_rate;
     result.scaling_efficiency = rate / *record.single_rank_rate / cell.device.ranks();
   }
   if (last.communication) {

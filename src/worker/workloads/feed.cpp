@@ -46,7 +46,7 @@ InputAccount Feed::end_timing(const Totals& totals) const {
   const std::int64_t image_bytes = job_.graph.image().size() * sizeof(float) + sizeof(int);
   InputAccount about{
       .format = name_of(dataset_.format()),
-      .files = static_cast<std::int64_t>(dataset_.file_count()),
+      .files = dataset_.file_count(),
       .readers = readers,
       .reader_cores = cores,
       .storage_images_per_second = 1.0 * readers * spent.images / spent.reading_seconds,

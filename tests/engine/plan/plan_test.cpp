@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include <span>
 #include "engine/graph/builder.hpp"
 #include "engine/models/catalogue.hpp"
 #include "engine/plan/cost.hpp"

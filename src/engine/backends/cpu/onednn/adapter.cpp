@@ -10,7 +10,7 @@ constexpr auto kDirect = dnnl::algorithm::convolution_direct;
 /// The two versions take the same arguments in different orders. A backward primitive has a `hint`.
 template <class Primitive>
 auto describer(const dnnl::primitive_attr& attributes, const auto&... hint) {
-  return [=](const auto&... problem) -> typename Primitive::primitive_desc {
+  return [=](const auto&... problem) -> Primitive::primitive_desc {
 #if DNNL_VERSION_MAJOR == 2
     return {typename Primitive::desc(problem...), attributes, engine(), hint...};
 #else
