@@ -1,6 +1,6 @@
 import json
 import os
-import resource
+import re
 import shutil
 import subprocess
 import sys
@@ -157,12 +157,10 @@ def test_a_healthy_job_has_no_finding(user):
 
 
 def test_short_lived_children_count(user):
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    report = audit(
-        user, "for i in $(seq 100); do timeout 0.03 sh -c 'while :; do :; done'; done; true"
-    )
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    used = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+    loop = "for i in $(seq 100); do timeout 0.03 sh -c 'while :; do :; done'; done"
+    report = audit(user, f"{loop}; times > times")
+    # The shell's own account, which leaves the auditor's time out.
+    used = sum(map(float, re.findall(r"0m([\d.]+)s", (user.folder / "times").read_text())))
     assert report["cores_busy"] * report["seconds"] == pytest.approx(used, rel=0.05)
 
 
