@@ -65,7 +65,8 @@ endif()
 
 add_folder(worker/protocol WITH engine/graph USES engine/graph)
 add_folder(worker USES worker/protocol system engine/backends/reference engine/backends/cpu
-  EXCEPT protocol/ workloads/gpu/ no_gpu.cpp)
+  EXCEPT protocol/ workloads/gpu/ no_gpu.cpp
+  PRIVATE rt)  # which has the timers before glibc 2.34
 if(CNNBENCH_HAS_CUDA)
   add_folder(worker/workloads/gpu USES engine/backends/gpu worker EXCEPT training.cpp)
 endif()

@@ -1,6 +1,7 @@
 #include "worker/workloads/barrier_meter.hpp"
 
 #include <link.h>
+#include <sys/syscall.h>
 #include <ucontext.h>
 #include <unistd.h>
 
@@ -60,7 +61,7 @@ BarrierMeter::BarrierMeter(cpu::CpuSession& session) {
     sigevent event{};
     event.sigev_notify = SIGEV_THREAD_ID;
     event.sigev_signo = SIGPROF;
-    event._sigev_un._tid = gettid();
+    event._sigev_un._tid = static_cast<pid_t>(syscall(SYS_gettid));  // glibc 2.28 has no gettid
     timer_t timer{};
     if (timer_create(CLOCK_THREAD_CPUTIME_ID, &event, &timer) != 0) return;
     timer_settime(timer, 0, &kRepeating, nullptr);
