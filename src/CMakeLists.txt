@@ -34,6 +34,11 @@ add_folder(engine/backends/cpu HOT WHOLE USES engine/backends
 target_compile_definitions(cnnbench_engine_backends_cpu PRIVATE
   "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
 
+# Our kernels choose their instructions at run time, to match oneDNN's. A site's -march=native or
+# -mavx2 would put newer ones into every choice.
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  target_compile_options(cnnbench_engine_backends_cpu PRIVATE -march=x86-64 -mno-sse3)
+endif()
 set(cpu engine/backends/cpu)
 file(GLOB vector_code CONFIGURE_DEPENDS
      ${cpu}/simd/*.cpp ${cpu}/direct/strips.cpp ${cpu}/tiled/packing.cpp ${cpu}/tiled/transforms.cpp)

@@ -26,12 +26,18 @@ Isa detect() {
   return {"generic"};
 }
 
+/// A better target has a lower bit, so this covers those that later versions of Highway add.
+std::int64_t targets_above(const Isa& isa) {
+  if (isa.bf16) return 0;
+  return (isa.lanes == 16 ? HWY_AVX3 : isa.fma ? HWY_AVX2 : HWY_SSE4) - 1;
+}
+
 }  // namespace
 
 const Isa& effective_isa() {
   static const Isa kIsa = [] {
     Isa isa = HWY_ARCH_X86 ? detect() : Isa{"generic"};
-    if (isa.lanes < 16) hwy::DisableTargets(HWY_AVX3 | HWY_AVX3_DL | (isa.fma ? 0 : HWY_AVX2));
+    hwy::DisableTargets(targets_above(isa));
     // Highway 1.0 picks its target as a side effect of this query, and then forgets the disabled
     // ones.
     hwy::GetChosenTarget().Update(hwy::SupportedTargets());
