@@ -21,6 +21,7 @@ set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 include(Dependencies)
 include(Cuda)
+include(RunPath)
 include(Folders)
 
 add_subdirectory(src)

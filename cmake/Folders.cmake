@@ -11,9 +11,9 @@ if(CNNBENCH_SANITIZE)
 endif()
 # Code outside the timed steps is not worth the compiler's time, which the sanitizers double.
 set(CNNBENCH_COLD $<$<CONFIG:Release>:$<IF:$<BOOL:${CNNBENCH_SANITIZE}>,-O0,-O1>>)
-# RUNPATH, unlike RPATH, lets a module's LD_LIBRARY_PATH swap oneDNN.
-target_link_options(cnnbench_options INTERFACE LINKER:--enable-new-dtags LINKER:--as-needed)
-set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+target_link_options(cnnbench_options INTERFACE LINKER:--as-needed
+  # RunPath.cmake says why the driver differs.
+  LINKER:--$<IF:$<STREQUAL:$<TARGET_PROPERTY:NAME>,cnnbench>,disable,enable>-new-dtags)
 
 set(CNNBENCH_FOLDER_LIST ${PROJECT_BINARY_DIR}/folders.txt)
 file(WRITE ${CNNBENCH_FOLDER_LIST} "")

@@ -12,6 +12,8 @@ fail() {
 
 have() { type "$1" &> /dev/null; }
 
+add_libraries() { export LD_LIBRARY_PATH=${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}$1; }
+
 purge_modules() {
   local init
   for init in "${LMOD_PKG-}" "${MODULESHOME-}" /usr/share/lmod/lmod /usr/share/{m,M}odules; do
@@ -19,7 +21,18 @@ purge_modules() {
     if ! have module && [[ -f $init/init/bash ]]; then source "$init/init/bash" || true; fi
   done
   have module || fail 'neither Lmod nor Environment Modules is installed'
+  local srun config=${SLURM_CONF-} libraries=${LD_LIBRARY_PATH-}
+  srun=$(type -P srun || true)
   module purge || true # Environment Modules fails if a sticky module stays
+  [[ $srun && $srun != "$(type -P srun)" ]] || return 0
+
+  # At this site Slurm is a module too, and ranks and commands still need it.
+  local folder folders
+  export PATH=${srun%/*}:$PATH ${config:+"SLURM_CONF=$config"}
+  IFS=: read -ra folders <<< "$libraries"
+  for folder in "${folders[@]}"; do
+    if [[ $folder == "${srun%/*/*}"/* ]]; then add_libraries "$folder"; fi
+  done
 }
 
 # One at a time, since Environment Modules loads the rest of a list that has a missing one.
@@ -79,6 +92,12 @@ find_worker() {
   local workers
   workers=$(type -ap cnnbench-worker || true)
   if [[ $workers && $workers != "${workers_before-}" ]]; then type -p cnnbench-worker; else echo "$1"; fi
+}
+
+# Adds the folders of the modules that this worker was built with (cmake/RunPath.cmake).
+use_libraries_of() {
+  local file=${1%/*}/../share/cnnbench/library-path
+  if [[ -f $file && $(< "$file") ]]; then add_libraries "$(< "$file")"; fi
 }
 
 require_gpu_worker() { have "$1" || fail "this build has no GPU worker, $1: it was made without CUDA (CNNBENCH_CUDA=ON builds one)"; }
