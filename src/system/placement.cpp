@@ -1,11 +1,17 @@
 #include "system/placement.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
+#include <climits>
 
 #include "base/error.hpp"
 #include "base/process.hpp"
 #include "base/text.hpp"
+#include "base/units.hpp"
 #include "system/limits.hpp"
+#include "system/provenance.hpp"
+#include "system/slurm_grant.hpp"
 
 namespace cnnbench {
 
@@ -27,9 +33,11 @@ int count_gpus(const Topology& topology) {
 }
 
 /// Where Slurm does not bind a job, its mask holds more than was granted.
-void keep_granted_cores(std::vector<Core>& cores) {
-  const auto granted = parse_integer(environment_variable("SLURM_CPUS_ON_NODE").value_or(""));
-  if (granted > 0 && granted < std::ssize(cores)) cores.resize(*granted);
+std::int64_t granted_cores() {
+  const auto cpus = parse_integer(environment_variable("SLURM_CPUS_ON_NODE").value_or(""));
+  if (cpus <= 0) return INT_MAX;
+  const Environment own = read_environment(::getpid()).value_or(Environment{});
+  return divide_up<std::int64_t>(*cpus, slurm_cpus_per_core(own).value_or(1));
 }
 
 }  // namespace
@@ -49,10 +57,12 @@ int Machine::usable_cores() const {
   return std::max(1, static_cast<int>(std::min(cores, quota.value_or(cores))));
 }
 
-Machine this_machine() {
+Machine this_machine() { return this_machine(granted_cores()); }
+
+Machine this_machine(std::int64_t most_cores) {
   Machine machine{discover_topology(), cpu_quota()};
   machine.gpus = count_gpus(machine.topology);
-  keep_granted_cores(machine.topology.cores);
+  machine.topology.cores.resize(std::min(most_cores, std::ssize(machine.topology.cores)));
   return machine;
 }
 

@@ -20,6 +20,8 @@ struct Machine {
 };
 
 Machine this_machine();
+/// The same without a question to Slurm, which thousands of ranks would swamp.
+Machine this_machine(std::int64_t most_cores);
 /// Those of the Slurm job, or else 1.
 int granted_nodes();
 

@@ -30,6 +30,8 @@ Auditor::Auditor(Target target, double now)
   sums_.granted = target_.granted.empty() ? read_cpuset(target_.root, target_.roots.at(0), cpus_)
                                           : target_.granted;
   sums_.command = target_.command;
+  if (target_.roots.size() == 1)
+    root_task_ = read_environment(target_.roots[0], target_.root).value_or(Environment{});
   first_thermal_ = count_thermal_events(target_.root, sums_.granted);
   first_times_ = read_cpu_times(target_.root);
   sample(now);
@@ -120,10 +122,8 @@ void Auditor::inspect(pid_t busiest, const std::vector<pid_t>& processes) {
   sums_.launchers.merge(launchers_in(*environment));
   sums_.starting_mask = starting_mask(busiest);
   note_mapped(busiest);
-  if (environment->contains("SLURM_JOB_CPUS_PER_NODE")) {
-    const std::string& list = environment->at("SLURM_JOB_CPUS_PER_NODE");  // such as 28(x2)
-    slurm_cpus_ = parse_integer(list.substr(0, list.find_first_of("(,")));
-  }
+  if (environment->contains("SLURM_JOB_CPUS_PER_NODE")) slurm_job_ = *environment;
+
   std::map<int, double> memory;
   for (const pid_t process : processes) {
     if (process != busiest && seconds_by_process_[process] < 0.1 * (last_ - start_)) continue;
@@ -178,11 +178,25 @@ void Auditor::find_allowed(Report& report) const {
   if (report.allowed.empty()) report.allowed.insert(report.granted.begin(), report.granted.end());
   report.cores_allowed = cpus_.count_cores(report.allowed);
   report.cores_granted = cpus_.count_cores(report.granted);
-  if (target_.granted.empty() && slurm_cpus_ > 0 && *slurm_cpus_ < std::ssize(report.granted)) {
-    // Slurm counts hardware threads, which it grants core by core.
-    report.cores_granted = std::max<int>(
-        1, static_cast<int>(*slurm_cpus_ * report.cores_granted / std::ssize(report.granted)));
+  if (target_.granted.empty() && !slurm_job_.empty()) keep_to_slurms_grant(report);
+}
+
+void Auditor::keep_to_slurms_grant(Report& report) const {
+  const auto on_this_node = [](const Environment& environment, const char* list) {
+    const auto node = parse_integer(value_or(environment, "SLURM_NODEID", "")).value_or(0);
+    return count_on_node(value_or(environment, list, ""), static_cast<int>(node));
+  };
+  report.slurm_cpus_per_core =
+      slurm_cpus_per_core(slurm_job_)
+          .value_or(
+              std::max<int>(1, std::ssize(report.granted) / std::max(1, report.cores_granted)));
+  if (const auto cpus = on_this_node(slurm_job_, "SLURM_JOB_CPUS_PER_NODE"); cpus > 0) {
+    report.cores_granted =
+        std::min(report.cores_granted, divide_up(*cpus, report.slurm_cpus_per_core));
   }
+  // One task of several answers only for its share.
+  const int tasks = on_this_node(root_task_, "SLURM_STEP_TASKS_PER_NODE").value_or(1);
+  report.cores_granted = std::max(1, report.cores_granted / std::max(1, tasks));
 }
 
 Report Auditor::report() const {

@@ -4,6 +4,7 @@
 #include "system/audit/gpu_use.hpp"
 #include "system/audit/threads.hpp"
 #include "system/nvml.hpp"
+#include "system/slurm_grant.hpp"
 
 namespace cnnbench::audit {
 
@@ -37,6 +38,7 @@ class Auditor {
   void sample_system(pid_t member);
   void add_moment(const ThreadTable::Change& change, double seconds);
   void find_allowed(Report& report) const;
+  void keep_to_slurms_grant(Report& report) const;
 
   Target target_;
   CpuMap cpus_;
@@ -55,7 +57,8 @@ class Auditor {
   std::map<double, double> first_throttled_;  ///< by quota, since a job may move between groups
   double first_thermal_ = 0;
   pid_t inspected_ = 0;
-  std::optional<std::int64_t> slurm_cpus_;
+  Environment slurm_job_;  ///< of the busiest process, if it is in a job
+  Environment root_task_;  ///< of the root, if there is only one
   std::set<unsigned> gpus_;
   std::optional<Nvml> nvml_;
   std::vector<double> gpu_samples_;

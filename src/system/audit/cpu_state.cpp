@@ -57,7 +57,10 @@ Throttling read_throttling(const fs::path& root, pid_t pid) {
 
 std::vector<int> read_cpuset(const fs::path& root, pid_t pid, const CpuMap& cpus) {
   std::vector<int> narrowest = cpus.online;
+  bool in_step = false;
   for (const fs::path& folder : cgroup_folders(root, "cpuset", std::to_string(pid))) {
+    in_step = in_step || folder.filename().string().starts_with("step_");
+    if (in_step) continue;
     for (const char* name : {"cpuset.cpus.effective", "cpuset.effective_cpus"}) {
       const std::vector<int> listed = parse_cpus(system_text(folder / name));
       if (!listed.empty() && listed.size() < narrowest.size()) narrowest = listed;

@@ -39,7 +39,7 @@ struct Throttling {
 };
 Throttling read_throttling(const fs::path& root, pid_t pid);
 
-/// The CPUs of a process's cpuset, or all.
+/// The CPUs of a process's cpuset, or all. Under Slurm that of its job, since a step may take less.
 std::vector<int> read_cpuset(const fs::path& root, pid_t pid, const CpuMap& cpus);
 
 double count_thermal_events(const fs::path& root, const std::vector<int>& cpus);

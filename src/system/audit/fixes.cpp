@@ -74,7 +74,8 @@ std::string Fixes::for_affinity(bool pinned_within) const {
     if (reads("OMP_NUM_THREADS"))
       steps.push_back(limit_threads(each) + (reads("MKL_NUM_THREADS") ? " MKL_DYNAMIC=false" : ""));
   } else if (report_.launchers.contains("srun")) {
-    steps.push_back(fmt::format("srun --cpus-per-task={} COMMAND", each));
+    steps.push_back(
+        fmt::format("srun --cpus-per-task={} COMMAND", each * report_.slurm_cpus_per_core));
   } else if (steps.empty()) {
     // Of a job that was running already, nobody can say who narrowed the mask.
     steps.push_back(report_.command.empty() && !report_.threads.empty()

@@ -30,6 +30,7 @@ struct Moment {
 struct Report : AuditSummary {
   std::vector<int> granted{};  ///< the CPUs that the job's cores are among
   std::set<int> allowed{};
+  int slurm_cpus_per_core = 1;
   int busy_processes = 0;
   double disk_share = 0;  ///< of samples with a thread in uninterruptible sleep
   std::optional<double> quota{};

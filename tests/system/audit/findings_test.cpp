@@ -148,6 +148,37 @@ TEST(Audit, BlamesAVariableOnlyIfALoadedLibraryReadsIt) {
   }
 }
 
+/// A step under task/cgroup, on the CPUs `0,4` of a job that has three of the four cores.
+Report audit_of_step(const std::string& job_folder, const std::string& tasks) {
+  const Node node(kTwoSockets, kTwoNodes);
+  node.put("proc/100/cgroup", fmt::format("0::/{}/step_0/user/task_0\n", job_folder));
+  node.put("proc/self/mountinfo", "35 24 0:30 / /sys/fs/cgroup rw - cgroup2 cgroup2 rw\n");
+  const fs::path job = fs::path("sys/fs/cgroup") / job_folder;
+  node.put(job / "cpuset.cpus.effective", "0-2,4-6");
+  node.put(job / "step_0/cpuset.cpus.effective", "0,4");
+  node.put(job / "step_0/user/task_0/cpuset.cpus.effective", "0,4");
+  node.put("proc/100/environ",
+           fmt::format("SLURM_STEP_ID=0{0}SLURM_NODEID=2{0}SLURM_JOB_CPUS_PER_NODE=2(x2),6{0}"
+                       "SLURM_STEP_TASKS_PER_NODE={1}",
+                       '\0', tasks));
+  return node.run({0}, [&] { node.put("proc/100/task/100/status", "Cpus_allowed_list:\t0,4"); });
+}
+
+TEST(Audit, HoldsAStepToTheCoresOfItsJobAndAdvisesInSlurmsCpus) {
+  for (const char* folder : {"slurmstepd.scope/job_7", "slurmstepd.scope/s8FMQ2TGN0J400"}) {
+    const Report report = audit_of_step(folder, "1(x3)");
+    EXPECT_EQ(report.cores_granted, 3);
+    ASSERT_THAT(codes(report), ElementsAre("affinity"));
+    EXPECT_EQ(report.findings[0].fix, "srun --cpus-per-task=6 COMMAND");
+  }
+}
+
+TEST(Audit, HoldsOneTaskOfSeveralToItsShare) {
+  const Report report = audit_of_step("job_7", "1(x2),3");
+  EXPECT_EQ(report.cores_granted, 1);
+  EXPECT_THAT(codes(report), IsEmpty());
+}
+
 TEST(Audit, FindsACgroupV2Quota) {
   const Node node(kTwoSockets, kTwoNodes);
   node.put("proc/100/cgroup", "0::/job\n");
