@@ -35,6 +35,12 @@ struct Cell {
   std::vector<std::pair<std::string, std::string>> swept{};
   std::string name{};  ///< of its folder; unique in the matrix
   int position = 0;
+
+  /// Whether the engine keeps the weights' gradients in 16 bits.
+  bool has_half_gradients() const {
+    return toolchain.engine == Engine::kNative && device.device == Device::kGpu &&
+           (recipe.precision == Precision::kBf16 || recipe.precision == Precision::kFp16);
+  }
 };
 
 /// Such cells are neighbours in a matrix, and are run in turn on one allocation.

@@ -8,10 +8,12 @@ namespace cnnbench {
 enum class Precision { kFp32, kTf32, kBf16, kFp16 };
 enum class Mode { kTraining, kForward, kInput };
 enum class Kernels { kTuned, kLibrary };
+enum class AllReducePrecision { kFp32, kHalf };
 
 inline Names names_of(Precision) { return {"precision", {"fp32", "tf32", "bf16", "fp16"}}; }
 inline Names names_of(Mode) { return {"mode", {"training", "forward", "input"}}; }
 inline Names names_of(Kernels) { return {"kernels", {"tuned", "library"}}; }
+inline Names names_of(AllReducePrecision) { return {"all_reduce_precision", {"fp32", "half"}}; }
 inline Names names_of(Optimizer) { return {"optimizer", {"sgd", "momentum", "rmsprop", "adam"}}; }
 
 /// What one step computes, whatever the network and the device.

@@ -125,6 +125,18 @@ void add_gpu_figures(const Cell& cell, Result& result) {
   if (!cell.device.hybrid) result.images_per_joule = *result.images_per_second / total;
 }
 
+void add_all_reduce_precision(const Cell& cell, Result& result) {
+  if (cell.device.ranks() == 1 || !cell.recipe.training() ||
+      cell.toolchain.engine == Engine::kCommand)
+    return;
+  const Facts& engine = result.runs.back().provenance.engine;
+  // A worker that does not say is of the first release, which summed gradients as it kept them.
+  result.all_reduce_precision = engine.get<std::string>("all_reduce_precision")
+                                    .value_or(cell.has_half_gradients() ? "half" : "fp32");
+  if (result.all_reduce_precision != name_of(cell.recipe.all_reduce_precision))
+    result.warnings.emplace_back("this worker is too old to sum in fp32, so it summed in 16 bits");
+}
+
 /// A member of the account that has the name of a result's field is that field.
 void copy_figures(const auto& account, Result& result) {
   for_each_member(account, [&](const std::string& name, const auto& member) {
@@ -198,6 +210,7 @@ Result make_result(const Cell& planned, const Machine& machine, const Record& re
   if (result.ok()) {
     add_rate(cell, result);
     add_figures(cell, record, result);
+    add_all_reduce_precision(cell, result);
     if (cell.device.device == Device::kGpu) add_gpu_figures(cell, result);
     if (cell.num_warmup_batches == 0)
       result.warnings.emplace_back("no warm-up: start-up costs are timed");

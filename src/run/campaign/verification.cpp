@@ -52,6 +52,7 @@ Cell as_reference_step(Cell cell) {
                  .weight_decay = 0,
                  .seed = cell.recipe.seed,
                  .deterministic = cell.recipe.deterministic,
+                 .all_reduce_precision = cell.recipe.all_reduce_precision,
                  .dropout = false};
   cell.num_batches = 1;
   cell.data.clear();
@@ -172,10 +173,10 @@ void Verifier::check_optimizers(Cell cell, Verification& result) {
   cell.num_batches = 3;
   cell.recipe.batch_size = kTableBatchSize;
   cell.recipe.weight_decay = 0.1;
-  const auto [entry, is_new] = optimizers_.try_emplace(
-      fmt::format("{}\n{}\n{} {} {} {} {}", cell.toolchain.name, cell.device.label,
-                  cell.device.ranks(), name_of(cell.recipe.precision), name_of(cell.recipe.kernels),
-                  cell.recipe.deterministic, name_of(cell.variable_update)));
+  const auto [entry, is_new] = optimizers_.try_emplace(fmt::format(
+      "{}\n{}\n{} {} {} {} {} {}", cell.toolchain.name, cell.device.label, cell.device.ranks(),
+      name_of(cell.recipe.precision), name_of(cell.recipe.kernels), cell.recipe.deterministic,
+      name_of(cell.variable_update), name_of(cell.recipe.all_reduce_precision)));
   Verification& own = entry->second;
   for (const std::string& name : names_of(Optimizer{}).all) {
     if (!is_new || !own.ok()) break;

@@ -52,6 +52,10 @@ void check_engine(const Cell& cell, Task task) {
   if (hybrid && cell.recipe.deterministic)
     throw UnavailableError(
         "a hybrid cell shares its batch by measured rates, so it is not deterministic");
+  if (cell.recipe.all_reduce_precision == AllReducePrecision::kHalf && cell.device.ranks() > 1 &&
+      engine != Engine::kCommand && !cell.has_half_gradients())
+    throw UnavailableError(
+        "only the native engine sums in 16 bits, and only on GPUs in bf16 or fp16");
   if (cell.recipe.mode == Mode::kInput && cell.device.device == Device::kGpu)
     throw UnavailableError("mode input uses no GPU; give it `devices: cpu`");
 }

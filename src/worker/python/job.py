@@ -15,7 +15,7 @@ KNOWN_SETTINGS = {
     *("learning_rate", "weight_decay", "momentum", "seed", "dropout", "num_batches"),
     *("num_warmup_batches", "pools", "pinned", "gpus", "compile", "rank", "ranks"),
     *("variable_update", "hybrid", "patience_seconds", "deterministic", "duration_seconds"),
-    *("data", "reader_cpus"),
+    *("data", "reader_cpus", "all_reduce_precision"),
 }
 # Keeps small fp16 gradients from rounding to zero, in frameworks that do not scale by themselves.
 FP16_LOSS_SCALE = 128.0

@@ -49,5 +49,20 @@ TEST(GpuColumns, GiveNoEnergyThatWasOnlyPartlyMeasured) {
                                                 ::testing::Pair("images_per_joule", "")}));
 }
 
+TEST(GpuColumns, SayInWhichPrecisionTheWorkerReallySummed) {
+  const Cell cell{.model = "lenet",
+                  .recipe = {.precision = Precision::kBf16},
+                  .device = {.device = Device::kGpu, .gpus = 2}};
+  auto run = run_on_gpus(100, 200, 3000);
+  const auto too_old = ::testing::Contains(::testing::HasSubstr("too old to sum in fp32"));
+  const Result old = make_result(cell, {}, {{run}});
+  EXPECT_EQ(old.all_reduce_precision, "half");
+  EXPECT_THAT(old.warnings, too_old);
+  run.provenance.engine.set("all_reduce_precision", "fp32");
+  const Result now = make_result(cell, {}, {{run}});
+  EXPECT_EQ(now.all_reduce_precision, "fp32");
+  EXPECT_THAT(now.warnings, ::testing::Not(too_old));
+}
+
 }  // namespace
 }  // namespace cnnbench

@@ -2,12 +2,53 @@
 
 namespace cnnbench::gpu {
 
+namespace {
+
+std::int64_t wide_bytes(const Storage& storage) {
+  const bool widens = storage.element() != Element::kFloat &&
+                      storage.plan().recipe.all_reduce_precision == AllReducePrecision::kFp32;
+  return widens ? storage.map().weights * std::int64_t{sizeof(float)} : 0;
+}
+
+}  // namespace
+
 // The largest bucket hides latency, and leaves little for the end.
 Exchange::Exchange(const Storage& storage, GpuCommunicator& ranks, bool sharded)
     : storage_(storage),
       ranks_(ranks),
-      buckets_(ranks, weights_at(storage.all_gradients().weights), sharded,
-               {.largest = 1 << 22, .grain = ParameterMap::kGrain}) {}
+      wide_(wide_bytes(storage)),
+      buckets_(ranks,
+               wide_.bytes() > 0
+                   ? ArrayView{wide_.address(), storage.map().weights, DataType::kFloat}
+                   : weights_at(storage.all_gradients().weights),
+               sharded, {.largest = 1 << 22, .grain = ParameterMap::kGrain}) {
+  // A kernel is loaded at its first use, which must not fall in a capture.
+  convert(ParameterMap::kGrain, false);
+  ranks_.stream().synchronise();
+}
+
+std::int64_t Exchange::bytes_per_step() const {
+  // Under a sharded update the weights come back in the working type.
+  const std::int64_t saved = buckets_.sharded() ? wide_.bytes() / 2 : 0;
+  return buckets_.bytes_per_step() - saved + vector_gradients().bytes();
+}
+
+void Exchange::convert(std::int64_t end, bool back) const {
+  if (wide_.bytes() == 0 || end == summed_) return;
+  const ArrayView part = weights_at(storage_.all_gradients().weights).part(summed_, end - summed_);
+  const Extent extent{static_cast<int>(part.size / storage_.lanes() / kTilePacks), kTilePacks};
+  launch(Widen{extent, Address{part.data}, wide_.address() + summed_ * sizeof(float), back},
+         storage_.element(), {ranks_.stream(), multiprocessors_, nullptr});
+}
+
+void Exchange::sum_up_to(std::int64_t end, const Stream& from,
+                         const std::function<void()>& starts) {
+  event_.order(from, ranks_.stream());
+  convert(end, false);
+  ranks_.group(starts);
+  convert(end, true);
+  summed_ = end;
+}
 
 ArrayView Exchange::weights_at(void* start) const {
   constexpr std::array kTypes{DataType::kFloat, DataType::kHalf, DataType::kBfloat};
@@ -36,15 +77,16 @@ void Exchange::offer(int node, const Stream& from) {
   const std::int64_t size = buckets_.bucket_size();
   const std::int64_t count = (place.offset + place.size) / size * size;
   if (!buckets_.is_due(count)) return;
-  event_.order(from, ranks_.stream());
-  ranks_.group([&] { buckets_.start_due_sums(count); });
+  sum_up_to(count, from, [&] { buckets_.start_due_sums(count); });
 }
 
 void Exchange::finish(const Stream& stream) {
-  between(stream, [&] {
+  sum_up_to(storage_.map().weights, stream, [&] {
     buckets_.start_remaining_sums();
     ranks_.start_all_reduce(vector_gradients());
   });
+  summed_ = 0;
+  event_.order(ranks_.stream(), stream);
 }
 
 void Exchange::share_overflow(const Stream& stream) {

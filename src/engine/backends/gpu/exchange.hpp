@@ -23,17 +23,23 @@ class Exchange {
   /// Gives every rank the sums and the fp32 weights that only their owners have.
   void gather(const Stream& stream);
 
-  std::int64_t bytes_per_step() const {
-    return buckets_.bytes_per_step() + vector_gradients().bytes();
-  }
+  std::int64_t bytes_per_step() const;
+  std::int64_t own_bytes() const { return wide_.bytes(); }
 
  private:
   ArrayView weights_at(void* start) const;
   ArrayView vector_gradients() const;
   void between(const Stream& stream, const std::function<void()>& work);
 
+  /// These two take the weights' gradients from `summed_` to `end`.
+  void convert(std::int64_t end, bool back) const;
+  void sum_up_to(std::int64_t end, const Stream& from, const std::function<void()>& starts);
+
   const Storage& storage_;
   GpuCommunicator& ranks_;
+  int multiprocessors_ = current_card().multiprocessors;
+  Memory wide_;  ///< where 16-bit gradients are summed in fp32, if they are
+  std::int64_t summed_ = 0;
   GradientBuckets buckets_;
   StreamEvent event_;
 };

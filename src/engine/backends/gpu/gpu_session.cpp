@@ -266,7 +266,8 @@ std::uint64_t GpuSession::parameters_checksum() {
 
 double GpuSession::planned_bytes() const {
   return static_cast<double>(storage_.bytes() + main_.workspace().bytes() +
-                             background_.workspace().bytes());
+                             background_.workspace().bytes() +
+                             (exchange_ ? exchange_->own_bytes() : 0));
 }
 
 }  // namespace cnnbench::gpu

@@ -50,6 +50,8 @@ class GpuTraining final : public Training {
                    {"planned_memory_mb", std::round(first().planned_bytes() / kMebibyte)}});
     if (!first().wrong_algorithms().empty())
       engine.set("wrong_engines", first().wrong_algorithms());
+    if (first().exchange() != nullptr)
+      engine.set("all_reduce_precision", name_of(job_.recipe.all_reduce_precision));
     if (cores_) engine.set("hybrid", balance_);
     return engine;
   }

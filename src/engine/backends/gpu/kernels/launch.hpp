@@ -21,7 +21,7 @@ using Kernel =
                  LayerNormApply, LayerNormGradient, Sum, ReluGradient, ChannelCopy, Dropout, Noise,
                  Fingerprint, Unfold, TakeImages, AddMargin, MaxPool, MaxPoolGradient, AvgPool,
                  AvgPoolGradient, SoftmaxParts, Loss, FindOverflow, Update, EndStep,
-                 AddHostGradients, ExportParameters>;
+                 AddHostGradients, ExportParameters, Widen>;
 
 /// The first argument of every launch. The kernel itself is the second.
 struct KernelTag {

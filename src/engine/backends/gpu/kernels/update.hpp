@@ -46,6 +46,26 @@ struct FindOverflow {
   }
 };
 
+/// Copies values of the working type to fp32, or back.
+struct Widen {
+  Extent extent;
+  Pack* narrow;
+  float* wide;
+  bool back;
+
+  template <class T>
+  __device__ void run(int pack, Rows rows) const {
+    rows.each([&](int row) {
+      const std::int64_t at = extent.at(row, pack);
+      if (back) {
+        narrow[at] = packed<T>(load_floats<T>(wide, at));
+      } else {
+        store_floats<T>(wide, at, unpack<T>(Pack(narrow[at])));
+      }
+    });
+  }
+};
+
 /// Which weights a rank updates, if they are dealt out in buckets.
 struct Shard {
   std::int64_t bucket_packs = 0;  ///< 0 if every rank updates all
