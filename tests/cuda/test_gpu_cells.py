@@ -66,6 +66,12 @@ def test_ranks_in_separate_processes_match_two_gpus_in_one(user, gpus):
         assert losses == pytest.approx(together["losses"], rel=1e-5)
 
 
+def test_a_step_is_timed_by_the_wall_clock(user, gpus):
+    env = {**gpus, "STAND_IN_LAUNCH_MS": "500"}
+    (run,) = simulated_runs(user, env, devices={"device": "gpu", "count": 1}, num_batches=2)
+    assert min(run["step_seconds"]) >= 0.5
+
+
 def test_a_hybrid_cell_trains_the_same_batch(user, gpus, two_cores):
     devices = [{"device": "gpu", "count": 1}, {"device": "hybrid", "count": 1}]
     alone, hybrid = simulated_runs(user, gpus, batch_size=8, devices=devices)

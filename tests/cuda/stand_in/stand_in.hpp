@@ -19,6 +19,7 @@
 //   STAND_IN_DRIVER       the CUDA version that the driver serves, such as 12020
 //   STAND_IN_ORDER        `early` runs other streams as soon as they may; else as late as they may
 //   STAND_IN_LOSE_WAITS   if set, streams that are not urgent keep only their first wait
+//   STAND_IN_LAUNCH_MS    the host's time for the launch of a graph, which the device does not see
 //   STAND_IN_STUCK_AFTER  rank 1 takes part in only so many collectives
 namespace stand_in {
 

@@ -199,6 +199,8 @@ cudaError_t cudaGraphUpload(cudaGraphExec_t /*graph*/, cudaStream_t /*stream*/) 
 }
 
 cudaError_t cudaGraphLaunch(cudaGraphExec_t graph, cudaStream_t stream) {
+  std::this_thread::sleep_for(
+      std::chrono::milliseconds(std::stoi(stand_in::setting("STAND_IN_LAUNCH_MS", "0"))));
   stand_in::enqueue(stream, [last = graph->last] {
     std::set<Task*> tasks;
     collect(last, tasks);

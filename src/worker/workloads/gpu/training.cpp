@@ -71,17 +71,15 @@ class GpuTraining final : public Training {
     const double loss_of_cores = cores_ ? cores_->loss() : 0;  // waits for them
     const double wall = monotonic_seconds() - start;
     double loss = 0;
-    double slowest = 0;
     double fastest = INFINITY;  // the others' time may include waiting for its GPU
     for (const auto& own : replicas_.all()) {
       loss += losses[place_of(*own)] / static_cast<double>(count);
-      slowest = std::max(slowest, own->session->step_seconds());
       fastest = std::min(fastest, own->session->step_seconds());
       waited_ += own->session->wait_seconds() / static_cast<double>(count);
     }
     if (feed_) feed_->note_wait(std::max(0.0, std::ranges::max(staging) - fastest));
     if (cores_) loss = std::lerp(loss, loss_of_cores, cores_->share());
-    return {cores_ || feed_ ? wall : slowest, job_.recipe.batch_size * std::ssize(losses), loss};
+    return {wall, job_.recipe.batch_size * std::ssize(losses), loss};
   }
 
   void sum_over_processes(std::span<double> values) override {
