@@ -149,7 +149,11 @@ def test_a_stuck_collective_is_aborted_and_reported(user, gpus):
         ({"CUDA_VISIBLE_DEVICES": ""}, {}, "unavailable", "sees 0 GPUs"),
         ({"CUDA_VISIBLE_DEVICES": "1"}, {}, "unavailable", '1 GPUs with CUDA_VISIBLE_DEVICES="1"'),
         ({"STAND_IN_GPU": "T4"}, {"precision": "bf16"}, "unavailable", "T4 has no bf16"),
+        ({"STAND_IN_GPU": "V100"}, {}, "unavailable", "V100 needs cuDNN 9.10 or older"),
         ({}, {"batch_size": 100_000}, "out_of_memory", "on the GPU"),
+        ({"STAND_IN_NCCL_ERROR": "Cuda failure 2 'out of memory'"}, {}, "out_of_memory", "NCCL"),
+        ({"STAND_IN_NCCL_ERROR": "Failed to CUDA calloc 64 bytes"}, {}, "out_of_memory", "NCCL"),
+        ({"STAND_IN_NCCL_ERROR": "No socket interface found"}, {}, "failed", "No socket"),
     ],
 )
 def test_a_gpu_that_cannot_serve_says_why_and_the_cpu_still_runs(

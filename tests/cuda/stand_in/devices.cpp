@@ -39,7 +39,8 @@ std::string setting(const char* name, const std::string& standard) {
 Model model() {
   static const std::map<std::string, Model> kModels{{"H100", {90, 132, 232448, 50 << 20}},
                                                     {"A100", {80, 108, 166912, 40 << 20}},
-                                                    {"T4", {75, 40, 65536, 4 << 20}}};
+                                                    {"T4", {75, 40, 65536, 4 << 20}},
+                                                    {"V100", {70, 80, 98304, 6 << 20}}};
   return kModels.at(setting("STAND_IN_GPU", "H100"));
 }
 

@@ -96,8 +96,14 @@ ncclResult_t ncclGetUniqueId(ncclUniqueId* id) {
 }
 
 ncclResult_t ncclCommInitRank(ncclComm_t* own, int count, ncclUniqueId id, int rank) {
+  if (!setting("STAND_IN_NCCL_ERROR").empty()) return ncclUnhandledCudaError;
   *own = new ncclComm{id.internal, rank, count};
   return ncclSuccess;
+}
+
+const char* ncclGetLastError(ncclComm_t /*own*/) {
+  static const std::string kText = setting("STAND_IN_NCCL_ERROR");
+  return kText.c_str();
 }
 
 ncclResult_t ncclCommAbort(ncclComm_t own) {

@@ -49,6 +49,11 @@ void require_gpus(std::span<const int> ids, Precision precision) {
     const Card card = describe_card(id);
     if (card.capability < 80 && (precision == Precision::kBf16 || precision == Precision::kTf32))
       throw UnavailableError("the GPU {} has no {}", card.name, name_of(precision));
+    if (constexpr std::size_t kFirstWithoutVolta = 91100;
+        card.capability < 75 && cudnnGetVersion() >= kFirstWithoutVolta) {
+      throw UnavailableError("the GPU {} needs cuDNN 9.10 or older, not {}", card.name,
+                             kDnn.version());
+    }
   }
 }
 

@@ -1,3 +1,5 @@
+#include <regex>
+
 #include "engine/backends/gpu/platform/communicator.hpp"
 #include "engine/backends/gpu/platform/cuda/check.hpp"
 
@@ -28,7 +30,12 @@ std::string make_rendezvous_id() {
 }
 
 void check(ncclResult_t status, std::string_view action) {
-  if (status != ncclSuccess) throw Error("NCCL could not {}: {}", action, describe(status));
+  if (status == ncclSuccess) return;
+  // NCCL has no status for this, only its words.
+  const std::string cause = describe(status);
+  if (std::regex_search(cause, std::regex(R"(out of memory|Failed to (CUDA )?(\w+ )?[mc]?alloc)")))
+    throw OutOfMemoryError("there is too little memory for NCCL to {}: {}", action, cause);
+  throw Error("NCCL could not {}: {}", action, cause);
 }
 
 const Library kCollectives{"nccl", "NCCL", nccl_version};
