@@ -29,6 +29,7 @@ struct ProfiledOperation {
 /// One line of what a worker reports. Its kind decides which other members it has, and a newer
 /// worker's other kinds and members are passed over.
 struct Event {
+  static constexpr auto kVisibleGpus = "visible_gpus";
   static constexpr auto kReady = "ready";
   static constexpr auto kWarmupStep = "warmup_step";
   static constexpr auto kTimedBegin = "timed_begin";
@@ -68,7 +69,7 @@ struct Event {
   std::optional<double> bytes_per_second{};
   IfAny<std::vector<ProfiledOperation>> operations{};
   std::optional<Json> deviations{};
-  // warning and error
+  // visible_gpus, warning and error
   std::optional<std::string> text{};
   std::optional<Status> status{};
   std::optional<std::string> reason{};

@@ -1,8 +1,11 @@
 #include "system/nvml.hpp"
 
 #include <dlfcn.h>
+#include <fmt/core.h>
 
 #include <array>
+
+#include "base/text.hpp"
 
 namespace cnnbench {
 namespace {
@@ -74,6 +77,31 @@ std::optional<double> Nvml::utilisation(const std::set<unsigned>& minors) const 
     }
   }
   return busiest;
+}
+
+GpuAddress Nvml::locate(const std::string& name) const {
+  struct PciInfo {
+    std::array<char, 16> legacy_text;
+    unsigned domain, bus, device, device_id, subsystem_id;
+    std::array<char, 32> text;
+  };
+  const auto count = static_cast<unsigned>(ask("nvmlDeviceGetCount_v2").value_or(0));
+  for (unsigned index = 0; index < count; ++index) {
+    void* device = nullptr;
+    std::array<char, 96> uuid{};
+    PciInfo pci{};
+    if (!call("nvmlDeviceGetHandleByIndex_v2", index, &device) ||
+        !call("nvmlDeviceGetUUID", device, uuid.data(), static_cast<unsigned>(uuid.size())))
+      continue;
+    if (name.starts_with("GPU-") ? !std::string_view(uuid.data()).starts_with(name)
+                                 : parse_integer(name) != index)
+      continue;
+    return {uuid.data(),
+            call("nvmlDeviceGetPciInfo_v3", device, &pci)
+                ? fmt::format("{:04x}:{:02x}:{:02x}.0", pci.domain, pci.bus, pci.device)
+                : ""};
+  }
+  return {};
 }
 
 GpuReading Nvml::read(const std::string& uuid) const {

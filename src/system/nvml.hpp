@@ -21,6 +21,12 @@ struct GpuReading {
   std::set<std::string> throttled_by;
 };
 
+/// Both are empty for a GPU that NVML does not know.
+struct GpuAddress {
+  std::string uuid{};
+  std::string bus_id{};
+};
+
 /// NVIDIA's management library, loaded only if it is there. It is called by name, since toolkits
 /// often lack its header.
 class Nvml {
@@ -34,6 +40,9 @@ class Nvml {
   GpuReading read(const std::string& uuid) const;
   /// The driver, the power limit and the links. Ask under load, since an idle link slows down.
   GpuUse describe(const std::string& uuid) const;
+
+  /// The GPU that `CUDA_VISIBLE_DEVICES` means by this number, in PCI order, or start of a UUID.
+  GpuAddress locate(const std::string& name) const;
 
  private:
   template <class... Arguments>

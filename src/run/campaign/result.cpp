@@ -121,8 +121,10 @@ void add_gpu_figures(const Cell& cell, Result& result) {
   if (watts.size() != runs.size() * cell.device.count()) return;
   const double total = mean(watts) * cell.device.count();
   result.gpu_watts = total;
-  // The cores' share of a hybrid cell takes energy that is not measured.
-  if (!cell.device.hybrid) result.images_per_joule = *result.images_per_second / total;
+  // The cores' share of a hybrid cell takes energy that is not measured, and a command's power
+  // is a mean over its start-up too.
+  if (!cell.device.hybrid && cell.toolchain.engine != Engine::kCommand)
+    result.images_per_joule = *result.images_per_second / total;
 }
 
 void add_all_reduce_precision(const Cell& cell, Result& result) {

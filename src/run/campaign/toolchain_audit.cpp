@@ -16,8 +16,11 @@ ToolchainAudit audit_under(const Toolchain& toolchain, const Machine& machine,
   std::string line = "exec";
   for (const std::string& word : command) line += " " + shell_quote(word);
   write_file(folder.path() / "command.sh", line + "\n");
-  Cell cell{
-      .model = "trivial", .device = {Device::kCpu, complete({}, machine)}, .toolchain = toolchain};
+  // A command sees only the GPUs of its cell, and this one is to see all.
+  Cell cell{.model = "trivial",
+            .device = {machine.gpus > 0 ? Device::kGpu : Device::kCpu, complete({}, machine),
+                       machine.gpus},
+            .toolchain = toolchain};
   cell.toolchain.engine = Engine::kCommand;
   cell.toolchain.inherits_threads = true;
   cell.toolchain.command = "source " + shell_quote((folder.path() / "command.sh").string());

@@ -25,7 +25,7 @@ Run run_launch(const Cell& cell, const Launch& launch, const RunFiles& files, Wa
   for (const int cpu : job.reader_cpus) {
     if (std::ranges::count(watch.cpus, cpu) == 0) watch.cpus.push_back(cpu);
   }
-  watch.reads_gpus = job.device == Device::kGpu;
+  watch.gpus = job.own_gpus();
   write_file(files.folder / "job.json", json_line(job_to_json(job)));
   write_file(files.folder / "run.sh", launch.script);
   Observation seen = supervise(files.folder / "run.sh", files.events, files.log, watch);

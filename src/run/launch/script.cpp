@@ -79,14 +79,22 @@ std::string thread_line(const Job& job, Engine engine) {
   return line + "\n";
 }
 
+std::string gpu_words(const Job& job) {
+  return join(each(job.own_gpus(), [](int id) { return fmt::format(" {}", id); }), "");
+}
+
+std::string gpu_lines(const Job& job, Engine engine) {
+  std::string text = "export CUDA_DEVICE_ORDER=${CUDA_DEVICE_ORDER:-PCI_BUS_ID}\n";
+  // NVLink's switches sum in no fixed order, so healthy GPUs would fail to repeat their bits.
+  const bool replays = job.duration_seconds > 0 && engine == Engine::kNative;
+  if (job.devices() > 1 && (replays || job.recipe.deterministic))
+    text += "export NCCL_NVLS_ENABLE=0\n";
+  return engine == Engine::kNative ? text : text + "note_gpus \"$events\"" + gpu_words(job) + "\n";
+}
+
 std::string command_lines(const Cell& cell, const Job& job) {
   if (job.task == Task::kPreflight) return "exec true\n";
-  std::string text;
-  if (!cell.device.gpu_ids.empty()) {
-    text += "choose_gpus";
-    for (const int id : cell.device.gpu_ids) text += fmt::format(" {}", id);
-    text += "\n";
-  }
+  const std::string text = "choose_gpus" + gpu_words(job) + "\n";
   const std::string mask = job.pinned ? fmt::format("taskset -c {} ", format_cpus(job.cpus())) : "";
   return text +
          fmt::format("exec {}bash -o pipefail -c {}\n", mask, shell_quote(fill_placeholders(cell)));
@@ -125,6 +133,7 @@ std::string worker_script(const Cell& cell, const Job& job) {
   }
   text += environment_lines(toolchain);
   if (job.pinned) text += thread_line(job, toolchain.engine);
+  if (job.device == Device::kGpu) text += gpu_lines(job, toolchain.engine);
   return text + (toolchain.engine == Engine::kCommand ? command_lines(cell, job)
                                                       : worker_lines(toolchain, job));
 }

@@ -48,7 +48,7 @@ class Supervisor {
         stop_file_(events.string() + ".stop"),
         reader_(events),
         watchdog_(watch.watchdog_seconds),
-        gpus_(watch.reads_gpus ? std::make_unique<GpuMonitor>() : nullptr),
+        gpus_(watch.gpus.empty() ? nullptr : std::make_unique<GpuMonitor>()),
         worker_({"/bin/bash", script.string(), events.string()}, log),
         tree_({worker_.guardian()}) {
     if (watch.timed_throughout) begin_timing();
@@ -70,6 +70,7 @@ class Supervisor {
     if (exit && (exit->signal != 0 || exit->code != 0) && stop_signal() != 0)
       seen_.ending = Ending::kStopSignal;
     if (gpus_) seen_.gpus = gpus_->summary();
+    seen_.gpu_ids = watch_.gpus;
     seen_.silent_seconds = watchdog_.silent_seconds();
     seen_.idle_seconds = watchdog_.idle_seconds();
     return std::move(seen_);
@@ -109,6 +110,8 @@ class Supervisor {
         if (!sensors) sensors = read_sensors();
         event.sensors = *sensors;
       }
+      if (gpus_ && event.event == Event::kVisibleGpus)
+        gpus_->watch_visible(event.text.value_or(""));
       if (gpus_ && event.event == Event::kReady) gpus_->watch(gpus_of(event.engine));
       if (event.event == Event::kTimedBegin) begin_timing();
       if (event.event == Event::kStep) steps_.push_back(event.seconds.value_or(0));
@@ -126,7 +129,7 @@ class Supervisor {
 
   void begin_timing() {
     timing_ = touched_timing_ = true;
-    if (!watch_.cpus.empty())
+    if (watch_.audits && !watch_.cpus.empty())
       auditor_.emplace(audit::Target{
           .roots = {worker_.guardian()}, .granted = watch_.cpus, .ignored = worker_.guardian()});
   }

@@ -17,7 +17,8 @@ struct Watch {
   double auto_limit_seconds = 0;  ///< if not 0, the supervisor says when there are enough steps
   bool timed_throughout = false;  ///< for a command, which does not say when its timing starts
   std::vector<int> cpus{};        ///< that the worker should keep busy; none for no audit
-  bool reads_gpus = false;
+  bool audits = true;             ///< false if the worker is not among the script's descendants
+  std::vector<int> gpus{};        ///< the worker's, by position among the visible ones
   std::function<void(const Event&)> on_event = [](const Event&) {};
   std::function<void()> on_tick = [] {};
   std::function<bool()> cancelled = [] { return false; };
@@ -44,6 +45,7 @@ struct Observation {
   std::string last_words{};   ///< the most telling lines near the end of its log
   std::optional<audit::Report> audit{};
   std::vector<GpuUse> gpus{};
+  std::vector<int> gpu_ids{};
 };
 
 /// Runs a script to its end, or ends it. None of its processes is left afterwards.

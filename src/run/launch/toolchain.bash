@@ -73,16 +73,30 @@ set_threads() {
   export "${@?}"
 }
 
-# Narrows the visible GPUs to those at these positions among them.
-choose_gpus() {
+# Prints the names of the GPUs at these positions among the visible ones.
+name_gpus() {
   local id visible chosen=()
   IFS=, read -ra visible <<< "${CUDA_VISIBLE_DEVICES-$(seq -s, 0 1023)}"
   for id in "$@"; do
     [[ ${visible[id]-} ]] || fail "this job has no GPU $id"
     chosen+=("${visible[id]}")
   done
-  CUDA_VISIBLE_DEVICES=$(IFS=, && echo "${chosen[*]}")
+  (IFS=, && echo "${chosen[*]}")
+}
+
+# Hides all other GPUs.
+choose_gpus() {
+  CUDA_VISIBLE_DEVICES=$(name_gpus "$@")
   export CUDA_VISIBLE_DEVICES
+}
+
+# note_gpus EVENTS POSITION...: tells the supervisor whose sensors to read. Only in the order of the
+# PCI bus do CUDA and NVML mean the same GPU by a number.
+note_gpus() {
+  local names
+  if [[ ${CUDA_DEVICE_ORDER-} == PCI_BUS_ID ]] && names=$(name_gpus "${@:2}" 2> /dev/null); then
+    printf '{"event":"visible_gpus","text":"%s"}\n' "${names//[^A-Za-z0-9,-]/?}" >> "$1"
+  fi
 }
 
 note_workers() { workers_before=$(type -ap cnnbench-worker || true); }

@@ -14,7 +14,14 @@ std::optional<double> GpuMonitor::Mean::add(std::optional<double> value) {
 }
 
 void GpuMonitor::watch(const std::vector<GpuCard>& gpus) {
-  for (const GpuCard& gpu : gpus) cards_.push_back({{gpu.uuid.value_or("")}});
+  if (std::ranges::all_of(gpus, [](const GpuCard& gpu) { return gpu.uuid.value_or("").empty(); }))
+    return;
+  cards_ = each(gpus, [](const GpuCard& gpu) { return Card{{gpu.uuid.value_or("")}}; });
+}
+
+void GpuMonitor::watch_visible(const std::string& names) {
+  watch(each(split(names, ','),
+             [&](const std::string& name) { return GpuCard{nvml_.locate(name).uuid}; }));
 }
 
 void GpuMonitor::sample(double now) {
@@ -59,15 +66,15 @@ Sensors GpuMonitor::latest() const {
 
 std::vector<GpuUse> GpuMonitor::summary() const { return each(cards_, &Card::use); }
 
-std::vector<std::string> throttle_warnings(const std::vector<GpuUse>& gpus) {
+std::vector<std::string> throttle_warnings(const std::vector<GpuUse>& gpus,
+                                           const std::vector<int>& ids) {
   std::vector<std::string> warnings;
-  for (int id = 0; const GpuUse& gpu : gpus) {
-    for (const auto& [reason, share] : gpu.throttled) {
+  for (std::size_t i = 0; i < std::min(gpus.size(), ids.size()); ++i) {
+    for (const auto& [reason, share] : gpus[i].throttled) {
       if (reason == "power cap") continue;
-      warnings.push_back(
-          fmt::format("GPU {} was throttled for {:.0f}% of the time: {}", id, 100 * share, reason));
+      warnings.push_back(fmt::format("GPU {} was throttled for {:.0f}% of the time: {}", ids[i],
+                                     100 * share, reason));
     }
-    ++id;
   }
   return warnings;
 }

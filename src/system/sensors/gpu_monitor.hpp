@@ -9,7 +9,10 @@ namespace cnnbench {
 /// Reads a worker's GPUs from outside while it is timed, so that every engine is measured alike.
 class GpuMonitor {
  public:
+  /// These replace the GPUs that it watches, unless they name none that is known.
   void watch(const std::vector<GpuCard>& gpus);
+  void watch_visible(const std::string& names);  ///< as in `CUDA_VISIBLE_DEVICES`
+
   void sample(double now);
 
   /// Of the last sample: the highest `celsius`, the lowest `mhz`, all `watts` and any `throttled`.
@@ -41,6 +44,7 @@ class GpuMonitor {
 };
 
 /// For throttles other than the power cap, at which a busy GPU is meant to run.
-std::vector<std::string> throttle_warnings(const std::vector<GpuUse>& gpus);
+std::vector<std::string> throttle_warnings(const std::vector<GpuUse>& gpus,
+                                           const std::vector<int>& ids);
 
 }  // namespace cnnbench

@@ -43,6 +43,11 @@ std::vector<int> Job::cpus() const {
   return all;
 }
 
+std::vector<int> Job::own_gpus() const {
+  if (gpus.empty() || recipe.ranks == 1) return gpus;
+  return {gpus[recipe.rank % gpus.size()]};
+}
+
 int Job::devices() const { return std::max(recipe.ranks, static_cast<int>(gpus.size())); }
 
 bool Job::gives_gradients() const {

@@ -51,6 +51,9 @@ struct Job {
                   patience_seconds, compile, variable_update, duration_seconds, data, reader_cpus)
 
   std::vector<int> cpus() const;
+  /// All of the node's, or for one rank of several its one.
+  std::vector<int> own_gpus() const;
+
   /// The ranks or GPUs that each train a batch, on all nodes.
   int devices() const;
   /// Whether the task ends in a loss and gradients, and times nothing.

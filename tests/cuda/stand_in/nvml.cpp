@@ -1,4 +1,5 @@
 // A libnvidia-ml.so.1 whose cards draw 250 W, and are too hot.
+#include <array>
 #include <chrono>
 #include <cstdio>
 
@@ -14,6 +15,23 @@ int nvmlSystemGetDriverVersion(char* version, unsigned size) {
 int nvmlDeviceGetHandleByUUID(const char* /*uuid*/, void** device) {
   static char card = 0;
   *device = &card;
+  return 0;
+}
+
+int nvmlDeviceGetCount_v2(unsigned* count) {
+  *count = 4;
+  return 0;
+}
+
+int nvmlDeviceGetHandleByIndex_v2(unsigned index, void** device) {
+  static std::array<unsigned, 4> cards{0, 1, 2, 3};
+  *device = &cards.at(index);
+  return 0;
+}
+
+int nvmlDeviceGetUUID(void* device, char* uuid, unsigned size) {
+  std::snprintf(uuid, size, "GPU-%02u000000-0000-0000-0000-000000000000",
+                *static_cast<unsigned*>(device));
   return 0;
 }
 
