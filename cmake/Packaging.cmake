@@ -9,7 +9,7 @@ function(share folder)
   install(FILES ${files} DESTINATION share/cnnbench/${folder})
 endfunction()
 
-share(. src/run/launch/toolchain.bash src/results/page/page.css)
+share(. src/run/launch/*.bash src/results/page/page.css)
 share(jobs jobs/*)
 share(reference results/reference/*)
 share(models src/run/verify/tables/*)

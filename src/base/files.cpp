@@ -82,6 +82,12 @@ std::optional<double> system_number(const fs::path& path) {
   return parse_number(system_text(path));
 }
 
+bool exists_on_shared_disk(const fs::path& path) {
+  std::error_code absent;
+  return std::any_of(fs::directory_iterator(path.parent_path(), absent), {},
+                     [&](const auto& entry) { return entry.path().filename() == path.filename(); });
+}
+
 void write_file(const fs::path& path, std::string_view text) {
   const fs::path partial = fmt::format("{}.{}.partial", path.string(), ::getpid());
   try {

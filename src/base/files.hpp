@@ -42,6 +42,10 @@ std::optional<std::string> read_system_file(const fs::path& path);
 std::string system_text(const fs::path& path);
 std::optional<double> system_number(const fs::path& path);
 
+/// For a file that another node writes. It lists the folder, since NFS remembers for up to a minute
+/// that a name was absent.
+bool exists_on_shared_disk(const fs::path& path);
+
 /// Writes, syncs and renames, so that a reader on any node sees the old file or the new one.
 void write_file(const fs::path& path, std::string_view text);
 

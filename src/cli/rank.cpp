@@ -10,7 +10,7 @@ Command rank_command() {
     return supervise_rank(arguments.all("CELL").at(0)) ? kExitOk : kExitNotOk;
   };
   return {"rank",
-          "Supervise one rank of a cell; `run` has srun or mpirun start this",
+          "Supervise one rank of a cell; `run` starts this itself",
           {{"CELL", kPositional, "The cell's folder", true}},
           rank};
 }

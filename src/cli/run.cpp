@@ -9,6 +9,7 @@
 #include "run/launch/ranks.hpp"
 #include "run/launch/script.hpp"
 #include "run/slurm/acceptance.hpp"
+#include "run/slurm/allocation.hpp"
 
 namespace cnnbench {
 namespace {
@@ -22,8 +23,8 @@ void list_cells(const std::vector<Cell>& cells, const Machine& machine) {
                              count(cell.recipe.batch_size, "max"), name_of(cell.recipe.precision),
                              name_of(cell.recipe.mode), count(cell.num_batches, "auto"));
     try {
-      std::cout << (needs_launcher(cell) ? ranks_script(cell) : "") << prepare(cell, machine).script
-                << '\n';
+      std::cout << (has_several_processes(cell) ? ranks_script(cell, machine) : "")
+                << prepare(cell, machine).script << '\n';
     } catch (const UnavailableError& error) {
       std::cout << "unavailable: " << error.what() << "\n\n";
     }
@@ -77,6 +78,7 @@ Expectations expectations_of_run(const Matrix& matrix, const Overrides& override
 }
 
 int run(const Arguments& arguments) {
+  slurm::enter_allocation();
   const Machine machine = this_machine();
   const Overrides overrides = read_overrides(arguments);
   const Matrix matrix = read_matrix(arguments.all("MATRIX").at(0), overrides, machine);

@@ -11,6 +11,7 @@
 #include "run/matrix/devices.hpp"
 #include "run/matrix/keys.hpp"
 #include "run/matrix/network.hpp"
+#include "run/slurm/allocation.hpp"
 
 namespace cnnbench {
 namespace {
@@ -105,6 +106,7 @@ Cell read_cell(const Arguments& arguments, const Machine& machine) {
 }
 
 int train(const Arguments& arguments) {
+  slurm::enter_allocation();
   const Machine machine = this_machine();
   const Cell cell = read_cell(arguments, machine);
   TrainOutput output(cell, arguments.integer("display_every", 10, 1, 100'000'000), std::cout);

@@ -7,6 +7,7 @@
 #include "run/campaign/tuning.hpp"
 #include "run/matrix/matrix.hpp"
 #include "run/matrix/network.hpp"
+#include "run/slurm/allocation.hpp"
 
 namespace cnnbench {
 namespace {
@@ -43,6 +44,7 @@ std::string advice(const Cell& best) {
 }
 
 int tune(const Arguments& arguments) {
+  slurm::enter_allocation();
   const Machine machine = this_machine();
   const std::string model = arguments.all("MODEL").at(0);
   const auto matrix = arguments.value("matrix");

@@ -11,6 +11,7 @@
 #include "run/matrix/keys.hpp"
 #include "run/matrix/matrix.hpp"
 #include "run/matrix/network.hpp"
+#include "run/slurm/allocation.hpp"
 
 namespace cnnbench {
 namespace {
@@ -130,6 +131,7 @@ std::vector<std::string> to_row(const Cell& cell, const Verification& result) {
 }
 
 int verify(const Arguments& arguments) {
+  slurm::enter_allocation();
   const Machine machine = this_machine();
   const std::vector<Cell> cells = cells_to_verify(arguments, machine);
   const bool as_json = arguments.on("json");

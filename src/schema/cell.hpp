@@ -36,6 +36,11 @@ struct Cell {
   std::string name{};  ///< of its folder; unique in the matrix
   int position = 0;
 
+  bool needs_mpi() const {
+    return toolchain.engine == Engine::kNative && device.device == Device::kCpu &&
+           device.ranks() > 1;
+  }
+
   /// Whether the engine keeps the weights' gradients in 16 bits.
   bool has_half_gradients() const {
     return toolchain.engine == Engine::kNative && device.device == Device::kGpu &&

@@ -51,6 +51,14 @@ struct DeviceChoice {
   CNNBENCH_RECORD(device, threads, gpus, gpu_ids, nodes, ranks_per_node)
 
   int ranks() const { return nodes * (device == Device::kGpu ? gpus : ranks_per_node); }
+  /// The positions of a node's GPUs among the visible ones.
+  std::vector<int> gpu_positions() const {
+    std::vector<int> positions = gpu_ids;
+    for (int id = 0; device == Device::kGpu && std::ssize(positions) < gpus; ++id)
+      positions.push_back(id);
+    return positions;
+  }
+
   /// The cores that get a thread, or the GPUs, on all nodes.
   int count() const {
     return ranks() * (device == Device::kGpu ? 1 : threads.intra_threads * threads.inter_threads);

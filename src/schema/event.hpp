@@ -73,12 +73,13 @@ struct Event {
   std::optional<std::string> text{};
   std::optional<Status> status{};
   std::optional<std::string> reason{};
+  std::optional<int> blames{};  ///< the rank that was waited for in vain; negative if it is unknown
 
   CNNBENCH_RECORD(event, graph_hash, settings, engine, seconds, loss, count, elapsed,
                   gradient_norms, clock_seconds, cpu_seconds, affinity, parameters_finite,
                   seconds_by_kind, barrier_share, communication, input, replayed_steps,
                   skipped_steps, in_effect, flops_per_second, bytes_per_second, operations,
-                  deviations, text, status, reason)
+                  deviations, text, status, reason, blames)
 
   Sensors sensors{};  ///< read by the supervisor when a group of a burn-in's steps ends
 };

@@ -41,6 +41,10 @@ struct Run {
   // These answer tasks other than a benchmark, and no result stores them.
   std::vector<double> gradient_norms{};
   std::optional<Event> measured{};
+
+  // Nor these, by which a cell's ranks are held against each other.
+  std::vector<int> cpus{};  ///< in its threads' masks, at the end
+  std::optional<int> blames{};
 };
 
 }  // namespace cnnbench

@@ -10,11 +10,13 @@ Json toolchain_to_json(const Toolchain& toolchain) {
   };
   add("modules", toolchain.modules);
   add("container", toolchain.container);
-  if (toolchain.docker) json["container_runtime"] = "docker";
+  if (toolchain.container_runtime != ContainerRuntime::kApptainer)
+    json["container_runtime"] = name_of(toolchain.container_runtime);
   add("conda", toolchain.conda);
   add("venv", toolchain.venv);
   for (const auto& [name, value] : toolchain.env) json["env"][name] = value;
   add("setup", toolchain.setup);
+  add("mpi", toolchain.mpi);
   add("worker", toolchain.worker);
   add("command", toolchain.command);
   add("pattern", toolchain.pattern);

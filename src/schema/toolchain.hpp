@@ -15,17 +15,24 @@ inline Names names_of(Engine) {
   return {"engine", {"native", "pytorch", "tensorflow", "jax", "command"}};
 }
 
+enum class ContainerRuntime { kApptainer, kDocker, kEnroot, kPyxis };
+
+inline Names names_of(ContainerRuntime) {
+  return {"container runtime", {"apptainer", "docker", "enroot", "pyxis"}};
+}
+
 /// The software that runs a cell.
 struct Toolchain {
   std::string name = "native";
   Engine engine = Engine::kNative;
   std::vector<std::string> modules{};
   std::string container{};
-  bool docker = false;  ///< else Apptainer
+  ContainerRuntime container_runtime = ContainerRuntime::kApptainer;
   std::string conda{};
   std::string venv{};
   std::vector<std::pair<std::string, std::string>> env{};
   std::vector<std::string> setup{};
+  std::string mpi{};  ///< for `srun --mpi`; empty to let the worker's MPI decide
   std::string worker{};
   std::string command{};
   std::string pattern{};
@@ -35,8 +42,8 @@ struct Toolchain {
   int position = 0;                  ///< among the matrix's toolchains
   std::string where{};               ///< in the matrix
 
-  CNNBENCH_RECORD(engine, modules, container, docker, conda, venv, env, setup, worker, command,
-                  pattern, compile, inherits_threads)
+  CNNBENCH_RECORD(engine, modules, container, container_runtime, conda, venv, env, setup, mpi,
+                  worker, command, pattern, compile, inherits_threads)
 };
 
 /// All that decides what runs, under the keys of a matrix.

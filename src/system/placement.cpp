@@ -6,6 +6,7 @@
 #include <climits>
 
 #include "base/error.hpp"
+#include "base/fold.hpp"
 #include "base/process.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
@@ -77,6 +78,21 @@ Machine part_of(Machine machine, int part, int parts) {
   cores = {cores.begin() + size * part / parts,
            cores.begin() + std::max(size * (part + 1) / parts, size * part / parts + 1)};
   return machine;
+}
+
+Machine part_near(Machine machine, const std::vector<std::string>& bus_ids, int gpu,
+                  const fs::path& root) {
+  std::vector<Core>& cores = machine.topology.cores;
+  const std::vector<int> cpus = each(cores, [](const Core& core) { return core.cpus.front(); });
+  const auto local = each(bus_ids, [&](const auto& id) { return nearest_cpus(id, cpus, root); });
+  const std::vector<int>& own = local.at(gpu);
+  // If the job has no cores near some GPU, that one must take its part of the others'.
+  if (std::ranges::count(local, cpus) > 0)
+    return part_of(machine, gpu, static_cast<int>(bus_ids.size()));
+  std::erase_if(cores,
+                [&](const Core& core) { return std::ranges::count(own, core.cpus[0]) == 0; });
+  return part_of(machine, static_cast<int>(std::count(local.begin(), local.begin() + gpu, own)),
+                 static_cast<int>(std::ranges::count(local, own)));
 }
 
 ThreadRequest complete(ThreadRequest request, const Machine& machine) {

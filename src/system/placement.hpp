@@ -31,6 +31,11 @@ int count_cards(const Topology& topology, const fs::path& root = "/");
 /// One of `parts` equal runs of neighbouring cores.
 Machine part_of(Machine machine, int part, int parts);
 
+/// The cores for one of a node's GPUs: a part of those local to it, which it shares with the other
+/// GPUs there. An unknown GPU has an empty `bus_ids` entry.
+Machine part_near(Machine machine, const std::vector<std::string>& bus_ids, int gpu,
+                  const fs::path& root = "/");
+
 /// Fills in what was not given, whether or not the machine can serve the result.
 ThreadRequest complete(ThreadRequest request, const Machine& machine);
 

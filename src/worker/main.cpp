@@ -1,6 +1,8 @@
+#include <cstdio>
 #include <dnnl.hpp>
 #include <iostream>
 
+#include "engine/collectives/communicator.hpp"
 #include "worker/tasks.hpp"
 
 namespace cnnbench {
@@ -20,7 +22,9 @@ void work(const fs::path& job, const fs::path& event_file) {
   try {
     run_job(job_from_json(Json::parse(read_file(job))), fs::absolute(job).parent_path(), events);
   } catch (const std::exception& error) {
-    events.write({.event = Event::kError, .status = status_of(error), .reason = error.what()});
+    Event event{.event = Event::kError, .status = status_of(error), .reason = error.what()};
+    if (const auto* waited = dynamic_cast<const WaitError*>(&error)) event.blames = waited->blames;
+    events.write(event);
     throw;
   }
 }
@@ -39,6 +43,7 @@ int main(int argc, char** argv) {
     return 0;
   } catch (const std::exception& error) {
     std::cerr << "cnnbench-worker: " << error.what() << '\n';
-    return 1;
+    std::fflush(nullptr);
+    std::_Exit(1);  // a library's clean-up could wait for ranks that have gone
   }
 }

@@ -27,6 +27,16 @@ struct ArrayView {
   }
 };
 
+/// A rank has waited in vain, which need not be its own fault.
+class WaitError : public Error {
+ public:
+  static constexpr int kUnknownRank = -1;
+
+  WaitError(int rank, const std::string& message) : Error("{}", message), blames(rank) {}
+
+  int blames;
+};
+
 /// The ranks of a job. All make the same calls in the same order, one at a time.
 class Communicator {
  public:

@@ -92,14 +92,6 @@ Failure other_work(const Job& job, const Observation& seen, const Run& run) {
   return std::nullopt;
 }
 
-/// The tests' stand-in for CUDA gives its cards such names.
-Failure simulation(const Job& job, const Run& run) {
-  const bool timed = job.task == Task::kBenchmark || job.task == Task::kProfile;
-  if (!timed || !run.provenance.engine.text("device_name").starts_with("Simulated"))
-    return std::nullopt;
-  return {{Status::kUnavailable, "the GPU is simulated, so its times measure nothing"}};
-}
-
 void check_cores(const Job& job, const Event& begin, const Event& end, Run& run) {
   if (!begin.cpu_seconds || !begin.clock_seconds || !end.cpu_seconds || !end.clock_seconds ||
       !end.affinity)
@@ -110,9 +102,9 @@ void check_cores(const Job& job, const Event& begin, const Event& end, Run& run)
   const std::set<int> given(cpus.begin(), cpus.end());
   std::set<int> used;
   for (const auto& mask : *end.affinity) used.insert(mask.begin(), mask.end());
+  run.cpus = {used.begin(), used.end()};
   if (job.pinned && !std::ranges::includes(given, used)) {
-    run.warnings.push_back(fmt::format("threads ended on CPUs {}, not {}",
-                                       format_cpus({used.begin(), used.end()}),
+    run.warnings.push_back(fmt::format("threads ended on CPUs {}, not {}", format_cpus(run.cpus),
                                        format_cpus({given.begin(), given.end()})));
   }
   // A short run gives the audit too few samples to say why.
@@ -139,6 +131,7 @@ void collect(const Job& job, const Observation& seen, Run& run) {
     const bool step = event.event == Event::kStep;
     if (event.event == Event::kReady) run.provenance.engine = event.engine;
     if (event.event == Event::kMeasured) run.measured = event;
+    if (event.blames) run.blames = event.blames;
     if (!event.in_effect.empty()) run.provenance.engine.set("in_effect", encode(event.in_effect));
     if (step) run.step_seconds.push_back(event.seconds.value_or(0));
     if (event.elapsed) add_burn_in_sample(job, event, burn_in());
@@ -169,9 +162,13 @@ Run judge(const Job& job, const Observation& seen) {
   if (!failure) failure = other_settings_in_effect(job, run);
   if (!failure && run.input) judge_input(run);
   if (!failure && job.duration_seconds > 0) judge_burn_in(run);
-  if (!failure) failure = simulation(job, run);
   set_status(run, failure);
   return run;
 }
 
+void void_if_simulated(Task task, Run& run) {
+  if (run.status == Status::kOk && (task == Task::kBenchmark || task == Task::kProfile) &&
+      run.provenance.engine.text("device_name").starts_with("Simulated"))
+    set_status(run, {{Status::kUnavailable, "the GPU is simulated, so its times measure nothing"}});
+}
 }  // namespace cnnbench

@@ -10,4 +10,7 @@ namespace cnnbench {
 /// with a finite loss, and exited cleanly.
 Run judge(const Job& job, const Observation& seen);
 
+/// Takes the times from a run on the tests' stand-in for CUDA, whose cards' names give it away.
+void void_if_simulated(Task task, Run& run);
+
 }  // namespace cnnbench

@@ -26,6 +26,9 @@ Run run_launch(const Cell& cell, const Launch& launch, const RunFiles& files, Wa
     if (std::ranges::count(watch.cpus, cpu) == 0) watch.cpus.push_back(cpu);
   }
   watch.gpus = job.own_gpus();
+  // A daemon starts the workers of these two.
+  const ContainerRuntime runtime = cell.toolchain.container_runtime;
+  watch.audits = runtime != ContainerRuntime::kDocker && runtime != ContainerRuntime::kPyxis;
   write_file(files.folder / "job.json", json_line(job_to_json(job)));
   write_file(files.folder / "run.sh", launch.script);
   Observation seen = supervise(files.folder / "run.sh", files.events, files.log, watch);
@@ -104,16 +107,14 @@ Launch prepare(const Cell& cell, const Machine& machine, Task task, int rank) {
           .num_warmup_batches = cell.num_warmup_batches,
           .pools = placement.pools,
           .pinned = !toolchain.inherits_threads,
-          .gpus = device.gpu_ids,
+          .gpus = device.gpu_positions(),
           .hybrid = device.hybrid,
           .patience_seconds = cell.watchdog / 2,
           .compile = toolchain.compile,
           .variable_update = cell.variable_update,
           .duration_seconds = cell.duration,
           .graph = graph_of(cell)};
-  for (int id = 0; std::ssize(job.gpus) < device.gpus && device.device == Device::kGpu; ++id)
-    job.gpus.push_back(id);
-  if (needs_launcher(cell)) {
+  if (has_several_processes(cell)) {
     job.recipe.rank = rank;
     job.recipe.ranks = device.ranks();
   }
@@ -151,9 +152,11 @@ Run run_cell(const Cell& cell, const Machine& machine, Task task, const fs::path
   return guarded(folder, [&] {
     const RunFiles files(folder, repeat);
     files.clear();
-    if (needs_launcher(cell))
-      return run_ranks(cell, machine, task, files, repeat, std::move(watch));
-    return run_worker(cell, machine, task, files, std::move(watch));
+    Run run = has_several_processes(cell)
+                  ? run_ranks(cell, machine, task, files, repeat, std::move(watch))
+                  : run_worker(cell, machine, task, files, std::move(watch));
+    void_if_simulated(task, run);
+    return run;
   });
 }
 

@@ -2,11 +2,14 @@
 
 #include <thread>
 
+#include "base/affinity.hpp"
+#include "base/fold.hpp"
 #include "base/process.hpp"
 #include "run/launch/ending.hpp"
+#include "run/launch/rank_runs.hpp"
 #include "run/launch/script.hpp"
-#include "run/launch/workload_findings.hpp"
 #include "run/matrix/keys.hpp"
+#include "system/nvml.hpp"
 
 namespace cnnbench {
 namespace {
@@ -24,11 +27,18 @@ struct Orders {
   Toolchain toolchain{};
   DeviceChoice device{};
 
-  CNNBENCH_RECORD(task, repeat, settings, dropout, toolchain, device)
+  std::int64_t cores = 0;  ///< that the job has on a node
+  CNNBENCH_RECORD(task, repeat, settings, dropout, toolchain, device, cores)
 };
 
-Orders orders_for(const Cell& cell, Task task, int repeat) {
-  Orders orders{task, repeat, {}, cell.recipe.dropout, cell.toolchain, cell.device};
+Orders orders_for(const Cell& cell, const Machine& machine, Task task, int repeat) {
+  Orders orders{task,
+                repeat,
+                {},
+                cell.recipe.dropout,
+                cell.toolchain,
+                cell.device,
+                std::ssize(machine.topology.cores)};
   orders.device.ranks_per_node = cell.device.ranks() / cell.device.nodes;
   for (const Setting& setting : all_keys()) {
     if (!setting.is_default(cell)) orders.settings.set(setting.key, setting.show(cell));
@@ -46,8 +56,8 @@ Cell cell_of_orders(const Orders& orders) {
   return cell;
 }
 
-int number_from(std::initializer_list<const char*> variables) {
-  for (const char* name : variables) {
+int own_rank() {
+  for (const char* name : {"CNNBENCH_RANK", "OMPI_COMM_WORLD_RANK", "PMI_RANK", "SLURM_PROCID"}) {
     if (const auto value = parse_integer(environment_variable(name).value_or("")))
       return static_cast<int>(*value);
   }
@@ -63,81 +73,53 @@ void check_room(const Cell& cell, const Machine& machine) {
     throw UnavailableError("the engine {} runs on one node and in one process",
                            name_of(cell.toolchain.engine));
   }
+  if (cell.needs_mpi() && cell.toolchain.container_runtime == ContainerRuntime::kPyxis)
+    throw UnavailableError("MPI cannot join ranks under Pyxis; use `container_runtime: enroot`");
   if (device.device == Device::kCpu) place({device.ranks_per_node * device.threads.cores}, machine);
 }
 
-/// A hung rank is the idle one, since the others spin while they wait for it. Otherwise the rank to
-/// blame is the first that failed by itself.
-std::size_t find_culprit(const std::vector<Run>& runs, const fs::path& abort_file) {
-  if (std::ranges::count(runs, Status::kTimeout, &Run::status) > 0) {
-    return std::ranges::max_element(runs, {},
-                                    [](const Run& run) { return run.idle_seconds.value_or(0); }) -
-           runs.begin();
+/// Sites differ in whether and how they bind tasks, so every rank is started on all the job's
+/// cores, and keeps to its own share of them.
+Machine take_share(const Orders& orders, int rank) {
+  const int local = rank % orders.device.ranks_per_node;
+  Machine machine = this_machine(orders.cores);
+  if (orders.device.device == Device::kGpu) {
+    const Nvml nvml;
+    const auto visible = environment_variable("CUDA_VISIBLE_DEVICES");
+    const std::vector<std::string> names = split(visible.value_or(""), ',');
+    const auto bus_id = [&](int id) {
+      return nvml.locate(visible && id < std::ssize(names) ? names[id] : std::to_string(id)).bus_id;
+    };
+    machine = part_near(machine, each(orders.device.gpu_positions(), bus_id), local);
+  } else {
+    machine = part_of(machine, local, orders.device.ranks_per_node);
   }
-  const auto first = parse_integer(split(system_text(abort_file), '\n')[0]);
-  if (first && *first >= 0 && *first < std::ssize(runs)) return *first;
-  const auto lost = std::ranges::find(runs, Status::kFailed, &Run::status);
-  return (lost != runs.end() ? lost : std::ranges::find(runs, Status::kIncomplete, &Run::status)) -
-         runs.begin();
+  std::vector<int> cpus;
+  for (const Core& core : machine.topology.cores)
+    cpus.insert(cpus.end(), core.cpus.begin(), core.cpus.end());
+  if (!pin_this_thread(cpus))
+    throw Error("cannot keep rank {} to CPUs {}: {}", rank, format_cpus(cpus), last_system_error());
+  return machine;
 }
 
-Run combine(const std::vector<Run>& runs, bool has_checksums, const fs::path& abort_file) {
-  Run run = runs[0];
-  const auto host = [&](std::size_t rank) {
-    return runs[rank].provenance.host.get<std::string>("name").value_or("an unknown host");
-  };
-  if (std::ranges::any_of(runs, [](const Run& own) { return own.status != Status::kOk; })) {
-    const std::size_t rank = find_culprit(runs, abort_file);
-    const auto late = std::ranges::find(runs, Status::kTimeout, &Run::status);
-    const Run& cause = late != runs.end() ? *late : runs.at(rank);
-    set_status(run,
-               {{cause.status, fmt::format("rank {} on {}: {}", rank, host(rank), cause.reason)}});
-    return run;
+std::vector<int> read_failures(const fs::path& abort_file, int ranks) {
+  std::vector<int> failures;
+  for (const std::string& line : split(system_text(abort_file), '\n')) {
+    if (const auto rank = parse_integer(line); rank >= 0 && rank < ranks)
+      failures.push_back(static_cast<int>(*rank));
   }
-  for (std::size_t rank = 1; rank < runs.size(); ++rank) {
-    if (run.input) add_input(*run.input, runs[rank].input.value());
-    run.cores_busy += runs[rank].cores_busy;
-    run.gpus.insert(run.gpus.end(), runs[rank].gpus.begin(), runs[rank].gpus.end());
-    run.peak_memory_mb = std::max(run.peak_memory_mb, runs[rank].peak_memory_mb);
-    for (const std::string& warning : runs[rank].warnings) {
-      run.warnings.push_back(fmt::format("rank {}: {}", rank, warning));
-    }
-  }
-  if (constexpr std::size_t kMostWarnings = 20; run.warnings.size() > kMostWarnings) {
-    const std::size_t more = run.warnings.size() - kMostWarnings;
-    run.warnings.resize(kMostWarnings);
-    run.warnings.push_back(fmt::format("{} more warnings are in the ranks' run.json", more));
-  }
-  if (!has_checksums) return run;
-  const auto waited = [&](std::size_t rank) {
-    return runs[rank].communication->wait_seconds.value_or(0);
-  };
-  std::size_t slowest = 0;
-  double waiting = 0;
-  for (std::size_t rank = 0; rank < runs.size(); ++rank) {
-    if (!runs[rank].communication) throw Error("rank {} reported no checksum of its weights", rank);
-    if (runs[rank].communication->weights_checksum != run.communication->weights_checksum) {
-      set_status(
-          run, {{Status::kFailed, fmt::format("rank {} on {} ended with other weights than rank 0",
-                                              rank, host(rank))}});
-    }
-    waiting += waited(rank) / static_cast<double>(runs.size());
-    if (waited(rank) < waited(slowest)) slowest = rank;
-  }
-  if (run.communication->wait_seconds) {
-    run.communication->wait_seconds = waiting;
-    run.communication->slowest_rank = slowest;
-    run.communication->slowest_host = host(slowest);
-  }
-  return run;
+  return failures;
 }
 
 }  // namespace
 
-bool needs_launcher(const Cell& cell) {
+bool has_several_processes(const Cell& cell) {
   const DeviceChoice& device = cell.device;
-  return cell.toolchain.engine != Engine::kCommand &&
-         (device.device == Device::kCpu ? device.ranks() : device.nodes) > 1;
+  const Engine engine = cell.toolchain.engine;
+  const bool one_for_a_node =
+      device.device == Device::kGpu &&
+      (device.hybrid || engine == Engine::kTensorFlow || engine == Engine::kJax);
+  return engine != Engine::kCommand && (one_for_a_node ? device.nodes : device.ranks()) > 1;
 }
 
 Cell single_rank(Cell cell) {
@@ -152,13 +134,15 @@ Run run_ranks(const Cell& cell, const Machine& machine, Task task, const RunFile
               int repeat, Watch watch) {
   check_room(cell, machine);
   const fs::path& folder = files.folder;
-  for (const char* stale : {"abort", "rendezvous"}) fs::remove(folder / stale);
+  for (const char* stale : {"roll", "rendezvous"}) fs::remove_all(folder / stale);
+  // It is there from the start, since NFS would remember its absence.
+  write_file(folder / "abort", "");
   for (int rank = 0; rank < cell.device.ranks(); ++rank) {
     RunFiles(rank_folder(folder, rank), repeat).clear();
     fs::remove(rank_folder(folder, rank) / "run.json");
   }
-  write_file(folder / "ranks.json", json_document(encode(orders_for(cell, task, repeat))));
-  write_file(folder / "ranks.sh", ranks_script(cell));
+  write_file(folder / "ranks.json", json_document(encode(orders_for(cell, machine, task, repeat))));
+  write_file(folder / "ranks.sh", ranks_script(cell, machine));
   // The ranks keep their own limits. This one is for a launcher that never starts them.
   watch.timeout_seconds = cell.timeout > 0 ? cell.timeout + 30 : 0;
   const Observation seen = supervise(
@@ -166,13 +150,15 @@ Run run_ranks(const Cell& cell, const Machine& machine, Task task, const RunFile
   std::vector<Run> runs;
   int reports = 0;
   for (int rank = 0; rank < cell.device.ranks(); ++rank) {
-    const auto text = read_system_file(rank_folder(folder, rank) / "run.json");
-    runs.push_back(text ? decoded<Run>(Json::parse(*text))
-                        : Run{Status::kFailed, "it ended without a report"});
-    reports += text ? 1 : 0;
+    const fs::path file = rank_folder(folder, rank) / "run.json";
+    const bool reported = exists_on_shared_disk(file);
+    runs.push_back(reported ? rank_run_from_json(Json::parse(read_file(file)))
+                            : Run{Status::kFailed, "it ended without a report"});
+    reports += reported ? 1 : 0;
   }
-  const bool has_checksums = task == Task::kBenchmark && cell.recipe.mode != Mode::kInput;
-  Run run = reports == 0 ? runs[0] : combine(runs, has_checksums, folder / "abort");
+  Run run = reports == 0
+                ? runs[0]
+                : combine_ranks(cell, runs, read_failures(folder / "abort", cell.device.ranks()));
   if (const Failure failure = abnormal_end(seen);
       failure && (reports == 0 || seen.ending != Ending::kByItself))
     set_status(run, failure);
@@ -181,24 +167,27 @@ Run run_ranks(const Cell& cell, const Machine& machine, Task task, const RunFile
 }
 
 bool supervise_rank(const fs::path& cell_folder) {
-  const int rank = number_from({"OMPI_COMM_WORLD_RANK", "PMI_RANK", "SLURM_PROCID"});
-  const int local = number_from({"OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID", "SLURM_LOCALID"});
+  const int rank = own_rank();
+  const bool has_launcher = !environment_variable("CNNBENCH_RANK");
   const auto orders = decoded<Orders>(Json::parse(read_file(cell_folder / "ranks.json")));
   Cell cell = cell_of_orders(orders);
-  Machine machine = this_machine();
-  // srun has given this rank its own cores. Under mpirun all see the whole node.
-  if (!environment_variable("SLURM_JOB_ID"))
-    machine = part_of(machine, local, cell.device.ranks_per_node);
   if (cell.device.device == Device::kGpu) cell.device.threads = {};
+
   const RunFiles files(rank_folder(cell_folder, rank), orders.repeat);
   const fs::path abort_file = cell_folder / "abort";
-  const Run run = run_worker(cell, machine, orders.task, files,
-                             {.cancelled = [&] { return fs::exists(abort_file); }}, rank);
-  write_file(files.folder / "run.json", json_line(encode(run)));
+  const Run run = run_worker(cell, take_share(orders, rank), orders.task, files,
+                             {.cancelled = [&] { return !system_text(abort_file).empty(); }}, rank);
+  write_file(files.folder / "run.json", json_line(rank_run_to_json(run)));
   if (run.status == Status::kOk) return true;
+
+  const auto pause = [](int seconds) {
+    if (stop_signal() == 0) std::this_thread::sleep_for(std::chrono::seconds(seconds));
+  };
+  // Other ranks that wait in vain are about to say so, which tells them from the one at fault.
+  if (run.blames) pause(3);
   if (run.status != Status::kIncomplete) append_to_file(abort_file, fmt::format("{}\n", rank));
-  // Once a rank exits the launcher kills the rest, so they get a moment to report.
-  if (stop_signal() == 0) std::this_thread::sleep_for(std::chrono::seconds(2));
+  // Once a rank exits a launcher kills the rest, so they get a moment to report.
+  if (has_launcher) pause(2);
   return false;
 }
 

@@ -2,12 +2,14 @@
 
 #include "run/launch/launch.hpp"
 
-// A cell of several ranks. The launcher starts `cnnbench rank` for each, which places and
-// supervises that rank's worker on its own node, and leaves its run in the cell's folder.
+// A cell of several processes. `cnnbench rank` is started for each, which places and supervises
+// that rank's worker on its own node, and leaves its run in the cell's folder.
+
 namespace cnnbench {
 
-/// A framework drives the GPUs of one node by itself, and a command starts its own ranks.
-bool needs_launcher(const Cell& cell);
+/// TensorFlow, JAX and a hybrid cell drive a node's GPUs from one process, and a command starts
+/// its own ranks.
+bool has_several_processes(const Cell& cell);
 
 /// The same cell on one of its ranks.
 Cell single_rank(Cell cell);

@@ -9,7 +9,9 @@
 namespace cnnbench {
 namespace {
 
-std::string installed(const char* path) { return shell_quote((install_prefix() / path).string()); }
+std::string installed(std::string_view path) {
+  return fmt::format("\"$cnnbench_prefix/{}\"", path);
+}
 
 std::string preamble(std::string_view name) {
   return fmt::format(R"sh(#!/bin/bash
@@ -18,9 +20,11 @@ set -e
 trap 'exit 127' EXIT
 cell=$(cd "$(dirname "$0")" && pwd)
 events=$(realpath "${{1:?name a file for the events}}")
+cnnbench_prefix={}
 source {}
 )sh",
-                     name, installed("share/cnnbench/toolchain.bash"));
+                     name, "${3-" + shell_quote(install_prefix().string()) + "}",
+                     installed("share/cnnbench/toolchain.bash"));
 }
 
 std::string module_lines(const Toolchain& toolchain) {
@@ -43,24 +47,12 @@ std::string environment_lines(const Toolchain& toolchain) {
   return text;
 }
 
-/// Runs the rest of the script in the container, which sees the files it needs at the same paths.
-std::string container_line(const Toolchain& toolchain, const Job& job) {
-  const bool gpu = job.device == Device::kGpu;
-  const std::string image = expanding_word(toolchain.container, true);
-  const std::string prefix = shell_quote(install_prefix().string());
-  if (toolchain.docker) {
-    return fmt::format(
-        "exec docker run --rm --init --ipc=host --user \"$(id -u):$(id -g)\" --workdir \"$PWD\" "
-        "\\\n"
-        "    --volume \"$PWD:$PWD\" --volume \"$cell:$cell\" --volume {0}:{0}:ro{1} \\\n"
-        "    --entrypoint bash -- {2} \"$cell/run.sh\" \"$events\" inside",
-        prefix, gpu ? " --gpus all --env CUDA_VISIBLE_DEVICES" : "", image);
-  }
-  return fmt::format(
-      "have apptainer || ! have singularity || runtime=singularity\n"
-      "  exec \"${{runtime:-apptainer}}\" exec --no-privs --bind \"$cell\" --bind {}{} \\\n"
-      "    {} bash \"$cell/run.sh\" \"$events\" inside",
-      prefix, gpu ? " \"$([[ -e /dev/kfd ]] && echo --rocm || echo --nv)\"" : "", image);
+/// Runs the script again in the container.
+std::string container_lines(const Toolchain& toolchain, const Job& job) {
+  return fmt::format("source {}\nenter_container {} {} {}\n",
+                     installed("share/cnnbench/container.bash"),
+                     name_of(toolchain.container_runtime), name_of(job.device),
+                     expanding_word(toolchain.container, true));
 }
 
 std::string thread_line(const Job& job, Engine engine) {
@@ -100,6 +92,13 @@ std::string command_lines(const Cell& cell, const Job& job) {
          fmt::format("exec {}bash -o pipefail -c {}\n", mask, shell_quote(fill_placeholders(cell)));
 }
 
+/// The plain worker, after which the others are named.
+std::string worker_word(const Toolchain& toolchain) {
+  return toolchain.worker.empty()
+             ? fmt::format("$(find_worker {})", installed("bin/cnnbench-worker"))
+             : expanding_word(toolchain.worker, true);
+}
+
 std::string worker_lines(const Toolchain& toolchain, const Job& job) {
   constexpr auto kFiles = R"("$cell/job.json" "$events")";
   if (toolchain.engine != Engine::kNative) {
@@ -107,16 +106,30 @@ std::string worker_lines(const Toolchain& toolchain, const Job& job) {
                        installed("share/cnnbench/runners/main.py"), name_of(toolchain.engine),
                        kFiles);
   }
-  const std::string worker =
-      toolchain.worker.empty() ? fmt::format("$(find_worker {})", installed("bin/cnnbench-worker"))
-                               : expanding_word(toolchain.worker, true);
-  if (job.device == Device::kGpu) {
-    return fmt::format(
-        "worker={}\nrequire_gpu_worker \"$worker-cuda\"\nexec -- \"$worker-cuda\" {}\n", worker,
-        kFiles);
+  const bool gpu = job.device == Device::kGpu;
+  const char* suffix = gpu ? "-cuda" : job.recipe.ranks > 1 ? "-mpi" : "";
+  return fmt::format("worker={}{}\n{}use_libraries_of \"$worker\"\nexec -- \"$worker\" {}\n",
+                     worker_word(toolchain), suffix, gpu ? "require_gpu_worker \"$worker\"\n" : "",
+                     kFiles);
+}
+
+std::string launcher_line(const Cell& cell, const Machine& machine) {
+  const DeviceChoice& device = cell.device;
+  const Toolchain& toolchain = cell.toolchain;
+  if (!environment_variable("SLURM_JOB_ID"))
+    return fmt::format("start_by_mpirun {}", device.ranks());
+  std::string line;
+  if (!toolchain.mpi.empty()) {
+    line = fmt::format("export SLURM_MPI_TYPE={}\n", toolchain.mpi);
+  } else if (cell.needs_mpi()) {
+    // The path of a worker in a container may mean nothing outside it.
+    line = fmt::format("worker={}-mpi\nchoose_mpi_plugin \"$worker\"\n",
+                       worker_word(toolchain.container.empty() ? toolchain : Toolchain()));
   }
-  return fmt::format("worker={}\nexec -- \"$worker{}\" {}\n", worker,
-                     job.recipe.ranks > 1 ? "-mpi" : "", kFiles);
+  // With all the job's GPUs in the step, `ids` are the same positions in it as in the job.
+  const int gpus = device.gpu_ids.empty() ? device.gpus : machine.gpus;
+  return line + fmt::format("start_by_srun {} {} {}", device.nodes, device.ranks() / device.nodes,
+                            device.device == Device::kGpu ? gpus : 0);
 }
 
 }  // namespace
@@ -128,8 +141,8 @@ std::string worker_script(const Cell& cell, const Job& job) {
   if (toolchain.container.empty()) {
     text += module_lines(toolchain);
   } else {
-    text += fmt::format("if [[ ${{2-}} != inside ]]; then\n{}  {}\nfi\n", module_lines(toolchain),
-                        container_line(toolchain, job));
+    text += fmt::format("if [[ ${{2-}} != inside ]]; then\n{}{}fi\n", module_lines(toolchain),
+                        container_lines(toolchain, job));
   }
   text += environment_lines(toolchain);
   if (job.pinned) text += thread_line(job, toolchain.engine);
@@ -138,25 +151,17 @@ std::string worker_script(const Cell& cell, const Job& job) {
                                                       : worker_lines(toolchain, job));
 }
 
-std::string ranks_script(const Cell& cell) {
-  const DeviceChoice& device = cell.device;
-  const std::string rank = fmt::format("{} rank \"$cell\"", installed("bin/cnnbench"));
-  if (!environment_variable("SLURM_JOB_ID")) {
-    // The launcher must come from the toolchain's own MPI.
-    return preamble("ranks.sh") + module_lines(cell.toolchain) +
-           (cell.toolchain.container.empty() ? environment_lines(cell.toolchain) : "") +
-           fmt::format("unbind_mpirun\nexec mpirun -n {} {}\n", device.ranks(), rank);
-  }
-  // Under --export=NONE a step would lose the job's environment, and srun ignores the job's -c.
-  return preamble("ranks.sh") + module_lines(cell.toolchain) +
-         fmt::format(
-             "unset SLURM_EXPORT_ENV SLURM_CPUS_PER_TASK SLURM_TRES_PER_TASK\n"
-             "exec srun \"$(srun_mpi_option)\" --export=ALL --kill-on-bad-exit --nodes={0} "
-             "--ntasks={1} \\\n"
-             "  --ntasks-per-node={2} --cpus-per-task=$((SLURM_CPUS_ON_NODE / {2})) "
-             "--cpu-bind=cores \\\n"
-             "  --distribution=block:block {3}\n",
-             device.nodes, device.ranks(), device.ranks() / device.nodes, rank);
+std::string ranks_script(const Cell& cell, const Machine& machine) {
+  const Toolchain& toolchain = cell.toolchain;
+  const std::string start =
+      preamble("ranks.sh") + fmt::format("source {}\n", installed("share/cnnbench/launcher.bash"));
+  const std::string rank = fmt::format(" {} rank \"$cell\"\n", installed("bin/cnnbench"));
+  if (cell.device.nodes == 1 && !cell.needs_mpi())
+    return start + fmt::format("start_here {}", cell.device.ranks()) + rank;
+  // The launcher, and the variables that steer it, come from the toolchain's own MPI.
+  return start + module_lines(toolchain) +
+         (toolchain.container.empty() ? environment_lines(toolchain) : "") +
+         launcher_line(cell, machine) + rank;
 }
 
 }  // namespace cnnbench

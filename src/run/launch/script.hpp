@@ -3,6 +3,7 @@
 #include <string>
 
 #include "schema/cell.hpp"
+#include "system/placement.hpp"
 #include "worker/protocol/job.hpp"
 
 // The bash scripts of a cell. Each takes the file of events as its argument, and exits with 127 if
@@ -12,7 +13,8 @@ namespace cnnbench {
 /// Sets up the toolchain and becomes the worker. It expects `job.json` beside it.
 std::string worker_script(const Cell& cell, const Job& job);
 
-/// Starts `cnnbench rank` for every rank, with `srun` in a job and `mpirun` outside.
-std::string ranks_script(const Cell& cell);
+/// Starts `cnnbench rank` for every rank. Where that takes MPI or several nodes, it uses `srun` in
+/// a job and `mpirun` outside.
+std::string ranks_script(const Cell& cell, const Machine& machine);
 
 }  // namespace cnnbench

@@ -99,7 +99,8 @@ note_gpus() {
   fi
 }
 
-note_workers() { workers_before=$(type -ap cnnbench-worker || true); }
+# A rank inherits its launcher's set-up, and so must be told what was there before.
+note_workers() { workers_before=${CNNBENCH_WORKERS_BEFORE-$(type -ap cnnbench-worker || true)}; }
 
 # Prints the worker that the set-up has put on the PATH, or else the one given.
 find_worker() {
@@ -126,21 +127,4 @@ find_python() {
     done
   done
   fail 'the toolchain has no Python'
-}
-
-# Prints the launcher's options for MPI. Open MPI aborts under Slurm's default and under PMI-2.
-srun_mpi_option() {
-  if [[ -z ${SLURM_MPI_TYPE-} && -z ${I_MPI_ROOT-} && $(srun --mpi=list 2>&1) == *pmix* ]]; then
-    echo --mpi=pmix
-  else
-    echo "--mpi=${SLURM_MPI_TYPE:-pmi2}"
-  fi
-}
-
-# Each rank pins its own threads. Left alone, mpirun would bind it to a single core.
-unbind_mpirun() {
-  have mpirun || fail 'several ranks need mpirun, or a Slurm job'
-  export OMPI_MCA_hwloc_base_binding_policy=none PRTE_MCA_hwloc_default_binding_policy=none
-  export OMPI_MCA_rmaps_base_oversubscribe=1 I_MPI_PIN=off
-  if ((EUID == 0)); then export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1; fi
 }

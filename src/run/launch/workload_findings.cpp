@@ -73,6 +73,20 @@ void add_input(InputAccount& total, const InputAccount& other) {
   for (const auto& [image, fault] : other.skipped) total.skipped.set(image, fault);
 }
 
+void add_sensors(BurnIn& total, const BurnIn& other, Device device) {
+  raise_to(total.highest_celsius, other.highest_celsius);
+  lower_to(total.throttled_at_seconds, other.throttled_at_seconds);
+  for (BurnInSample& sample : total.timeline) {
+    const auto next =
+        std::ranges::lower_bound(other.timeline, sample.seconds, {}, &BurnInSample::seconds);
+    const BurnInSample& theirs = next != other.timeline.end() ? *next : other.timeline.back();
+    raise_to(sample.celsius, theirs.celsius);
+    lower_to(sample.mhz, theirs.mhz);
+    if (device == Device::kGpu) add_to(sample.watts, theirs.watts);
+    sample.throttled.insert(theirs.throttled.begin(), theirs.throttled.end());
+  }
+}
+
 void judge_burn_in(Run& run) {
   if (!run.burn_in || run.burn_in->timeline.empty())
     throw Error("the worker reported no group of steps");

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "schema/device.hpp"
 #include "schema/run.hpp"
 
 // What a finished run shows about its input and its endurance. Each adds to the run's warnings.
@@ -13,6 +14,10 @@ std::string describe_input(const InputAccount& input);
 
 /// Adds another rank's account to `total`.
 void add_input(InputAccount& total, const InputAccount& other);
+
+/// Adds what another rank's sensors showed. Ranks on CPUs may share theirs, so only GPUs' power
+/// adds up.
+void add_sensors(BurnIn& total, const BurnIn& other, Device device);
 
 /// Completes `run.burn_in` from its timeline.
 void judge_burn_in(Run& run);

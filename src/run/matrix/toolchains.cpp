@@ -9,8 +9,8 @@ namespace cnnbench {
 namespace {
 
 const std::vector<std::string> kKeys{
-    "engine", "modules", "container", "container_runtime", "conda", "venv",    "env",    "setup",
-    "worker", "command", "pattern",   "compile",           "xla",   "threads", "kernels"};
+    "engine", "modules", "container", "container_runtime", "conda", "venv",    "env",     "setup",
+    "worker", "command", "pattern",   "compile",           "xla",   "threads", "kernels", "mpi"};
 
 std::string variable_name(const std::string& name) {
   const auto is_word = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
@@ -29,6 +29,15 @@ std::string module_name(const std::string& name) {
   if (name.empty() || name[0] == '-' || !std::ranges::all_of(name, is_safe)) {
     throw InputError("{} is not the name of one module", quote(name));
   }
+  return name;
+}
+
+std::string plugin_name(const std::string& text) {
+  std::string name = fold_name(text);
+  if (name.empty() ||
+      name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") != std::string::npos)
+    throw InputError("mpi must be a name from `srun --mpi=list`, such as pmix, not {}",
+                     quote(text));
   return name;
 }
 
@@ -102,13 +111,12 @@ Toolchain read_toolchain(const Keys& keys, Toolchain toolchain) {
   keys.read("engine", toolchain.engine, parse_name<Engine>);
   keys.read_list("modules", toolchain.modules, module_name);
   keys.read("container", toolchain.container, some_text);
-  keys.read("container_runtime", toolchain.docker, [](const auto& text) {
-    return find_name("container runtime", text, {"apptainer", "docker"}) == 1;
-  });
+  keys.read("container_runtime", toolchain.container_runtime, parse_name<ContainerRuntime>);
   keys.read("conda", toolchain.conda, some_text);
   keys.read("venv", toolchain.venv, some_text);
   keys.read_env(toolchain);
   keys.read_list("setup", toolchain.setup, some_text);
+  keys.read("mpi", toolchain.mpi, plugin_name);
   keys.read("worker", toolchain.worker, some_text);
   keys.read("command", toolchain.command,
             [](const auto& text) { return check_placeholders(some_text(text)); });
@@ -122,6 +130,7 @@ Toolchain read_toolchain(const Keys& keys, Toolchain toolchain) {
   });
   keys.read("kernels", toolchain.kernels, parse_name<Kernels>);
 
+  keys.only_for("mpi", toolchain.engine, {kNative, kPyTorch});
   keys.only_for("worker", toolchain.engine, {kNative});
   keys.only_for("kernels", toolchain.engine, {kNative, kCommand});
   keys.only_for("command", toolchain.engine, {kCommand});

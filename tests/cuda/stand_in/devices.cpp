@@ -1,3 +1,4 @@
+#include <csignal>
 #include <cstdio>
 #include <map>
 #include <sstream>
@@ -7,8 +8,9 @@
 namespace stand_in {
 namespace {
 
-constexpr int kCards = 2;
+constexpr int kCards = 4;
 thread_local int current = 0;
+thread_local bool hung = false;
 
 /// As CUDA reads it: numbers or the starts of UUIDs, up to the first that names no card.
 std::vector<int> visible_cards() {
@@ -34,6 +36,17 @@ int driver_version() {
 std::string setting(const char* name, const std::string& standard) {
   const char* value = std::getenv(name);
   return value != nullptr ? value : standard;
+}
+
+bool is_hung() { return hung; }
+
+bool fails_at(const std::string& moment) {
+  const std::string own = std::to_string(visible_cards().at(current)) + " " + moment;
+  const std::string fault = setting("STAND_IN_FAULT");
+  if (fault == own + " death") std::raise(SIGKILL);
+  if (fault == own + " freeze") std::raise(SIGSTOP);
+  if (fault == own + " hang") hung = true;
+  return fault == own + " error";
 }
 
 Model model() {
@@ -67,7 +80,7 @@ cudaError_t cudaGetDeviceCount(int* count) {
 cudaError_t cudaSetDevice(int device) {
   if (device < 0 || device >= std::ssize(visible_cards())) return cudaErrorInvalidDevice;
   current = device;
-  return cudaSuccess;
+  return fails_at("start") ? cudaErrorECCUncorrectable : cudaSuccess;
 }
 
 cudaError_t cudaGetDevice(int* device) {

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <fstream>
 #include <memory>
+#include <thread>
 
 #include "cuda/stand_in/stand_in.hpp"
 
@@ -24,6 +25,7 @@ struct ncclComm {
 namespace {
 
 constexpr int kEveryRank = -1;
+constexpr int kJoining = -2;  // a turn before all others
 
 struct Collective {
   std::size_t size;
@@ -98,6 +100,12 @@ ncclResult_t ncclGetUniqueId(ncclUniqueId* id) {
 ncclResult_t ncclCommInitRank(ncclComm_t* own, int count, ncclUniqueId id, int rank) {
   if (!setting("STAND_IN_NCCL_ERROR").empty()) return ncclUnhandledCudaError;
   *own = new ncclComm{id.internal, rank, count};
+  // As the real one does, it waits for ever for a rank that does not come.
+  std::ofstream((*own)->file(kJoining, rank)).close();
+  for (int other = 0; other < count; ++other) {
+    while (!fs::exists((*own)->file(kJoining, other)))
+      std::this_thread::sleep_for(std::chrono::milliseconds(5));
+  }
   return ncclSuccess;
 }
 

@@ -15,13 +15,14 @@
 // the host. Real cuDNN still checks and plans every graph. It is for tests, and never installed.
 //
 //   STAND_IN_GPU          H100 (default), A100, T4 or V100
-//   STAND_IN_MEMORY_MB    of each of its two GPUs
+//   STAND_IN_MEMORY_MB    of each of its four GPUs, of which two are visible by default
 //   STAND_IN_DRIVER       the CUDA version that the driver serves, such as 12020
 //   STAND_IN_ORDER        `early` runs other streams as soon as they may; else as late as they may
 //   STAND_IN_LOSE_WAITS   if set, streams that are not urgent keep only their first wait
 //   STAND_IN_LAUNCH_MS    the host's time for the launch of a graph, which the device does not see
 //   STAND_IN_NCCL_ERROR   no rank can join the others, and NCCL gives this reason
-//   STAND_IN_STUCK_AFTER  rank 1 takes part in only so many collectives
+//   STAND_IN_FAULT        a card, `start` or a step's number, and `error`, `hang`, `freeze` or
+//   `death` STAND_IN_STUCK_AFTER  rank 1 takes part in only so many collectives
 namespace stand_in {
 
 using cnnbench::gpu::Element;
@@ -52,6 +53,10 @@ struct Model {
   int cache_bytes;
 };
 Model model();
+
+/// Acts on `STAND_IN_FAULT` for this thread's card. Returns whether the call is to fail.
+bool fails_at(const std::string& moment);
+bool is_hung();
 
 /// `c = a * b + keep * c` on rows, where a transposed factor lies in memory as its transpose.
 void multiply(bool transpose_a, bool transpose_b, std::int64_t m, std::int64_t n, std::int64_t k,

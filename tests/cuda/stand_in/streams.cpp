@@ -72,7 +72,7 @@ void collect(const TaskPointer& task, std::set<Task*>& found) {
 
 cudaError_t try_to_finish(const TaskPointer& task) {
   try {
-    if (!task || run(*task)) return cudaSuccess;
+    if (!stand_in::is_hung() && (!task || run(*task))) return cudaSuccess;
     std::this_thread::sleep_for(std::chrono::microseconds(200));
     return cudaErrorNotReady;
   } catch (const stand_in::Fault& fault) {
@@ -199,6 +199,8 @@ cudaError_t cudaGraphUpload(cudaGraphExec_t /*graph*/, cudaStream_t /*stream*/) 
 }
 
 cudaError_t cudaGraphLaunch(cudaGraphExec_t graph, cudaStream_t stream) {
+  thread_local int launches = 0;
+  if (stand_in::fails_at(std::to_string(++launches))) return cudaErrorECCUncorrectable;
   std::this_thread::sleep_for(
       std::chrono::milliseconds(std::stoi(stand_in::setting("STAND_IN_LAUNCH_MS", "0"))));
   stand_in::enqueue(stream, [last = graph->last] {

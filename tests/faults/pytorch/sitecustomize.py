@@ -12,7 +12,7 @@ SPOIL = {
     "negated": torch.neg,
     "halved": lambda g: g / 2,
     "transposed": lambda g: g.transpose(2, 3).clone(),
-    "rank": lambda g: 0 * g if os.environ.get("OMPI_COMM_WORLD_RANK") == "1" else g,
+    "rank": lambda g: 0 * g if os.environ.get("CNNBENCH_RANK") == "1" else g,
 }
 register, convolve = torch.nn.Module.register_parameter, F.conv2d
 

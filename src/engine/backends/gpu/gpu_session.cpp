@@ -149,7 +149,7 @@ double GpuSession::step_while(const std::function<void()>& meanwhile) {
   }
   end_.take(stream());
   meanwhile();
-  wait_for(end_);
+  wait_for_step();
   if (host_ && plan_.recipe.rank == 0) host_->export_parameters();
   gathered_ = false;
   if (watcher_) {
@@ -180,6 +180,14 @@ void GpuSession::restore_state() {
 
 void GpuSession::wait_for(const Timestamp& moment) {
   options_.ranks != nullptr ? options_.ranks->wait_for(moment) : stream().synchronise();
+}
+
+void GpuSession::wait_for_step() {
+  constexpr double kLeastLimit = 30;
+  if (options_.ranks == nullptr) return stream().synchronise();
+  const double limit = longest_step_ > 0 ? std::max(kLeastLimit, 20 * longest_step_) : INFINITY;
+  options_.ranks->wait_for(end_, {{exchange_ ? computed_ : end_, limit}});
+  longest_step_ = std::max(longest_step_, step_seconds());
 }
 
 double GpuSession::wait_seconds() const { return exchange_ ? summed_.seconds_since(computed_) : 0; }

@@ -80,6 +80,7 @@ class GpuSession final : public Session {
   const Stream& stream() const { return main_.stream(); }
   const StepState& last_state() const { return *static_cast<StepState*>(last_state_.get()); }
   void wait_for(const Timestamp& moment);
+  void wait_for_step();
 
   Options options_;
   Plan plan_;
@@ -94,6 +95,7 @@ class GpuSession final : public Session {
   Watcher watcher_;
   std::map<int, Memory> copies_;  ///< of the watched buffers, which the step goes on to reuse
   bool gathered_ = false;
+  double longest_step_ = 0;
   std::vector<Action> actions_;
   std::vector<std::string> wrong_algorithms_;
   Timestamp start_, computed_, summed_, end_;

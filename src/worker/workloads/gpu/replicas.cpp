@@ -10,12 +10,11 @@ Replicas::Replicas(const Job& job, fs::path folder)
     : job_(job),
       folder_(std::move(folder)),
       rank_count_(job.recipe.ranks > 1 ? job.recipe.ranks : static_cast<int>(job.gpus.size())) {
-  gpu::require_gpus(job.gpus, job.recipe.precision);
-  const int count = job.recipe.ranks > 1 ? 1 : rank_count_;
-  for (int rank = job.recipe.rank; rank < job.recipe.rank + count; ++rank) {
+  gpu::require_gpus(job.own_gpus(), job.recipe.precision);
+  for (int rank = job.recipe.rank; const int gpu : job.own_gpus()) {
     auto replica = std::make_unique<Replica>();
-    replica->rank = rank;
-    replica->gpu = job.gpus[rank % job.gpus.size()];
+    replica->rank = rank++;
+    replica->gpu = gpu;
     replica->cpus = choose_cpus(replica->gpu);
     replicas_.push_back(std::move(replica));
   }
@@ -26,6 +25,7 @@ Replicas::Replicas(const Job& job, fs::path folder)
     }
     gpu::use_gpu(replica.gpu);
   });
+  if (job.recipe.ranks > 1) rendezvous_id_ = meet_by_file(folder_.parent_path(), job);
 }
 
 // A session's graphs go before the communicator that they hold.
@@ -56,16 +56,11 @@ std::vector<int> Replicas::spare_cpus() const {
 
 void Replicas::join() {
   if (rank_count_ == 1) return;
-  const std::string id = job_.recipe.ranks > 1
-                             ? meet_by_file(folder_.parent_path() / "rendezvous", job_.recipe.rank,
-                                            job_.patience_seconds)
-                             : gpu::make_rendezvous_id();
-  std::vector<std::unique_ptr<gpu::GpuCommunicator>> joined(rank_count_);
+  if (rendezvous_id_.empty()) rendezvous_id_ = gpu::make_rendezvous_id();
   on_all([&](Replica& replica) {
-    joined[replica.rank] = std::make_unique<gpu::GpuCommunicator>(id, replica.rank, rank_count_,
-                                                                  job_.patience_seconds);
+    replica.ranks = std::make_unique<gpu::GpuCommunicator>(
+        rendezvous_id_, replica.rank, rank_count_, job_.patience_seconds, &failed_);
   });
-  for (const auto& replica : replicas_) replica->ranks = std::move(joined[replica->rank]);
 }
 
 void Replicas::make_sessions(int batch_size, int host_images) {
@@ -109,9 +104,7 @@ void Replicas::on_all(const std::function<void(Replica&)>& work) {
     } catch (...) {
       const std::lock_guard lock(mutex);
       if (!first_failure) first_failure = std::current_exception();
-      for (const auto& other : replicas_) {
-        if (other->ranks) other->ranks->give_up();
-      }
+      failed_ = true;
     }
   };
   for (const auto& replica : replicas_) replica->thread.start([&] { guarded(*replica); });

@@ -17,7 +17,7 @@ struct Replica {
   std::unique_ptr<gpu::GpuSession> session;
 };
 
-/// This process's GPUs: all of the job's, or under a launcher its rank's one.
+/// This process's GPUs: its rank's one, or all of a hybrid job's.
 class Replicas {
  public:
   /// Puts each thread on the cores nearest its GPU, or in a hybrid job on one of them.
@@ -46,6 +46,8 @@ class Replicas {
   const Job& job_;
   fs::path folder_;
   int rank_count_;
+  std::string rendezvous_id_;
+  std::atomic<bool> failed_ = false;
   std::vector<std::unique_ptr<Replica>> replicas_;
 };
 

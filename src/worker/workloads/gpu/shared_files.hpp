@@ -2,6 +2,7 @@
 
 #include "base/files.hpp"
 #include "engine/backends/gpu/tuner.hpp"
+#include "worker/protocol/job.hpp"
 
 // What a GPU worker leaves for other processes.
 namespace cnnbench {
@@ -14,7 +15,8 @@ std::string choices_to_text(const gpu::Choices& choices, const std::string& cond
 gpu::Choices choices_from_text(const std::string& text, const std::string& conditions,
                                const std::string& source);
 
-/// Rank 0 writes NCCL's id to this file, and the others wait for it. That needs no MPI.
-std::string meet_by_file(const fs::path& file, int rank, double patience_seconds);
+/// Each rank whose GPU has started signs a roll in the cell's folder. Once all have, rank 0 leaves
+/// NCCL's id there, which this returns. It needs no MPI, and names a rank that does not come.
+std::string meet_by_file(const fs::path& folder, const Job& job);
 
 }  // namespace cnnbench

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <optional>
 
 #include "engine/backends/gpu/platform/libraries.hpp"
 #include "engine/collectives/communicator.hpp"
@@ -13,8 +14,16 @@ std::string make_rendezvous_id();
 /// One GPU's place among those of a job. Collectives run on a stream of their own.
 class GpuCommunicator final : public Communicator {
  public:
-  /// Returns once all have come. Work that takes over `patience` seconds counts as stuck.
-  GpuCommunicator(const std::string& rendezvous_id, int rank, int count, double patience);
+  /// The part of some work that waits for no other rank, and the seconds in which it must end.
+  struct OwnWork {
+    const Timestamp& done;
+    double limit;
+  };
+
+  /// Returns once all have come. That, or work, counts as stuck after `patience` seconds. Any
+  /// thread may set `given_up`, to end the waiting for a rank that will not come.
+  GpuCommunicator(const std::string& rendezvous_id, int rank, int count, double patience,
+                  const std::atomic<bool>* given_up = nullptr);
 
   int rank() const override { return rank_; }
   int ranks() const override { return count_; }
@@ -32,25 +41,27 @@ class GpuCommunicator final : public Communicator {
   double measure_bandwidth();
 
   /// If the collectives before that moment fail or are stuck, aborts them and throws.
-  void wait_for(const Timestamp& moment);
+  void wait_for(const Timestamp& moment, const std::optional<OwnWork>& own = {});
   /// An abort waits for every graph that holds a collective, so this must destroy them.
   void before_abort(std::function<void()> release) { release_ = std::move(release); }
-  /// From any thread: ends the waiting for a rank that will not come.
-  void give_up() { given_up_ = true; }
 
  private:
   static Handle connect(const std::string& rendezvous_id, int rank, int count);
+  Handle connect_in_time(const std::string& rendezvous_id) const;
+  /// Empty while there is hope.
+  std::string reason_to_give_up(double waited) const;
+
   /// Empty unless a collective has failed.
   std::string failure() const;
 
   int rank_;
   int count_;
   double patience_;
+  const std::atomic<bool>* given_up_;
   Stream stream_{true};
   Memory small_;
   PinnedMemory staging_;
   std::function<void()> release_ = [] {};
-  std::atomic<bool> given_up_ = false;
   Handle communicator_;  ///< to destroy it aborts its work
 };
 

@@ -26,7 +26,8 @@ bool can_reach(int from, int to);
 
 /// For the calling thread.
 void use_gpu(int id);
-Card current_card();
+int current_gpu();
+inline Card current_card() { return describe_card(current_gpu()); }
 
 constexpr Element element_of(Precision precision) {
   if (precision == Precision::kFp16) return Element::kHalf;

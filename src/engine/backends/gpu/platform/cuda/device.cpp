@@ -82,10 +82,10 @@ void use_gpu(int id) {
   check(status, fmt::format("use GPU {}", id));
 }
 
-Card current_card() {
+int current_gpu() {
   int id = 0;
   check(cudaGetDevice(&id), "name the current GPU");
-  return describe_card(id);
+  return id;
 }
 
 const Library kRuntime{"cuda", "CUDA", [] { return version_text(cudaRuntimeGetVersion); }};
