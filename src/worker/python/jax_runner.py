@@ -72,13 +72,14 @@ class Pass:
             self.outputs[n] = value
 
     def batch_norm(self, n: int, node: dict[str, Any], x: Array) -> Array:
-        # Each device normalises its own images, as in every other engine.
+        # Each device normalises its own images and keeps its own averages, as in other engines.
         wide = x.astype(jnp.float32).reshape(-1, self.job.batch_size, *x.shape[1:])
-        mean, variance = old = self.running[str(n)]
+        old = self.running[str(n)]  # by device, then the means and the variances
+        moments = old
         if self.job.training:
-            mean, variance = (f((1, 2, 3), keepdims=True) for f in (wide.mean, wide.var))
-            moments = jnp.stack([mean, variance]).mean((1, 2, 3, 4))
+            moments = jnp.stack([wide.mean((1, 2, 3)), wide.var((1, 2, 3))], 1)
             self.running[str(n)] = old + (1 - RUNNING_AVERAGE_DECAY) * (moments - old)
+        mean, variance = (moments[:, i, None, None, None] for i in (0, 1))
         factor = lax.rsqrt(variance + node["epsilon"]) * self.parameters.get(f"w{n}", 1)
         return ((wide - mean) * factor + self.parameters[f"b{n}"]).astype(x.dtype).reshape(x.shape)
 
@@ -145,12 +146,16 @@ class Runner(Trainer):
             "optimizer": {
                 name: [np.zeros_like(p) for _ in range(arrays)] for name, p in parameters.items()
             },
-            "running": {
-                str(n): np.array([[0] * c, [1] * c], np.float32) for n, c in network.norms().items()
-            },
             "steps": np.int32(0),
         }
-        self.state = jax.device_put(state, everywhere)
+        running = {
+            str(n): np.array([[[0] * c, [1] * c]] * len(self.devices), np.float32)
+            for n, c in network.norms().items()
+        }
+        self.state = {
+            **jax.device_put(state, everywhere),
+            "running": jax.device_put(running, by_image),
+        }
         self.compiled_step = jax.jit(self.next_state, donate_argnums=0)
 
     def choose_devices(self) -> list[Any]:

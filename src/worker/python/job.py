@@ -101,7 +101,7 @@ class Trainer:
         raise NotImplementedError
 
     def start_step(self) -> Callable[[], float]:
-        """Returns what gives the loss, once the device has finished the whole step."""
+        """Returns what gives this process's loss, once the device has finished the whole step."""
         raise NotImplementedError
 
     def watched_step(self) -> Step:

@@ -4,32 +4,40 @@ from __future__ import annotations
 
 import os
 import socket
-import subprocess
-import sys
 import time
 
 import torch.distributed as dist
 from job import Job
 
-HELPER_RANK = "CNNBENCH_HELPER_RANK"
+
+class StopVote:
+    """Rank 0's word on when to stop. It is given about twice a second, and through the store.
+
+    A collective in every step would hold each rank's host to the slowest GPU.
+    """
+
+    def __init__(self, store: dist.Store, rank: int) -> None:
+        self.store, self.rank = store, rank
+        self.steps = self.due = 0
+        self.start = 0.0
+
+    def agree(self, stop: bool) -> bool:
+        """Every rank asks once before each step."""
+        self.steps += 1
+        if self.steps < self.due:
+            return False
+        self.start = self.start or time.monotonic()
+        key = f"steps after {self.steps}"
+        if self.rank == 0:
+            in_half_a_second = int(0.5 * self.steps / max(0.5, time.monotonic() - self.start))
+            self.store.set(key, str(0 if stop else max(1, in_half_a_second)))
+        self.due = self.steps + int(self.store.get(key))
+        return self.due == self.steps
 
 
-def find_rank(job: Job) -> tuple[int, int]:
-    """This process's rank and their number. Without a launcher, rank 0 starts one for each GPU."""
-    if job.settings["ranks"] > 1 or len(job.settings["gpus"]) < 2:
-        return job.settings["rank"], job.settings["ranks"]
-    ranks = len(job.settings["gpus"])
-    if HELPER_RANK not in os.environ:
-        job.path.with_name("rendezvous").unlink(missing_ok=True)
-        for rank in range(1, ranks):
-            command = [sys.executable, "-B", *sys.argv[:-1], f"{sys.argv[-1]}.{rank}"]
-            subprocess.Popen(command, env={**os.environ, HELPER_RANK: str(rank)})
-    return int(os.environ.get(HELPER_RANK, "0")), ranks
-
-
-def join(job: Job, rank: int, ranks: int) -> None:
+def join(job: Job, rank: int, ranks: int) -> StopVote:
     """Rank 0 leaves its address in a file. A file store would need locks, which NFS may lack."""
-    folder = job.path.parent.parent if job.settings["ranks"] > 1 else job.path.parent
+    folder = job.path.parent.parent
     address = folder / "rendezvous"
     if rank == 0:
         store = dist.TCPStore(socket.gethostname(), 0, ranks, True, wait_for_workers=False)
@@ -44,3 +52,4 @@ def join(job: Job, rank: int, ranks: int) -> None:
     dist.init_process_group(
         "nccl" if job.on_gpu else "gloo", store=store, rank=rank, world_size=ranks
     )
+    return StopVote(store, rank)

@@ -180,6 +180,12 @@ def in_graph_order(parameter: Tensor) -> Tensor:
     return parameter.detach().permute(order).cpu()
 
 
+def layout_of(job: Job) -> torch.memory_format:
+    """oneDNN and tensor cores want the channels last. cuDNN's fp32 kernels want them first."""
+    plain = job.on_gpu and job.precision == "fp32"
+    return torch.contiguous_format if plain else torch.channels_last
+
+
 def uuid_of(gpu: int) -> str:
     uuid = getattr(torch.cuda.get_device_properties(gpu), "uuid", None)  # since PyTorch 2.5
     return f"GPU-{uuid}" if uuid else ""
@@ -198,18 +204,17 @@ def compiler_instruction_set() -> str:
 class Runner(Trainer):
     def __init__(self, job: Job, events: Events) -> None:
         self.job = job
-        self.rank, self.ranks = pytorch_ranks.find_rank(job)
+        self.rank, self.ranks = job.settings["rank"], job.settings["ranks"]
         self.device = self.choose_device(events)
         self.steps_ahead = int(job.on_gpu)
         torch.manual_seed(job.settings["seed"] + self.rank)
-        self.model = (
-            Model(job).to(self.device, memory_format=torch.channels_last).train(job.training)
-        )
+        layout = layout_of(job)
+        self.model = Model(job).to(self.device, memory_format=layout).train(job.training)
         self.forward = self.model
         if self.ranks > 1:
             if job.settings["variable_update"] == "parameter_server":
                 raise Unavailable("the PyTorch runner only has variable_update: replicated")
-            pytorch_ranks.join(job, self.rank, self.ranks)
+            self.vote = pytorch_ranks.join(job, self.rank, self.ranks)
         if self.ranks > 1 and job.training:
             self.forward = torch.nn.parallel.DistributedDataParallel(
                 self.model, broadcast_buffers=False, gradient_as_bucket_view=True
@@ -225,7 +230,7 @@ class Runner(Trainer):
         self.gradients: dict[str, Tensor] = {}
         network, first = job.network, self.rank * job.batch_size
         images = network.make(network.images(job.batch_size, first), torch)
-        self.images = images.permute(0, 3, 1, 2).to(self.device)
+        self.images = images.permute(0, 3, 1, 2).to(self.device, memory_format=layout)
         self.labels = torch.tensor(network.labels(job.batch_size, first), device=self.device)
 
     def choose_device(self, events: Events) -> torch.device:
@@ -260,6 +265,7 @@ class Runner(Trainer):
         about = {
             "version": torch.__version__,
             "compiled": self.job.settings["compile"],
+            "layout": "NHWC" if layout_of(self.job) == torch.channels_last else "NCHW",
             "build": ", ".join(
                 re.findall(r"(?:GCC|clang) [\d.]+|BLAS_INFO=\w+|-m(?:arch|avx)\S*", built)
             ),
@@ -271,7 +277,7 @@ class Runner(Trainer):
             about.update(
                 device_name=torch.cuda.get_device_name(),
                 cudnn=torch.backends.cudnn.version(),
-                gpus=[{"uuid": uuid_of(gpu)} for gpu in self.own_gpus()],
+                gpus=[{"uuid": uuid_of(self.device.index)}],
             )
         elif self.job.settings["compile"]:
             about["compiled_for"] = compiler_instruction_set()
@@ -292,11 +298,6 @@ class Runner(Trainer):
             "inter_threads": torch.get_num_interop_threads(),
         }
 
-    def own_gpus(self) -> list[int]:
-        """Those that this process's supervisor answers for."""
-        settings = self.job.settings
-        return [self.device.index] if settings["ranks"] > 1 else list(settings["gpus"])
-
     def loss(self) -> Tensor:
         half = {"bf16": torch.bfloat16, "fp16": torch.float16}.get(self.job.precision)
         with torch.autocast(self.device.type, half, enabled=half is not None):
@@ -315,21 +316,14 @@ class Runner(Trainer):
             loss.backward()
             self.keep_gradients()
             self.optimizer.step()
-        mean = self.total(loss.detach() / self.ranks).to("cpu", non_blocking=True)
+        mean = loss.detach().to("cpu", non_blocking=True)  # the driver averages over the ranks
         if not self.job.on_gpu:
             return lambda: float(mean)
         copied = torch.cuda.current_stream().record_event()
         return lambda: copied.synchronize() or float(mean)
 
-    def total(self, value: Tensor) -> Tensor:
-        if self.ranks > 1:
-            dist.all_reduce(value)
-        return value
-
     def agree(self, stop: bool) -> bool:
-        if self.ranks == 1:
-            return stop
-        return float(self.total(torch.tensor(float(stop), device=self.device))) > 0
+        return self.vote.agree(stop) if self.ranks > 1 else stop
 
     def keep_gradients(self) -> None:
         if self.job.watches:
@@ -339,10 +333,12 @@ class Runner(Trainer):
             }
 
     def watched_step(self) -> Step:
-        loss = self.start_step()()
+        loss = torch.tensor(self.start_step()() / self.ranks, device=self.device)
+        if self.ranks > 1:
+            dist.all_reduce(loss)
         outputs = {n: value.movedim(1, -1).float().cpu() for n, value in self.model.outputs.items()}
         weights = {name: in_graph_order(p) for name, p in self.model.named_parameters()}
-        return Step(loss, self.gradients, [Share(self.rank, outputs, weights)])
+        return Step(float(loss), self.gradients, [Share(self.rank, outputs, weights)])
 
     def finish(self) -> dict[str, Any]:
         parameters = [p.detach() for p in self.model.parameters()]
@@ -360,5 +356,5 @@ class Runner(Trainer):
 
     def close(self) -> None:
         if self.ranks > 1:
-            dist.barrier()  # so that rank 0 outlives the helpers' last writes
+            dist.barrier()  # so that rank 0's store outlives the others' last questions
             dist.destroy_process_group()

@@ -131,7 +131,11 @@ class Runner(Trainer):
         network, count = self.job.network, self.job.batch_size
         first = context.replica_id_in_sync_group * count
         images = network.make(network.images(count, first), np)
-        return tf.cast(images, self.dtype), tf.constant(network.labels(count, first))
+        labels = np.array(network.labels(count, first), np.int64)  # int32 would stay on the host
+        # The strategy leaves these where they are made, and would copy them in every step.
+        devices = tf.config.list_logical_devices("GPU" if self.gpus else "CPU")
+        with tf.device(devices[context.replica_id_in_sync_group].name):
+            return tf.identity(tf.cast(images, self.dtype)), tf.identity(labels)
 
     def batch_norm(self, n: int, node: dict[str, Any], x: Tensor) -> Tensor:
         running, shift = self.running[n], self.parameters[f"b{n}"]
