@@ -1,8 +1,11 @@
 #include <iostream>
 #include <thread>
 
+#include "base/fold.hpp"
+#include "base/units.hpp"
 #include "cli/command.hpp"
 #include "run/campaign/result_folder.hpp"
+#include "run/slurm/nodes.hpp"
 #include "run/slurm/slurm.hpp"
 #include "run/slurm/submission.hpp"
 
@@ -65,7 +68,7 @@ class Submitter {
 
   /// Returns whether all that was due is submitted.
   bool submit() {
-    const std::vector<std::string> queued = submission_.queued();  // also shows that Slurm answers
+    slurm::queued_jobs(clusters_of(jobs_[0]));  // shows that Slurm answers
     const std::vector<slurm::Node> nodes =
         submission_.each_node ? list_nodes() : std::vector<slurm::Node>{};
     const Claim claim =
@@ -74,29 +77,51 @@ class Submitter {
       fs::create_directories(folder() / name);
     write_file(folder() / "matrix.yaml", matrix_.text);
     for (const BatchJob& job : jobs_) write_file(script_path(job.name), script(job));
-    std::map<std::string, std::string> due = submission_.each_node ? due_nodes(nodes) : due_jobs();
-    std::erase_if(due, [&](const auto& entry) {
-      return std::ranges::count(queued, submission_.entries[entry.first].job) > 0;
-    });
+    std::vector<Order> due = submission_.each_node ? due_nodes(nodes) : due_jobs();
+    adopt_lost_jobs(due);
+    const auto queued = submission_.queued();
+    std::erase_if(due, [&](const Order& order) { return queued.contains(order.name); });
     submission_.save();
     const auto takes_jobs = [](const slurm::Node& node) { return node.trouble.empty(); };
     bool complete = std::ranges::all_of(nodes, &slurm::Node::listed) &&
                     (nodes.empty() || std::ranges::any_of(nodes, takes_jobs));
-    for (const auto& [name, job] : due) complete = submit_one(name, job) && complete;
-    if (!arguments_.on("wait")) submit_merge();
+    for (const Order& order : due) complete = submit_one(order) && complete;
+    if (!arguments_.on("wait")) submit_merge(due);
     std::cerr << fmt::format("Follow it with: cnnbench status {}\n",
                              shell_quote(folder().string()));
     return complete;
   }
 
+  /// The jobs outlast a controller that is busy or restarts, so this does too.
   void wait() const {
-    for (int pause = 1; !submission_.queued().empty(); pause = std::min(30, pause + 1))
+    constexpr double kLongestSilence = 3600;
+    double answered = monotonic_seconds();
+    for (int pause = 1;; pause = std::min(30, pause + 1)) {
+      try {
+        if (submission_.queued().empty()) return;
+        answered = monotonic_seconds();
+      } catch (const Error& error) {
+        if (monotonic_seconds() > answered + kLongestSilence) throw;
+        std::cerr << fmt::format("Still waiting, though Slurm does not answer: {}\n", error.what());
+      }
       std::this_thread::sleep_for(std::chrono::seconds(pause));
+    }
   }
 
   const fs::path& folder() const { return submission_.folder; }
 
  private:
+  /// One call of sbatch.
+  struct Order {
+    std::string name;  ///< of its entry
+    const BatchJob* job;
+    std::vector<std::string> options{};
+  };
+
+  static std::string clusters_of(const BatchJob& job) {
+    return value_or(job.options, "clusters", "");
+  }
+
   static std::string plain_option(const char* name, const std::string& value) {
     if (value.find_first_of("\"\\\n ") != std::string::npos)
       throw InputError("--{} cannot be {}", name, quote(value));
@@ -110,19 +135,20 @@ class Submitter {
     return submission_.each_node ? node_script(job, folder()) : job_script(job, folder());
   }
 
-  std::map<std::string, std::string> due_jobs() {
-    std::map<std::string, std::string> due;
+  std::vector<Order> due_jobs() {
+    std::vector<Order> due;
     for (const BatchJob& job : jobs_) {
       submission_.entries[job.name].tasks = job.tasks;
-      due[job.name] = job.name;
+      due.push_back({job.name, &job});
     }
     return due;
   }
 
   std::vector<slurm::Node> list_nodes() const {
     SlurmOptions site = matrix_.cells[0].device.slurm;
-    const std::string list = arguments_.value("nodelist").value_or(site["nodelist"]);
-    std::vector<slurm::Node> nodes = slurm::list_nodes(list, site["partition"]);
+    const std::string list = site["nodelist"] =
+        arguments_.value("nodelist").value_or(site["nodelist"]);
+    std::vector<slurm::Node> nodes = slurm::list_nodes(site);
     if (std::ranges::none_of(nodes, &slurm::Node::listed)) {
       throw InputError(
           "Slurm lists no nodes{}{}", list.empty() ? "" : " named " + quote(list),
@@ -131,29 +157,54 @@ class Submitter {
     return nodes;
   }
 
-  std::map<std::string, std::string> due_nodes(const std::vector<slurm::Node>& nodes) {
+  std::vector<Order> due_nodes(const std::vector<slurm::Node>& nodes) {
     std::set<std::string> passed;
     for (const NodeVerdict& node : submission_.judge()) {
       if (node.verdict == "pass") passed.insert(node.name);
     }
-    std::map<std::string, std::string> due;
+    std::vector<Order> due;
     for (const slurm::Node& node : nodes) {
       submission_.entries[node.name].excuse = node.trouble;
-      if (node.trouble.empty() && !passed.contains(node.name)) due[node.name] = jobs_[0].name;
+      if (node.trouble.empty() && !passed.contains(node.name))
+        due.push_back({node.name, jobs_.data(), node.options});
     }
     return due;
   }
 
-  bool submit_one(const std::string& name, const std::string& job) {
+  /// An sbatch that timed out may have submitted its job all the same. Its script gives it away.
+  void adopt_lost_jobs(const std::vector<Order>& orders) {
+    std::map<std::string, std::vector<slurm::Job>> queues;
+    for (const Order& order : orders) {
+      Submission::Entry& entry = submission_.entries[order.name];
+      if (!entry.job.empty() || entry.attempts == 0) continue;
+      const auto [queue, is_new] = queues.try_emplace(clusters_of(*order.job));
+      if (is_new) queue->second = slurm::queued_jobs(queue->first);
+      for (const slurm::Job& job : queue->second) {
+        if (job.script.starts_with(script_path(order.job->name).string()) &&
+            (!submission_.each_node || job.nodes == order.name))
+          note_job(order.name, job);
+      }
+    }
+  }
+
+  void note_job(const std::string& name, const slurm::Job& job) {
     Submission::Entry& entry = submission_.entries[name];
+    if (entry.job != job.id) std::cerr << fmt::format("Submitted {} as job {}\n", name, job.id);
+    entry.job = job.id;
+    entry.cluster = job.cluster;
+    entry.excuse.clear();
+  }
+
+  bool submit_one(const Order& order) {
+    Submission::Entry& entry = submission_.entries[order.name];
     ++entry.attempts;
     entry.job.clear();
+    submission_.save();
+    std::vector<std::string> arguments;
+    if (submission_.each_node) arguments.push_back(submission_.attempt_folder(order.name));
     while (entry.job.empty()) {
       try {
-        entry.job = submission_.each_node ? slurm::submit(script_path(job), {"--nodelist=" + name},
-                                                          {submission_.attempt_folder(name)})
-                                          : slurm::submit(script_path(job));
-        std::cerr << fmt::format("Submitted {} as job {}\n", name, entry.job);
+        note_job(order.name, slurm::submit(script_path(order.job->name), order.options, arguments));
       } catch (const Error& error) {
         if (dynamic_cast<const slurm::LimitError*>(&error) != nullptr && arguments_.on("wait") &&
             !submission_.queued().empty()) {
@@ -161,7 +212,9 @@ class Submitter {
           continue;
         }
         entry.excuse = error.what();
-        std::cerr << fmt::format("{} is not submitted: {}\n", name, error.what());
+        if (entry.excuse.find("timed out") != std::string::npos) adopt_lost_jobs({order});
+        if (entry.job.empty())
+          std::cerr << fmt::format("{} is not submitted: {}\n", order.name, error.what());
         break;
       }
     }
@@ -169,12 +222,22 @@ class Submitter {
     return !entry.job.empty();
   }
 
-  void submit_merge() const {
-    const std::vector<std::string> queued = submission_.queued();
-    if (queued.empty()) return;
-    write_file(script_path("merge"), merge_script(jobs_[0], folder()));
+  void submit_merge(const std::vector<Order>& due) const {
     try {
-      slurm::submit(script_path("merge"), {"--dependency=afterany:" + join(queued, ":")});
+      const auto queued = values_in(submission_.queued());
+      if (queued.empty()) return;
+      const std::string& cluster = queued[0].cluster;
+      if (std::ranges::any_of(queued, [&](const auto& entry) { return entry.cluster != cluster; }))
+        throw Error("they are on several clusters");
+      // It goes where the others went, since all other nodes may be reserved, but not to one node.
+      std::vector<std::string> options = due.empty() ? std::vector<std::string>{} : due[0].options;
+      std::erase_if(options,
+                    [](const std::string& option) { return option.starts_with("--nodelist"); });
+      if (!cluster.empty()) options.push_back("--clusters=" + cluster);
+      options.push_back("--dependency=afterany:" +
+                        join(each(queued, &Submission::Entry::job), ":"));
+      write_file(script_path("merge"), merge_script(jobs_[0], folder()));
+      slurm::submit(script_path("merge"), options);
     } catch (const Error& error) {
       std::cerr << fmt::format("No job will join the results ({}); `cnnbench status` does it too\n",
                                error.what());

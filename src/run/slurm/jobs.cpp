@@ -34,7 +34,9 @@ SlurmOptions resources(const std::vector<const Cell*>& cells) {
   options.emplace("nodes", std::to_string(cells[0]->device.nodes));
   if (cores > 1 && !options.contains("ntasks") && !options.contains("ntasks-per-node")) {
     options.emplace("ntasks-per-node", "1");
-    options.emplace("cpus-per-task", std::to_string(cores));
+    // Slurm's CPUs are hardware threads, unless it is told to take one of each core.
+    if (options.emplace("cpus-per-task", std::to_string(cores)).second && !options.contains("hint"))
+      options.emplace("threads-per-core", "1");
   }
   if (gpus > 0 && !options.contains("gpus") && !options.contains("gpus-per-node"))
     options.emplace("gres", fmt::format("gpu:{}", gpus));

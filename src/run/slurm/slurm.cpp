@@ -3,42 +3,73 @@
 #include <unistd.h>
 
 #include <regex>
+#include <thread>
 
 #include "base/child_process.hpp"
-#include "base/fold.hpp"
 #include "base/process.hpp"
 
 namespace cnnbench::slurm {
 namespace {
 
-std::vector<std::string> lines_from(const std::vector<std::string>& command) {
-  const Captured result = capture(command);
-  if (result.status != 0) throw Error("{}", result.output);
-  return result.output.empty() ? std::vector<std::string>{} : split(result.output, '\n');
+/// Inside an allocation, sbatch would hand that job's memory and shape on to the new one. A user's
+/// defaults for squeue and sinfo would hide jobs and nodes.
+Captured run_tool(std::vector<std::string> command) {
+  static const std::regex kMisleading(
+      "(SQUEUE|SINFO)_.*|SLURM_(JOB|STEP|ARRAY|RESTART|MEM|CPU|GPU|TRES|NTASKS|NPROCS|THREADS).*");
+  std::vector<std::string> clean{"env"};
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string name = split(*entry, '=')[0];
+    if (std::regex_match(name, kMisleading)) clean.push_back("--unset=" + name);
+  }
+  command.insert(command.begin(), clean.begin(), clean.end());
+  return capture(command);
 }
 
 }  // namespace
 
-std::string submit(const fs::path& script, const std::vector<std::string>& options,
-                   const std::vector<std::string>& arguments) {
+std::vector<std::string> ask(std::vector<std::string> command, const std::string& clusters) {
+  constexpr int kLongestPause = 8;
+  if (!clusters.empty()) command.insert(command.begin() + 1, "--clusters=" + clusters);
+  for (int pause = 1;; pause *= 2) {
+    const auto [status, output] = run_tool(command);
+    // With --clusters, squeue can fail to reach one of them and still exit with 0.
+    const bool timed_out = output.find("Socket timed out") != std::string::npos;
+    if (status == 0 && !timed_out && output.find("Unable to contact") == std::string::npos)
+      return output.empty() ? std::vector<std::string>{} : split(output, '\n');
+    if (!timed_out || pause > kLongestPause) throw Error("{}", output);
+    std::this_thread::sleep_for(std::chrono::seconds(pause));
+  }
+}
+
+Job submit(const fs::path& script, const std::vector<std::string>& options,
+           const std::vector<std::string>& arguments) {
   std::vector<std::string> command{"sbatch", "--parsable"};
   command.insert(command.end(), options.begin(), options.end());
   command.push_back(script.string());
   command.insert(command.end(), arguments.begin(), arguments.end());
-  const Captured result = capture(command);
+  const Captured result = run_tool(command);
   const std::string message = join(split(result.output, '\n'), "; ");
   if (result.status != 0 && message.find("MaxSubmit") != std::string::npos)
     throw LimitError("{}", message);
   // Site plug-ins print lines of their own before the id.
-  std::string id = split(split(result.output, '\n').back(), ';')[0];
-  if (result.status != 0 || !parse_integer(id)) throw Error("{}", message);
-  return id;
+  const auto fields = split(split(result.output, '\n').back(), ';');
+  if (result.status != 0 || !parse_integer(fields[0])) throw Error("{}", message);
+  return {fields[0], fields.size() > 1 ? fields[1] : ""};
 }
 
-std::set<std::string> queued_jobs() {
-  const auto ids =
-      lines_from({"squeue", "--noheader", fmt::format("--user={}", ::getuid()), "--format=%F"});
-  return {ids.begin(), ids.end()};
+std::vector<Job> queued_jobs(const std::string& clusters) {
+  constexpr std::string_view kHeading = "CLUSTER: ";
+  std::vector<Job> jobs;
+  std::string cluster = clusters;
+  for (const std::string& line : ask({"squeue", "--all", "--noheader",
+                                      fmt::format("--user={}", ::getuid()), "--format=%F|%n|%o"},
+                                     clusters)) {
+    if (line.starts_with(kHeading)) cluster = line.substr(kHeading.size());
+    if (const auto fields = split(line, '|'); fields.size() >= 3)
+      jobs.push_back(
+          {fields[0], cluster, join({fields.begin() + 2, fields.end()}, "|"), fields[1]});
+  }
+  return jobs;
 }
 
 int most_tasks() {
@@ -57,28 +88,6 @@ int most_tasks() {
       most = std::min(most, *limit - std::ssize(queued_jobs()) - 1);
   }
   return static_cast<int>(std::max<std::int64_t>(1, most));
-}
-
-std::vector<Node> list_nodes(const std::string& nodelist, const std::string& partition) {
-  std::vector<std::string> command{"sinfo", "--noheader", "--Node", "--format=%N|%P|%T|%E"};
-  if (!nodelist.empty()) command.push_back("--nodes=" + nodelist);
-  if (!partition.empty()) command.push_back("--partition=" + partition);
-  std::map<std::string, Node> found;
-  if (!nodelist.empty()) {
-    for (const std::string& name : lines_from({"scontrol", "show", "hostnames", nodelist}))
-      found[name] = {name, "Slurm does not list it", false};
-  }
-  for (const std::string& line : lines_from(command)) {
-    const auto fields = split(line, '|');
-    if (fields.size() < 4 || (nodelist.empty() && partition.empty() && !fields[1].ends_with('*')))
-      continue;
-    const std::string& state = fields[2];
-    const bool closed =
-        state.ends_with('*') ||
-        std::regex_search(state, std::regex("drain|down|fail|maint|future|inval|unknown"));
-    found[fields[0]] = {fields[0], closed ? fmt::format("{}: {}", state, fields[3]) : ""};
-  }
-  return values_in(found);
 }
 
 }  // namespace cnnbench::slurm

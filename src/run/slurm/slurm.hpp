@@ -1,11 +1,11 @@
 #pragma once
 
-#include <set>
-
 #include "base/files.hpp"
 #include "schema/cell.hpp"
 
-// Slurm's own commands. One that fails is an `Error` with its message.
+// Slurm's own commands. One that fails is an `Error` with its message. An empty name of a cluster
+// means the local one.
+
 namespace cnnbench::slurm {
 
 /// sbatch refused a job because the user or the cluster has too many.
@@ -14,23 +14,23 @@ class LimitError : public Error {
   using Error::Error;
 };
 
-/// Returns the job's id.
-std::string submit(const fs::path& script, const std::vector<std::string>& options = {},
-                   const std::vector<std::string>& arguments = {});
+/// The lines that a command prints. One that times out, as on a busy cluster, is tried again.
+std::vector<std::string> ask(std::vector<std::string> command, const std::string& clusters = "");
 
-/// The ids of this user's jobs that have not ended. An array goes by its own id.
-std::set<std::string> queued_jobs();
+struct Job {
+  std::string id;  ///< an array goes by its own
+  std::string cluster{};
+  std::string script{};
+  std::string nodes{};  ///< that it asks for by name
+};
+
+Job submit(const fs::path& script, const std::vector<std::string>& options = {},
+           const std::vector<std::string>& arguments = {});
+
+/// This user's jobs that have not ended, in any partition.
+std::vector<Job> queued_jobs(const std::string& clusters = "");
 
 /// How many tasks the cluster's limit on arrays, and the user's on jobs, leave room for.
 int most_tasks();
-
-struct Node {
-  std::string name;
-  std::string trouble{};  ///< why it takes no jobs, such as `drained: bad DIMM`
-  bool listed = true;
-};
-
-/// Of a node list, else of the partition, else of the default one.
-std::vector<Node> list_nodes(const std::string& nodelist, const std::string& partition);
 
 }  // namespace cnnbench::slurm

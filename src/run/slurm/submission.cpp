@@ -1,5 +1,6 @@
 #include "run/slurm/submission.hpp"
 
+#include <set>
 #include <sstream>
 
 #include "base/units.hpp"
@@ -91,11 +92,8 @@ StatusReport part_status(const Submission& submission) {
   int waiting = 0;
   for (const auto& [name, entry] : submission.entries) {
     for (int task = 1; task <= entry.tasks; ++task) {
-      waiting += fs::exists(parts.emplace_back(submission.folder /
-                                               fmt::format("parts/{}-{}", name, task)) /
-                            "results.csv")
-                     ? 0
-                     : 1;
+      parts.push_back(submission.folder / fmt::format("parts/{}-{}", name, task));
+      waiting += exists_on_shared_disk(parts.back() / "results.csv") ? 0 : 1;
     }
   }
   StatusReport status =
@@ -154,11 +152,15 @@ std::vector<NodeVerdict> Submission::judge() const {
   return judge_nodes(nodes, expect);
 }
 
-std::vector<std::string> Submission::queued() const {
-  const std::set<std::string> all = slurm::queued_jobs();
-  std::vector<std::string> own;
-  for (const auto& entry : entries) {
-    if (all.contains(entry.second.job)) own.push_back(entry.second.job);
+std::map<std::string, Submission::Entry> Submission::queued() const {
+  std::map<std::string, std::set<std::string>> by_cluster;
+  std::map<std::string, Entry> own;
+  for (const auto& [name, entry] : entries) {
+    const auto [ids, is_new] = by_cluster.try_emplace(entry.cluster);
+    if (is_new) {
+      for (const slurm::Job& job : slurm::queued_jobs(entry.cluster)) ids->second.insert(job.id);
+    }
+    if (ids->second.contains(entry.job)) own[name] = entry;
   }
   return own;
 }

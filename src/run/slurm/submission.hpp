@@ -14,7 +14,8 @@ class Submission {
     int attempts = 0;
     std::string excuse{};
 
-    CNNBENCH_RECORD(job, tasks, attempts, excuse)
+    IfAny<std::string> cluster{};  ///< unless it is the local one
+    CNNBENCH_RECORD(job, tasks, attempts, excuse, cluster)
   };
 
   static bool exists(const fs::path& folder);
@@ -24,8 +25,8 @@ class Submission {
 
   fs::path attempt_folder(const std::string& node) const;
   std::vector<NodeVerdict> judge() const;
-  /// The ids of its jobs that have not ended.
-  std::vector<std::string> queued() const;
+  /// Those of its entries whose jobs have not ended.
+  std::map<std::string, Entry> queued() const;
 
   fs::path folder;
   std::string request;  ///< the matrix and its overrides, which a later submit must repeat
