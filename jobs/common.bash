@@ -35,9 +35,17 @@ run_matrix() {
   until wait $driver; status=$?; ! kill -0 $driver 2> /dev/null; do :; done
   # A requeued job resumes its folder. The cap ends one whose next cell never fits the time.
   if [[ $out_of_time ]] && ((status != 0 && ${SLURM_RESTART_COUNT:-0} < 5)); then
-    scontrol requeue "$SLURM_JOB_ID"
+    # One task of an array has the id of the whole, which would requeue them all.
+    scontrol requeue "${SLURM_ARRAY_JOB_ID:-$SLURM_JOB_ID}${SLURM_ARRAY_TASK_ID:+_$SLURM_ARRAY_TASK_ID}"
   fi
   return "$status"
+}
+
+# An exclusive job holds all of its node's GPUs. This prints how many it asked for.
+requested_gpus() {
+  local request=${SLURM_GPUS_PER_NODE:-${SLURM_GPUS-}}
+  [[ $request ]] || request=$(scontrol show job "$SLURM_JOB_ID" | grep -m 1 -oP 'TresPerNode=\S*?\Kgpu[^, ]*')
+  if [[ $request =~ (^|[:=])([0-9]+)$ ]]; then echo "${BASH_REMATCH[2]}"; elif [[ $request ]]; then echo 1; fi
 }
 
 run_audit() {

@@ -1,6 +1,7 @@
 #!/bin/bash
 # Runs a matrix's GPU cells: sbatch jobs/gpu.slurm [MATRIX.yaml] [options of run]
 # Put your site's options before the script's name, as in: sbatch -A ACCOUNT -p QUEUE jobs/gpu.slurm
+# For another number of GPUs than two, add for example --gres=gpu:8 there.
 #SBATCH --job-name=cnnbench-gpu
 #SBATCH --output=%x-%j.out
 #SBATCH --open-mode=append
@@ -15,10 +16,10 @@
 
 # Slurm runs a copy of this file, and only scontrol knows where the original is.
 installed=''
-original=$(scontrol show job "$SLURM_JOB_ID" | sed -n 's/^ *Command=\(.*\.slurm\).*/\1/p')
+original=$(scontrol show job "$SLURM_JOB_ID" | sed -n 's/^ *Command=\(.*\.slurm\).*/\1/p' | head -n 1)
 for jobs in "${original%/*}" "$installed" "$SLURM_SUBMIT_DIR/jobs"; do
   [[ -f $jobs/common.bash ]] && break
 done
 # shellcheck source=jobs/common.bash
 source "$jobs/common.bash" || exit 2
-run_matrix hprc.yaml "$@" --only device=gpu
+CNNBENCH_DEFAULT_GPUS=$(requested_gpus) run_matrix hprc.yaml "$@" --only device=gpu

@@ -14,7 +14,7 @@
 
 # Slurm runs a copy of this file, and only scontrol knows where the original is.
 installed=''
-original=$(scontrol show job "$SLURM_JOB_ID" | sed -n 's/^ *Command=\(.*\.slurm\).*/\1/p')
+original=$(scontrol show job "$SLURM_JOB_ID" | sed -n 's/^ *Command=\(.*\.slurm\).*/\1/p' | head -n 1)
 for jobs in "${original%/*}" "$installed" "$SLURM_SUBMIT_DIR/jobs"; do
   [[ -f $jobs/common.bash ]] && break
 done

@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "base/process.hpp"
 #include "run/matrix/cluster_keys.hpp"
 #include "schema/values.hpp"
 
@@ -68,6 +69,14 @@ std::vector<DeviceChoice> read_cpus(const Yaml& entry, const Machine& machine) {
   return choices;
 }
 
+/// `gpu.slurm` says how many its job asked for, since an exclusive job holds more.
+int default_gpus(const Machine& machine) {
+  const std::string asked = environment_variable("CNNBENCH_DEFAULT_GPUS").value_or("");
+  const int most =
+      asked.empty() ? kMostGpus : read_integer("CNNBENCH_DEFAULT_GPUS", asked, 1, kMostGpus);
+  return std::clamp(machine.gpus, 1, most);
+}
+
 std::vector<DeviceChoice> read_gpus(const Yaml& entry, const Machine& machine) {
   entry.allow_only({"device", "label", "count", "ids", "each", "nodes", "slurm"}, "key of a GPU");
   const Yaml* each = entry.find("each");
@@ -78,7 +87,7 @@ std::vector<DeviceChoice> read_gpus(const Yaml& entry, const Machine& machine) {
   if (entry.find("count") != nullptr && (alone || has_ids)) {
     entry.fail("count cannot be given together with ids or each");
   }
-  const int present = std::max(1, machine.gpus);
+  const int present = default_gpus(machine);
   std::vector<int> ids = numbers(entry, "ids", 0, kMostGpus - 1);
   for (int id = 1; !has_ids && id < present; ++id) ids.push_back(id);
 
