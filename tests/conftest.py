@@ -129,6 +129,19 @@ def cpu_for_fault(request, fault):
 
 
 @pytest.fixture
+def gpus(user):
+    """The variables that put the stand-in for CUDA in place of two GPUs."""
+    folder = user.build / "stand-in"
+    return {
+        "LD_PRELOAD": str(folder / "libstand-in.so"),
+        "LD_LIBRARY_PATH": f"{folder}:{os.environ.get('LD_LIBRARY_PATH', '')}",
+        "CUDA_VISIBLE_DEVICES": "0,1",
+        "STAND_IN_MEMORY_MB": "2048",
+        "TMPDIR": str(user.folder),
+    }
+
+
+@pytest.fixture
 def old_worker(user):
     """Refuses to trace, as the first release's does, so `verify` checks only the sizes."""
     refusal = json.dumps({"event": "error", "status": "failed", "reason": 'unknown task "trace"'})

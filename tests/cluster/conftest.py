@@ -1,13 +1,31 @@
-"""A Slurm of two nodes, which share this machine's cores and have two make-believe GPUs each."""
+"""A Slurm of two nodes, which share this machine's cores and have make-believe GPUs.
 
+A test that needs another kind of site marks itself, as in `@pytest.mark.site(binds=False)`.
+"""
+
+import contextlib
+import functools
 import os
+import re
 import shutil
 import subprocess
 import tempfile
 import time
 from pathlib import Path
+from typing import NamedTuple
 
 import pytest
+
+
+class Site(NamedTuple):
+    binds: bool = True  # which needs the cores and threads to be real
+    cores: int = os.cpu_count()
+    threads: int = 1
+    counts_threads: bool = True  # else a CPU of Slurm's is a core
+    gpus: int = 2
+    default_nodes: str = "ALL"
+    more: str = ""
+
 
 CONFIG = """
 ClusterName=twin
@@ -22,18 +40,22 @@ TmpFS={home}/%n
 TaskProlog={home}/prolog
 MailProg=/bin/true
 ProctrackType=proctrack/linuxproc
-TaskPlugin=task/affinity
+TaskPlugin=task/{binding}
 SelectType=select/cons_tres
 SelectTypeParameters=CR_Core
 SchedulerParameters=batch_sched_delay=0,sched_interval=1,requeue_delay=1
 SlurmdParameters=config_overrides
 MaxArraySize=3
 GresTypes=gpu
-NodeName=DEFAULT CPUs={cpus} CoresPerSocket={cpus} RealMemory=8000 Gres=gpu:2
+NodeName=DEFAULT CPUs={cpus} CoresPerSocket={cores} ThreadsPerCore={threads} RealMemory=8000
+NodeName=DEFAULT Sockets=1 Gres=gpu:{gpus}
 NodeName=left NodeAddr=127.0.1.1 Port=7001
 NodeName=right NodeAddr=127.0.1.2 Port=7002
-PartitionName=all Nodes=ALL Default=YES
+PartitionName=all Nodes={default_nodes} Default=YES
+{more}
 """
+SYSTEM = {"PATH": "/usr/sbin:/usr/bin"}
+
 # Everything runs in namespaces of its own: the network is only loopback, and all its processes end
 # with the first.
 START = """
@@ -49,9 +71,16 @@ wait
 """
 
 
-def write_files(home):
-    (home / "slurm.conf").write_text(CONFIG.format(home=home, cpus=os.cpu_count()))
-    (home / "gres.conf").write_text("Name=gpu File=/dev/null\nName=gpu File=/dev/zero\n")
+def write_files(home, site):
+    cpus = site.cores * (site.threads if site.counts_threads else 1)
+    binding = "affinity" if site.binds else "none"
+    config = CONFIG.format(home=home, cpus=cpus, binding=binding, **site._asdict())
+    (home / "slurm.conf").write_text(config)
+    files = ["null", "zero", "full", "random"][: site.gpus]
+    (home / "gres.conf").write_text("".join(f"Name=gpu File=/dev/{name}\n" for name in files))
+    # From this version on, slurmd would ask systemd for a cgroup of its own.
+    if subprocess.check_output(["slurmd", "-V"], env=SYSTEM, text=True).split()[1] >= "24.05":
+        (home / "cgroup.conf").write_text("CgroupPlugin=disabled\n")
     names = f"127.0.0.1 localhost head {os.uname().nodename}\n127.0.1.1 left\n127.0.1.2 right\n"
     (home / "hosts").write_text(names)
     (home / "prolog").write_text("#!/bin/sh\necho export OMPI_MCA_btl_tcp_if_include=lo\n")
@@ -62,26 +91,28 @@ def write_files(home):
         (home / name).mkdir()
 
 
-@pytest.fixture(scope="session")
-def slurm_environment():
+@contextlib.contextmanager
+def running(site):
     assert os.geteuid() == 0, "the cluster suite needs root"
     home = Path(tempfile.mkdtemp(prefix="slurm"))
-    write_files(home)
+    write_files(home, site)
     config = {"SLURM_CONF": str(home / "slurm.conf")}
     isolated = ["unshare", "--net", "--pid", "--mount-proc", "--kill-child", "sh", "-ec", START]
-    cluster = subprocess.Popen(isolated, cwd=home, env={"PATH": "/usr/sbin:/usr/bin", **config})
-    for tool in ("sbatch", "scancel", "scontrol", "sinfo", "squeue"):
+    cluster = subprocess.Popen(isolated, cwd=home, env={**SYSTEM, **config})
+    for tool in ("salloc", "sbatch", "scancel", "scontrol", "sinfo", "squeue", "srun"):
         wrapper = home / "bin" / tool
         wrapper.write_text(
-            f'#!/bin/sh\nexec nsenter --net=/proc/{cluster.pid}/ns/net /usr/bin/{tool} "$@"\n'
+            f'#!/bin/sh\n[ "$SLURMD_NODENAME" ] && exec /usr/bin/{tool} "$@"\n'
+            f'exec nsenter --net=/proc/{cluster.pid}/ns/net /usr/bin/{tool} "$@"\n'
         )
         wrapper.chmod(0o755)
     environment = {**config, "PATH": f"{home}/bin:{os.environ['PATH']}"}
     try:
-        for _ in range(120):
-            time.sleep(0.5)
+        for _ in range(300):
+            time.sleep(0.2)
             assert cluster.poll() is None, f"Slurm did not start; see {home}"
-            nodes = subprocess.run(["sinfo", "-ho", "%D %t"], env=environment, capture_output=True)
+            ask = ["sinfo", "-aho", "%D %t"]
+            nodes = subprocess.run(ask, env=environment, capture_output=True)
             if nodes.stdout.strip() == b"2 idle":
                 break
         yield environment
@@ -91,17 +122,48 @@ def slurm_environment():
     shutil.rmtree(home, ignore_errors=True)
 
 
+def call(words, folder):
+    """`sbatch --wait` looks ever more seldom whether its job has ended, so this looks for it."""
+    waits = words[0] == "sbatch" and "--wait" in words
+    command = [str(word) for word in words if not (waits and word == "--wait")]
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+    while waits and done.returncode == 0:
+        time.sleep(0.2)
+        job = subprocess.check_output(
+            ["scontrol", "show", "job", done.stdout.split()[-1]], text=True
+        )
+        if not re.search("JobState=(PENDING|CONFIGURING|RUNNING|COMPLETING)", job):
+            code, signal = map(int, re.search(r" ExitCode=(\d+):(\d+)", job).groups())
+            done.returncode = code or -signal
+            break
+    return done
+
+
+@pytest.fixture(scope="session")
+def environment_of():
+    """Starts each kind of site when it is first asked for."""
+    with contextlib.ExitStack() as stack:
+        yield functools.cache(lambda site: stack.enter_context(running(site)))
+
+
 @pytest.fixture
-def slurm(slurm_environment, user, monkeypatch):
+def jobs(user):
+    """The checkout's scripts find its own build folder; any other build has copies."""
+    own = user.build == user.root / "build"
+    return user.root / "jobs" if own else user.build / "share/cnnbench/jobs"
+
+
+@pytest.fixture
+def slurm(request, environment_of, user, monkeypatch):
     """Runs one of Slurm's commands in the user's folder, and gives its output."""
-    for name, value in slurm_environment.items():
+    mark = request.node.get_closest_marker("site")
+    for name, value in environment_of(Site(**mark.kwargs if mark else {})).items():
         monkeypatch.setenv(name, value)
 
     def run(*words, status=0):
-        done = subprocess.run(
-            list(map(str, words)), cwd=user.folder, capture_output=True, text=True
-        )
+        done = call(words, user.folder)
         logs = "".join(path.read_text()[-3000:] for path in user.folder.rglob("*.out"))
+        logs += "".join(path.read_text()[-1000:] for path in user.folder.glob("out/cells/*/*.log"))
         assert done.returncode == status, done.stderr + logs
         return done.stdout.strip()
 

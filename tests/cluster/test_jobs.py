@@ -7,16 +7,6 @@ import pytest
 CORES = os.cpu_count()
 
 
-@pytest.fixture
-def jobs(user):
-    """The checkout's scripts find its own build folder; any other build has copies."""
-    return (
-        user.root / "jobs"
-        if user.build == user.root / "build"
-        else user.build / "share/cnnbench/jobs"
-    )
-
-
 def bare_matrix(user, **keys):
     keys = {"models": "lenet", "batch_size": 4, "num_batches": 3, **keys}
     return user.write("matrix.yaml", json.dumps(keys))

@@ -1,4 +1,4 @@
-"""The unmodified programs, with the stand-in preloaded in place of two GPUs."""
+"""The unmodified programs, with the stand-in preloaded in place of the GPUs."""
 
 import json
 import os
@@ -49,26 +49,55 @@ def test_two_gpus_match_one(user, gpus, precision, within):
         assert [card["peers"] for card in two["provenance"]["engine"]["gpus"]] == [[1], [0]]
 
 
-def test_ranks_in_separate_processes_match_two_gpus_in_one(user, gpus):
-    (together,) = simulated_runs(user, gpus, devices="gpu")
-    (job_file,) = user.folder.glob("out/cells/*/job.json")
-    workers = []
-    for rank in (1, 0):
-        job = json.loads(job_file.read_text())
-        job["settings"].update(rank=rank, ranks=2)
-        path = user.write(f"rank-{rank}/job.json", json.dumps(job))
-        command = [f"{user.worker}-cuda", path, path.with_name("events")]
-        workers.append(subprocess.Popen(command, env={**os.environ, **gpus}))
-    assert [worker.wait() for worker in workers] == [0, 0]
-    for rank in (0, 1):
-        lines = (user.folder / f"rank-{rank}/events").read_text().splitlines()
-        losses = [event["loss"] for event in map(json.loads, lines) if event["event"] == "step"]
-        assert losses == pytest.approx(together["losses"], rel=1e-5)
+def test_four_gpus_as_four_processes_match_one(user, gpus):
+    env = {**gpus, "CUDA_VISIBLE_DEVICES": "0,1,2,3"}
+    devices = {"device": "gpu", "count": [1, 4]}
+    unequal = [{"ranks": 1, "batch_size": 2}, {"ranks": 4, "batch_size": 8}]
+    one, four = simulated_runs(user, env, devices=devices, batch_size=[8, 2], exclude=unequal)
+    assert four["losses"] == pytest.approx(one["losses"], rel=1e-5)
+    assert [card["uuid"][:6] for card in four["gpus"]] == [f"GPU-0{card}" for card in range(4)]
+    assert len(list(user.folder.glob("out/cells/*/rank-*/events.jsonl"))) == 4
+
+
+@pytest.mark.parametrize(
+    ("fault", "cause"),
+    [
+        ("start error", "ECC"),
+        ("start death", "SIGKILL"),
+        ("start freeze", "has not started its GPU in 10s"),
+        ("3 error", "ECC"),
+        ("3 death", "SIGKILL"),
+        ("3 hang", "its own GPU was stuck"),
+        ("3 freeze", "stuck for 10s"),
+    ],
+)
+def test_a_gpu_that_fails_ends_the_cell_and_is_named(user, gpus, fault, cause):
+    env = {**gpus, "CUDA_VISIBLE_DEVICES": "0,1,2,3", "STAND_IN_FAULT": f"2 {fault}"}
+    # Under the default watchdog, the others would wait five minutes for a GPU that is known to
+    # have failed. A silent one is given up after half of this one.
+    keys = {"watchdog": "20s"} if fault.endswith(("freeze", "hang")) else {"timeout": "60s"}
+    (row,) = user.run(
+        status=1, env=env, devices="gpu", models="trivial", image_size=8, deterministic=True, **keys
+    )
+    assert row["status"] == "failed"
+    assert row["reason"].startswith(f"rank 2 on {os.uname().nodename} (GPU 2): ")
+    assert cause in row["reason"]
+    assert user.processes() == []
+
+
+def test_gradients_are_summed_in_fp32_unless_the_matrix_says_otherwise(user, gpus):
+    keys = {"precision": "bf16", "all_reduce_precision": ["fp32", "half"]}
+    wide, narrow = simulated_runs(user, gpus, devices="gpu", **keys)
+    sums = [run["provenance"]["engine"]["all_reduce_precision"] for run in (wide, narrow)]
+    assert sums == ["fp32", "half"]
+    sizes = [run["communication"]["bytes_per_step"] for run in (wide, narrow)]
+    assert sizes[0] == pytest.approx(2 * sizes[1], rel=0.01)
+    assert wide["losses"] == pytest.approx(narrow["losses"], rel=1e-2)
 
 
 def test_a_step_is_timed_by_the_wall_clock(user, gpus):
     env = {**gpus, "STAND_IN_LAUNCH_MS": "500"}
-    (run,) = simulated_runs(user, env, devices={"device": "gpu", "count": 1}, num_batches=2)
+    (run,) = simulated_runs(user, env, devices={"device": "gpu", "count": 1}, deterministic=True)
     assert min(run["step_seconds"]) >= 0.5
 
 
@@ -112,6 +141,7 @@ def test_a_burn_in_follows_the_cards_sensors(user, gpus):
     (run,) = simulated_runs(user, gpus, devices="gpu", duration="4s")
     assert run["burn_in"]["highest_celsius"] == 91
     assert run["burn_in"]["throttled_at_seconds"] > 0
+    assert run["burn_in"]["timeline"][-1]["celsius"] == 91
     assert any(text.startswith("throttling began after") for text in run["warnings"])
 
 

@@ -23,3 +23,6 @@ add_faulty_worker("" cpu.cpp ${make_kernel} cnnbench_engine_backends_cpu)
 add_faulty_worker(-mpi cpu.cpp ${make_kernel} cnnbench_engine_backends_cpu)
 add_faulty_worker(-cuda gpu.cpp _ZN8cnnbench3gpu11make_actionERNS0_13ActionContextERKNS_4CallE
                   cnnbench_engine_backends_gpu stand-in)
+
+add_library(forgetful-nfs MODULE forgetful_nfs.cpp)
+target_link_libraries(forgetful-nfs PRIVATE ${CMAKE_DL_LIBS})

@@ -96,5 +96,25 @@ TEST(Placement, GivesEachPartItsOwnCores) {
   EXPECT_EQ(cpus, place({}, two_sockets()).pools[0]);
 }
 
+TEST(Placement, SharesEachSocketAmongTheGpusOnIt) {
+  const Machine machine = two_sockets();
+  const std::vector<int> all = place({}, machine).pools[0];
+  const auto run_of = [&](int first, int end) {
+    return std::vector(all.begin() + first, all.begin() + end);
+  };
+  const FakeRoot root;
+  root.put("sys/bus/pci/devices/a/local_cpulist", format_cpus(run_of(64, 128)));
+  root.put("sys/bus/pci/devices/b/local_cpulist", format_cpus(run_of(0, 64)));
+  root.put("sys/bus/pci/devices/c/local_cpulist", format_cpus(run_of(64, 128)));
+  const auto cores_of = [&](const std::vector<std::string>& bus_ids, int gpu) {
+    return place({}, part_near(machine, bus_ids, gpu, root.path())).pools[0];
+  };
+  EXPECT_EQ(cores_of({"a", "b", "c"}, 0), run_of(64, 96));
+  EXPECT_EQ(cores_of({"a", "b", "c"}, 1), run_of(0, 64));
+  EXPECT_EQ(cores_of({"a", "b", "c"}, 2), run_of(96, 128));
+  EXPECT_EQ(cores_of({"a", ""}, 0), run_of(0, 64));
+  EXPECT_EQ(cores_of({"a", ""}, 1), run_of(64, 128));
+}
+
 }  // namespace
 }  // namespace cnnbench
