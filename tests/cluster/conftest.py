@@ -162,7 +162,9 @@ def slurm(request, environment_of, user, monkeypatch):
 
     def run(*words, status=0):
         done = call(words, user.folder)
-        logs = "".join(path.read_text()[-3000:] for path in user.folder.rglob("*.out"))
+        logs = "".join(
+            path.read_text(errors="replace")[-3000:] for path in user.folder.rglob("*-*.out")
+        )
         logs += "".join(path.read_text()[-1000:] for path in user.folder.glob("out/cells/*/*.log"))
         assert done.returncode == status, done.stderr + logs
         return done.stdout.strip()
