@@ -1,4 +1,5 @@
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -82,6 +83,24 @@ def test_recipes_are_in_style_and_resolve(user, eb):
     out = bash(user, f"{eb} -Dr --robot-paths={recipes}: {recipes}/cnnbench-*-2025b*.eb")
     assert "oneDNN-3.9.1-GCC-14.3.0" in out
     assert "oneDNN-3.9.1-intel-compilers" in out
+    assert "cuDNN-9.10.1.4-CUDA-12.9.1" in out
+
+
+def test_every_recipe_that_downloads_has_a_checksum(user):
+    texts = [path.read_text() for path in user.root.glob("easybuild/*.eb")]
+    downloading = [text for text in texts if "source_urls" in text]
+    assert downloading
+    assert all(
+        re.search(r"^checksums = \['[0-9a-f]{64}'\]", text, re.MULTILINE) for text in downloading
+    )
+
+
+def test_a_cuda_recipe_builds_only_for_cards_that_its_cudnn_serves(user):
+    texts = [path.read_text() for path in user.root.glob("easybuild/cnnbench-*CUDA*.eb")]
+    kinds = {
+        ("'7.0'" in text, int(re.search(r"'cuDNN', '9\.(\d+)", text)[1]) <= 10) for text in texts
+    }
+    assert kinds == {(True, True), (False, False)}
 
 
 def test_easybuild_builds_a_module_that_runs(user, eb):
