@@ -1,0 +1,3 @@
+repo:
+  namespace: cnnbench
+  api: v2.0
