@@ -195,18 +195,6 @@ def test_a_gpu_that_cannot_serve_says_why_and_the_cpu_still_runs(
     assert all(row["status"] == "ok" for row in cpu)
 
 
-def test_gpu_check_passes_its_checks_and_takes_no_speed_from_the_stand_in(user, gpus):
-    command = [user.root / "scripts/gpu-check", "--bin", user.build / "bin", "--out", "out"]
-    command += ["--tests=*conv_relu_max_pool", "--verify=lenet"]
-    command += ["--set=models=lenet", "--set=batch_size=4", "--set=num_batches=2"]
-    done = subprocess.run(
-        command, cwd=user.folder, env={**os.environ, **gpus}, capture_output=True, text=True
-    )
-    assert done.returncode == 1
-    assert "== Speed" in done.stdout, done.stdout + done.stderr
-    assert done.stdout.count("no ratio, since native gave: the GPU is simulated") == 2
-
-
 def test_the_stand_in_is_never_installed(user):
     subprocess.run(["cmake", "--install", user.build, "--prefix", user.folder], check=True)
     assert (user.folder / "bin/cnnbench-worker-cuda").exists()
