@@ -55,6 +55,7 @@ def test_a_pattern_takes_its_last_match(user):
         ({"toolchains": command("true", pattern="a(")}, "not a regular expression"),
         ({"toolchains": {"a": {"engine": "jax", "compile": True}}}, "does not apply"),
         ({"toolchains": {"a": {"modules": "x; rm y"}}}, "not the name of one module"),
+        ({"toolchains": {"a": {"mpi": "pmix; x"}}}, "srun --mpi=list"),
         ({"variable_update": "independent"}, "use replicated"),
     ],
 )
