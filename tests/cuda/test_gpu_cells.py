@@ -85,6 +85,21 @@ def test_a_gpu_that_fails_ends_the_cell_and_is_named(user, gpus, fault, cause):
     assert user.processes() == []
 
 
+def test_one_process_on_two_gpus_names_the_one_that_fails(user, gpus):
+    """A hybrid cell has one, but needs more cores than a test does."""
+    simulated_runs(user, gpus, devices={"device": "gpu", "count": 1}, deterministic=True)
+    job = json.loads(next(user.folder.glob("out/cells/*/job.json")).read_text())
+    job["settings"]["gpus"] = [0, 1]
+    command = [
+        f"{user.worker}-cuda",
+        user.write("job.json", json.dumps(job)),
+        user.folder / "events",
+    ]
+    env = {**os.environ, **gpus, "STAND_IN_FAULT": "1 3 error"}
+    done = subprocess.run(command, env=env, capture_output=True, text=True, timeout=60)
+    assert done.stderr.startswith("cnnbench-worker: GPU 1: ")
+
+
 def test_gradients_are_summed_in_fp32_unless_the_matrix_says_otherwise(user, gpus):
     keys = {"precision": "bf16", "all_reduce_precision": ["fp32", "half"]}
     wide, narrow = simulated_runs(user, gpus, devices="gpu", **keys)

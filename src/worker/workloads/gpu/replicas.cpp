@@ -101,9 +101,15 @@ void Replicas::on_all(const std::function<void(Replica&)>& work) {
   const auto guarded = [&](Replica& replica) {
     try {
       work(replica);
-    } catch (...) {
+    } catch (const std::exception& error) {
       const std::lock_guard lock(mutex);
-      if (!first_failure) first_failure = std::current_exception();
+      // Other kinds of error decide the status, and so must stay as they are.
+      const bool unnamed = replicas_.size() > 1 && typeid(error) == typeid(Error);
+      if (!first_failure) {
+        first_failure =
+            unnamed ? std::make_exception_ptr(Error("GPU {}: {}", replica.gpu, error.what()))
+                    : std::current_exception();
+      }
       failed_ = true;
     }
   };
