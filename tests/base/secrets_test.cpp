@@ -1,6 +1,6 @@
 #include "base/secrets.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include <random>

@@ -1,6 +1,6 @@
 #include "system/sensors/cpu_sensors.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/fold.hpp"
 #include "system/audit/cpu_state.hpp"

@@ -1,6 +1,6 @@
 #include "system/sensors/gpu_monitor.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/fold.hpp"
 #include "base/units.hpp"

@@ -2,7 +2,7 @@
 #include "cuda/stand_in/cudnn.hpp"
 
 #include <dlfcn.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <mutex>
 

@@ -1,6 +1,6 @@
 #include "engine/collectives/buckets.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <utility>

@@ -1,6 +1,6 @@
 #include "engine/backends/gpu/platform/cuda/descriptor.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include "base/fold.hpp"
 
 namespace cnnbench::gpu {
