@@ -15,6 +15,9 @@ if(NOT TARGET yaml-cpp::yaml-cpp)
   add_library(yaml-cpp::yaml-cpp ALIAS yaml-cpp)
 endif()
 
+# glibc has iconv, but conda and some modules put the header of GNU's own library before glibc's.
+find_library(ICONV_LIBRARY iconv)
+
 # Finds a library by its files. <NAME>_ROOT or CMAKE_PREFIX_PATH says where to look first.
 function(import_library name header library)
   set(hints ${${name}_ROOT} $ENV{${name}_ROOT})

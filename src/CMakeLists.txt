@@ -1,6 +1,6 @@
 add_folder(base
   PUBLIC fmt::fmt nlohmann_json::nlohmann_json
-  PRIVATE yaml-cpp::yaml-cpp utfcpp)
+  PRIVATE yaml-cpp::yaml-cpp utfcpp $<$<BOOL:${ICONV_LIBRARY}>:${ICONV_LIBRARY}>)
 set(build "${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION} ${CMAKE_BUILD_TYPE} ${CMAKE_CXX_FLAGS}")
 set_source_files_properties(base/version.cpp PROPERTIES COMPILE_DEFINITIONS
   "CNNBENCH_VERSION=\"${PROJECT_VERSION}\";CNNBENCH_BUILD=\"${build}\"" SKIP_UNITY_BUILD_INCLUSION ON)
