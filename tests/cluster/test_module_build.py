@@ -47,7 +47,8 @@ def make_modules(user):
 
 def test_a_build_from_modules_runs_in_a_job_that_has_none_of_them(user, slurm):
     make_modules(user)
-    script = f"""source /usr/share/lmod/lmod/init/bash; module use modules; module load {" ".join(LIBRARIES)}
+    script = f"""source /usr/share/lmod/lmod/init/bash
+module use modules; module load {" ".join(LIBRARIES)}
 git clone --quiet {user.root} cnnbench; cd cnnbench; export CCACHE_BASEDIR=$PWD
 cmake -B build -G Ninja -DCNNBENCH_TESTS=OFF -DCNNBENCH_CUDA=OFF; cmake --build build
 cmake --install build --prefix ../installed; ldd build/bin/cnnbench build/bin/cnnbench-worker"""

@@ -90,11 +90,11 @@ def test_the_gpu_job_benchmarks_as_many_gpus_as_it_asked_for(user, slurm, jobs, 
 @pytest.fixture
 def noting_srun(user):
     """A toolchain's variables that put an srun first which notes how it was called."""
-    user.write(
-        "site/bin/srun",
-        f'#!/bin/bash\n[[ $1 == --mpi=list ]] || echo "${{SLURM_MPI_TYPE-default}} $MARK" >> {user.folder}/calls\n'
-        'exec /usr/bin/srun "$@"\n',
-    )
+    script = f"""#!/bin/bash
+[[ $1 == --mpi=list ]] || echo "${{SLURM_MPI_TYPE-default}} $MARK" >> {user.folder}/calls
+exec /usr/bin/srun "$@"
+"""
+    user.write("site/bin/srun", script)
     return {"PATH": f"{user.folder}/site/bin:$PATH", "MARK": "toolchain"}
 
 
@@ -129,7 +129,9 @@ def test_the_sites_plugin_stays_unless_the_mpi_needs_another(
 ):
     share = user.build / "share/cnnbench"
     script = f"""source {share}/toolchain.bash; source {share}/launcher.bash
-ldd() {{ echo '{library}'; }}; scontrol() {{ echo 'MpiDefault    = {default}'; }}; srun() {{ echo {offered}; }}
+ldd() {{ echo '{library}'; }}
+scontrol() {{ echo 'MpiDefault    = {default}'; }}
+srun() {{ echo {offered}; }}
 choose_mpi_plugin worker; echo $SLURM_MPI_TYPE"""
     assert slurm("bash", "-ec", script) == chosen
 

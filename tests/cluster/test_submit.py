@@ -68,8 +68,9 @@ def test_a_job_whose_sbatch_timed_out_is_not_submitted_twice(user, slurm, held, 
 
 
 def test_waiting_outlasts_a_controller_that_does_not_answer(user, slurm, wrap):
-    fails = """[[ $(cat calls 2> /dev/null) == xxx ]] && error='Socket timed out on send/recv operation'
-[[ $(cat calls 2> /dev/null) == xxxx ]] && error='Unable to contact slurm controller'
+    fails = """touch calls
+[[ $(< calls) == xxx ]] && error='Socket timed out on send/recv operation'
+[[ $(< calls) == xxxx ]] && error='Unable to contact slurm controller'
 printf x >> calls; [[ $error ]] && echo "slurm_load_jobs error: $error" && exit 1"""
     wrap("squeue", fails + '\nexec $real "$@"')
     done = user(

@@ -2,11 +2,10 @@
 
 import pytest
 
-REPORT = "true {{device}} {{count}}; echo $CUDA_VISIBLE_DEVICES/$CUDA_DEVICE_ORDER >> seen; sleep {}; echo 5 img/s"
-
 
 def command(seconds=0):
-    line = REPORT.format(seconds)
+    line = "true {device} {count}; echo $CUDA_VISIBLE_DEVICES/$CUDA_DEVICE_ORDER >> seen"
+    line += f"; sleep {seconds}; echo 5 img/s"
     return {"mine": {"engine": "command", "command": line, "pattern": r"(\d) img/s"}}
 
 

@@ -39,7 +39,7 @@ def test_a_cell_runs_in_its_runtime(user, runtimes, runtime, words):
 @pytest.mark.parametrize("runtime", PROGRAMS)
 def test_the_prefix_of_a_package_is_not_bound_over_the_containers_own(user, runtimes, runtime):
     share = user.build / "share/cnnbench"
-    script = f"""source {share}/toolchain.bash; source {share}/launcher.bash; source {share}/container.bash
+    script = f"""for name in toolchain launcher container; do source {share}/$name.bash; done
 source() {{ :; }}; cell=$PWD events=e cnnbench_prefix=/usr; enter_container {runtime} cpu image"""
     user.write("run.sh", 'echo "$3"')
     inside = subprocess.check_output(
