@@ -29,6 +29,8 @@ Run run_launch(const Cell& cell, const Launch& launch, const RunFiles& files, Wa
   // A daemon starts the workers of these two.
   const ContainerRuntime runtime = cell.toolchain.container_runtime;
   watch.audits = runtime != ContainerRuntime::kDocker && runtime != ContainerRuntime::kPyxis;
+  watch.spins = watch.audits && job.device == Device::kGpu && job.recipe.ranks > 1 &&
+                job.data.empty() && cell.toolchain.engine == Engine::kNative;
   write_file(files.folder / "job.json", json_line(job_to_json(job)));
   write_file(files.folder / "run.sh", launch.script);
   Observation seen = supervise(files.folder / "run.sh", files.events, files.log, watch);

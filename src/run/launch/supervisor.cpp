@@ -47,7 +47,7 @@ class Supervisor {
       : watch_(watch),
         stop_file_(events.string() + ".stop"),
         reader_(events),
-        watchdog_(watch.watchdog_seconds),
+        watchdog_(watch.watchdog_seconds, watch.spins),
         gpus_(watch.gpus.empty() ? nullptr : std::make_unique<GpuMonitor>()),
         worker_({"/bin/bash", script.string(), events.string()}, log),
         tree_({worker_.guardian()}) {

@@ -13,6 +13,7 @@ namespace cnnbench {
 struct Watch {
   double timeout_seconds = 0;  ///< 0 for none
   double watchdog_seconds = INFINITY;
+  bool spins = false;  ///< the worker keeps a core busy even while it waits
   double memory_limit = INFINITY;
   double auto_limit_seconds = 0;  ///< if not 0, the supervisor says when there are enough steps
   bool timed_throughout = false;  ///< for a command, which does not say when its timing starts

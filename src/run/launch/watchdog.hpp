@@ -8,7 +8,9 @@ namespace cnnbench {
 /// idleness counts. After it, so does a step far longer than any before.
 class Watchdog {
  public:
-  explicit Watchdog(double limit_seconds) : limit_(limit_seconds) {}
+  /// A worker that `spins` while it waits is never idle once it steps, so that shows sooner.
+  Watchdog(double limit_seconds, bool spins)
+      : limit_(limit_seconds), idle_limit_(spins ? std::min(kLongestNap, limit_) : limit_) {}
 
   void note_event(double step_seconds) {
     silent_ = idle_ = 0;
@@ -25,15 +27,18 @@ class Watchdog {
   }
 
   bool barks() const {
-    return idle_ > limit_ || (slowest_step_ > 0 && silent_ > std::max(limit_, 20 * slowest_step_));
+    if (slowest_step_ == 0) return idle_ > limit_;
+    return idle_ > idle_limit_ || silent_ > std::max(limit_, 20 * slowest_step_);
   }
   double silent_seconds() const { return silent_; }
   double idle_seconds() const { return idle_; }
 
  private:
   static constexpr double kLeastWork = 0.1;
+  static constexpr double kLongestNap = 30;
 
   double limit_;
+  double idle_limit_;
   double silent_ = 0;
   double idle_ = 0;
   double cpu_seconds_ = 0;
