@@ -239,9 +239,10 @@ def test_every_column_of_our_own_table_keeps_its_type(user):
     user("dataset", "data", "--images=8", "--num_classes=3")
     (row,) = user.run(data="data", duration="1s")
     stored = user.result(row)
+    others = {"replayed_steps": ("2", 2), "all_reduce_precision": ("half", "half")}
     for key in list(row)[list(row).index("gpu_watts") :]:
         if not row[key]:
-            row[key], stored[key] = ("2", 2) if key == "replayed_steps" else ("2.500", 2.5)
+            row[key], stored[key] = others.get(key, ("2.500", 2.5))
     with open(user.folder / "full.csv", "w", newline="") as file:
         csv.writer(file).writerows([row.keys(), row.values()])
     (back,) = import_file(user, user.folder / "full.csv")
