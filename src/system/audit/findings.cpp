@@ -19,7 +19,8 @@ class Diagnosis {
         fixes_(report),
         granted_(report.cores_granted),
         busy_(report.cores_busy),
-        runnable_(busy_ + report.cores_queued),
+        stolen_(report.cores_stolen * busy_ / std::max(0.01, busy_ + report.cores_foreign)),
+        runnable_(busy_ + stolen_ + report.cores_queued),
         variables_(report.software.group("variables")) {}
 
   std::vector<Finding> run() const {
@@ -43,7 +44,7 @@ class Diagnosis {
   }
 
  private:
-  bool has_idle_cores() const { return busy_ < 0.8 * granted_; }
+  bool has_idle_cores() const { return busy_ + stolen_ < 0.8 * granted_; }
 
   bool gpu_is_busy() const { return report_.gpu_utilisation > 0.6; }
 
@@ -119,7 +120,8 @@ class Diagnosis {
 
   Maybe oversubscribed() const {
     const auto cpus = static_cast<double>(report_.allowed.size());
-    if (cpus == 0 || runnable_ < 1.4 * cpus) return {};
+    // Some kernels count stolen time as the thread's own too.
+    if (cpus == 0 || runnable_ - stolen_ < 1.4 * cpus) return {};
     int runtimes = 0;
     for (const std::string& path : report_.software.list("libraries")) {
       runtimes += fs::path(path).filename().string().find("omp") != std::string::npos ? 1 : 0;
@@ -206,6 +208,7 @@ class Diagnosis {
   Fixes fixes_;
   double granted_;
   double busy_;
+  double stolen_;  ///< by the hypervisor, from threads of the job that were ready to run
   double runnable_;
   Facts variables_;
 };

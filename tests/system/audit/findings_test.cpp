@@ -131,6 +131,23 @@ TEST(Audit, FindsAStarvedGpu) {
   EXPECT_THAT(codes(report), IsEmpty());
 }
 
+TEST(Audit, DoesNotBlameAJobForTheTimeThatAHypervisorTook) {
+  const Node node(kTwoSockets, kTwoNodes);
+  const auto with_theft = [&](const std::vector<int>& cpus, double share) {
+    Report report = node.run(cpus);
+    report.cores_stolen = share * report.cores_busy;
+    report.cores_busy -= report.cores_stolen;
+    diagnose(report, CpuMap(node.path()));
+    return codes(report);
+  };
+  EXPECT_THAT(with_theft({0, 1, 2, 3}, 0.4), ElementsAre("contention"));
+  EXPECT_THAT(with_theft({0}, 0.6), ElementsAre("serial", "contention"));
+  node.put("proc/100/environ", "OMP_NUM_THREADS=1");
+  node.put("proc/100/maps", "7f00-7f10 r-xp 0 08:01 5 /usr/lib/libgomp.so.1\n");
+  EXPECT_THAT(with_theft({0}, 0.6), ElementsAre("thread_limit", "contention"));
+  EXPECT_THAT(with_theft({0, 1, 2, 3}, 0.7), ElementsAre("contention"));
+}
+
 TEST(Audit, BlamesAVariableOnlyIfALoadedLibraryReadsIt) {
   for (const auto& [variable, library, code] :
        {std::tuple{"OMP_NUM_THREADS", "libgomp-a34b3233.so.1", "thread_limit"},
