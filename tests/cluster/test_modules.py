@@ -104,7 +104,8 @@ def test_a_cuda_recipe_builds_only_for_cards_that_its_cudnn_serves(user):
 
 
 def test_easybuild_builds_a_module_that_runs(user, eb):
-    # Laid out as the checkout's own build, so that a compiler cache can serve it.
+    # Laid out as the checkout's own build, so that a compiler cache can serve it. EasyBuild's
+    # wrapper of the compiler is new each time, and matters only to the links, which keep it.
     layout = (
         "--sourcepath=$PWD --try-amend=generator=Ninja --try-amend=build_cmd=ninja "
         "--try-amend='install_cmd=ninja install' "
@@ -114,6 +115,7 @@ def test_easybuild_builds_a_module_that_runs(user, eb):
         user,
         f"git -C {user.root} archive --prefix=cnnbench-0.1.0/ HEAD | gzip > cnnbench-0.1.0.tar.gz\n"
         f"cp {user.root}/easybuild/cnnbench-0.1.0.eb .; export CCACHE_BASEDIR=$PWD\n"
+        "export CCACHE_COMPILER=$(command -v c++)\n"
         f"{eb} {layout} cnnbench-0.1.0.eb\n"
         "module use eb/modules/all; module load cnnbench\n"
         "cnnbench run $CNNBENCH_SHARE/configs/quickstart.yaml --set num_batches=2 --out out",
