@@ -1,7 +1,5 @@
 #include "results/import/grid.hpp"
 
-#include <csv.h>
-
 #include "base/error.hpp"
 #include "base/lines.hpp"
 #include "base/text.hpp"
@@ -58,17 +56,14 @@ std::optional<double> read_as(std::string text, char decimal) {
 
 Grid::Grid(std::string name, const std::string& text, char delimiter)
     : name_(std::move(name)), delimiter_(delimiter) {
-  std::string lines = with_newlines(text);
-  std::erase(lines, '\0');  // padding from fixed-width exports, which would end a line early
-  io::LineReader reader(name_, lines.data(), lines.data() + lines.size());
+  std::string lines = with_newlines(without_byte_order_mark(text));
+  std::erase(lines, '\0');  // padding from fixed-width exports
   bool quoted = false;
-  try {
-    while (const char* line = reader.next_line()) {
-      if (!quoted) rows.push_back({reader.get_file_line(), {}});
-      quoted = split_line(line, delimiter, quoted, rows.back().fields);
-    }
-  } catch (const io::error::base& error) {
-    throw InputError("{}", error.what());
+  unsigned number = 0;
+  for (const std::string& line : split(lines, '\n')) {
+    ++number;
+    if (!quoted) rows.push_back({number, {}});
+    quoted = split_line(line, delimiter, quoted, rows.back().fields);
   }
   if (quoted) fail(rows.back(), "a quote opens here and never closes");
   for (Row& row : rows) {
