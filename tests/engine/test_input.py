@@ -62,8 +62,8 @@ def test_a_slow_reader_makes_a_run_input_bound(user, two_cores):
         models="tiny.json",
         data="data",
         readers=1,
-        batch_size=16,
-        num_batches=10,
+        batch_size=64,  # so that decoding outweighs a few late wake-ups of the trainer
+        num_batches=20,
     )
     assert float(row["input_wait_share"]) > 0.5
     run = run_of(user, row)
