@@ -7,6 +7,7 @@ import time
 from pathlib import Path
 
 import pytest
+from hardware import Hardware
 
 pytest.register_assert_rewrite("planted")
 ROOT = Path(__file__).resolve().parent.parent
@@ -109,6 +110,11 @@ class User:
 @pytest.fixture
 def user(tmp_path):
     return User(tmp_path)
+
+
+@pytest.fixture
+def hardware(user):
+    return Hardware(user)
 
 
 @pytest.fixture

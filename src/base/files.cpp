@@ -10,6 +10,7 @@
 #include <system_error>
 
 #include "base/error.hpp"
+#include "base/process.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
 
@@ -81,6 +82,20 @@ std::string system_text(const fs::path& path) { return read_system_file(path).va
 std::optional<double> system_number(const fs::path& path) {
   return parse_number(system_text(path));
 }
+
+std::vector<fs::path> system_entries(const fs::path& folder, std::string_view prefix) {
+  std::vector<fs::path> entries;
+  std::error_code absent;
+  for (const auto& entry : fs::directory_iterator(folder, absent)) {
+    if (entry.path().filename().string().starts_with(prefix)) entries.push_back(entry.path());
+  }
+  std::ranges::sort(entries, {}, [](const fs::path& path) {
+    return std::pair{path.native().size(), path};
+  });
+  return entries;
+}
+
+fs::path system_root() { return environment_variable("CNNBENCH_SYSTEM_ROOT").value_or("/"); }
 
 bool exists_on_shared_disk(const fs::path& path) {
   std::error_code absent;

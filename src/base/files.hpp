@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace cnnbench {
 
@@ -41,6 +42,13 @@ std::optional<std::string> read_system_file(const fs::path& path);
 /// The same, where absent is empty.
 std::string system_text(const fs::path& path);
 std::optional<double> system_number(const fs::path& path);
+
+/// What a folder of /proc or /sys holds whose name starts so, with 9 before 10. It may be absent.
+std::vector<fs::path> system_entries(const fs::path& folder, std::string_view prefix = "");
+
+/// Where the hardware's /sys, /proc and /dev are: `/`, unless `CNNBENCH_SYSTEM_ROOT` says
+/// otherwise.
+fs::path system_root();
 
 /// For a file that another node writes. It lists the folder, since NFS remembers for up to a minute
 /// that a name was absent.

@@ -1,5 +1,6 @@
 #include <iostream>
 
+#include "base/fold.hpp"
 #include "base/json.hpp"
 #include "base/units.hpp"
 #include "cli/command.hpp"
@@ -12,11 +13,22 @@
 namespace cnnbench {
 namespace {
 
+/// Those that a GPU's rank gets when all the GPUs train.
+std::vector<int> cpus_of_gpu(const Machine& machine, int gpu) {
+  return place({}, part_near(machine, each(machine.topology.gpus, &Gpu::bus_id), gpu)).pools.at(0);
+}
+
+std::string vendor_text(const Gpu& gpu) { return gpu.vendor ? name_of(*gpu.vendor) : "unknown"; }
+
 Json describe(const Machine& machine, const Placement& placement, double memory_bytes) {
   const Topology& topology = machine.topology;
   Json gpus = Json::array();
-  for (const Gpu& gpu : topology.gpus) {
-    gpus.push_back({{"numa", gpu.numa}, {"name", gpu.name}, {"bus_id", gpu.bus_id}});
+  for (int id = 0; const Gpu& gpu : topology.gpus) {
+    gpus.push_back({{"numa", gpu.numa},
+                    {"name", gpu.name},
+                    {"bus_id", gpu.bus_id},
+                    {"vendor", vendor_text(gpu)},
+                    {"cpus", cpus_of_gpu(machine, id++)}});
   }
   return {{"cpu", topology.cpu_name},
           {"packages", topology.packages},
@@ -41,8 +53,11 @@ Sheet describe_in_words(const Machine& machine, const Placement& placement, doub
       {"Cores", fmt::format("{}, with {} hardware threads", topology.cores.size(), topology.pus())},
       {"Usable memory", format_bytes(memory_bytes)}};
   for (int id = 0; const Gpu& gpu : topology.gpus) {
-    sheet.push_back({fmt::format("GPU {}", id++),
-                     fmt::format("{} {}, NUMA node {}", gpu.bus_id, gpu.name, gpu.numa)});
+    sheet.push_back(
+        {fmt::format("GPU {}", id), fmt::format("{} {}, NUMA node {}, CPUs {}", gpu.bus_id,
+                                                gpu.name.empty() ? vendor_text(gpu) : gpu.name,
+                                                gpu.numa, format_cpus(cpus_of_gpu(machine, id)))});
+    ++id;
   }
   if (topology.gpus.empty()) sheet.push_back({"GPUs", "none that hwloc can see"});
   for (int id = 0; const auto& pool : placement.pools) {

@@ -127,7 +127,8 @@ struct GpuCard {
 
 /// A GPU's links, and its sensors while it was timed.
 struct GpuUse {
-  std::string uuid{};
+  std::string uuid{};  ///< or for AMD and Intel its place on the bus
+  std::optional<std::string> bus_id{};
   std::optional<std::string> driver{};
   std::optional<int> pcie_generation{};
   std::optional<int> pcie_width{};
@@ -144,9 +145,9 @@ struct GpuUse {
   std::optional<double> memory_mhz{};
   std::map<std::string, double> throttled{};  ///< the share of the samples, by reason
 
-  CNNBENCH_RECORD(uuid, driver, pcie_generation, pcie_width, pcie_max_generation, pcie_max_width,
-                  power_limit_watts, nvlinks, highest_celsius, used_memory_mb, samples, watts,
-                  utilisation, core_mhz, memory_mhz, throttled)
+  CNNBENCH_RECORD(uuid, bus_id, driver, pcie_generation, pcie_width, pcie_max_generation,
+                  pcie_max_width, power_limit_watts, nvlinks, highest_celsius, used_memory_mb,
+                  samples, watts, utilisation, core_mhz, memory_mhz, throttled)
 };
 
 /// One reason why a job does not use its cores.

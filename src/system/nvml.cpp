@@ -79,27 +79,28 @@ std::optional<double> Nvml::utilisation(const std::set<unsigned>& minors) const 
   return busiest;
 }
 
-GpuAddress Nvml::locate(const std::string& name) const {
+std::string Nvml::bus_id_of(void* device) const {
   struct PciInfo {
     std::array<char, 16> legacy_text;
     unsigned domain, bus, device, device_id, subsystem_id;
     std::array<char, 32> text;
-  };
+  } pci{};
+  if (!call("nvmlDeviceGetPciInfo_v3", device, &pci)) return "";
+  return fmt::format("{:04x}:{:02x}:{:02x}.0", pci.domain, pci.bus, pci.device);
+}
+
+GpuAddress Nvml::locate(const std::string& name) const {
   const auto count = static_cast<unsigned>(ask("nvmlDeviceGetCount_v2").value_or(0));
   for (unsigned index = 0; index < count; ++index) {
     void* device = nullptr;
     std::array<char, 96> uuid{};
-    PciInfo pci{};
     if (!call("nvmlDeviceGetHandleByIndex_v2", index, &device) ||
         !call("nvmlDeviceGetUUID", device, uuid.data(), static_cast<unsigned>(uuid.size())))
       continue;
     if (name.starts_with("GPU-") ? !std::string_view(uuid.data()).starts_with(name)
                                  : parse_integer(name) != index)
       continue;
-    return {uuid.data(),
-            call("nvmlDeviceGetPciInfo_v3", device, &pci)
-                ? fmt::format("{:04x}:{:02x}:{:02x}.0", pci.domain, pci.bus, pci.device)
-                : ""};
+    return {uuid.data(), bus_id_of(device)};
   }
   return {};
 }
@@ -136,6 +137,7 @@ GpuUse Nvml::describe(const std::string& uuid) const {
     about.driver = driver.data();
   void* device = find(uuid);
   if (device == nullptr) return about;
+  if (const std::string bus_id = bus_id_of(device); !bus_id.empty()) about.bus_id = bus_id;
   about.pcie_generation = ask("nvmlDeviceGetCurrPcieLinkGeneration", device);
   about.pcie_width = ask("nvmlDeviceGetCurrPcieLinkWidth", device);
   about.pcie_max_generation = ask("nvmlDeviceGetMaxPcieLinkGeneration", device);

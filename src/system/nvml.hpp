@@ -50,6 +50,7 @@ class Nvml {
   template <class T = unsigned, class... Arguments>
   std::optional<double> ask(const char* name, Arguments... arguments) const;
   void* find(const std::string& uuid) const;
+  std::string bus_id_of(void* device) const;
   std::optional<double> utilisation_of(void* device) const;
 
   std::shared_ptr<void> library_;

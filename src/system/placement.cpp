@@ -11,7 +11,9 @@
 #include "base/process.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
+#include "system/gpus.hpp"
 #include "system/limits.hpp"
+#include "system/nvml.hpp"
 #include "system/provenance.hpp"
 #include "system/slurm_grant.hpp"
 
@@ -20,18 +22,19 @@ namespace cnnbench {
 namespace {
 
 /// hwloc sees a card only through its plug-ins, and Slurm narrows the cards by a variable.
-int count_gpus(const Topology& topology) {
-  for (const char* name : {"CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES"}) {
-    const auto list = environment_variable(name);
-    if (!list) continue;
-    const auto ids = split(*list, ',');
-    const auto is_invalid = [](const std::string& id) {
-      return id.empty() || id[0] == '-' || id == "NoDevFiles";
-    };
-    return static_cast<int>(std::ranges::find_if(ids, is_invalid) - ids.begin());
-  }
-  if (environment_variable("SLURM_JOB_ID")) return 0;
-  return count_cards(topology);
+int count_gpus(const Machine& machine) {
+  if (const auto names = visible_gpu_names(machine.vendor)) return static_cast<int>(names->size());
+  return environment_variable("SLURM_JOB_ID") ? 0 : count_cards(machine.topology);
+}
+
+/// Those of `cpus` that are local to a GPU; all of them if none is.
+std::vector<int> cpus_near(const Topology& topology, const std::string& bus_id,
+                           const std::vector<int>& cpus, const fs::path& root) {
+  const auto known = std::ranges::find(topology.gpus, bus_id, &Gpu::bus_id);
+  if (known == topology.gpus.end()) return nearest_cpus(bus_id, cpus, root);
+  std::vector<int> nearest = cpus;
+  std::erase_if(nearest, [&](int cpu) { return !std::ranges::binary_search(known->cpus, cpu); });
+  return nearest.empty() ? cpus : nearest;
 }
 
 /// Where Slurm does not bind a job, its mask holds more than was granted.
@@ -45,13 +48,31 @@ std::int64_t granted_cores() {
 }  // namespace
 
 int count_cards(const Topology& topology, const fs::path& root) {
-  std::error_code absent;
-  const auto nvidia =
-      std::distance(fs::directory_iterator(root / "proc/driver/nvidia/gpus", absent), {});
-  std::ptrdiff_t amd = 0;
-  for (const auto& node : fs::directory_iterator(root / "sys/class/kfd/kfd/topology/nodes", absent))
-    amd += read_system_file(node.path() / "gpu_id").value_or("0") != "0" ? 1 : 0;  // 0 is a CPU
-  return static_cast<int>(std::max(nvidia + amd, std::ssize(topology.gpus)));
+  const Vendor vendor = gpu_vendor(topology, root);
+  const auto listed = std::ranges::count_if(
+      topology.gpus, [&](const Gpu& gpu) { return gpu.vendor.value_or(vendor) == vendor; });
+  return static_cast<int>(std::max(std::ssize(find_driver_gpus(vendor, root)), listed));
+}
+
+Vendor gpu_vendor(const Topology& topology, const fs::path& root) {
+  std::optional<Vendor> vendor = vendor_of_drivers(root);
+  for (const Gpu& gpu : topology.gpus) lower_to(vendor, gpu.vendor);
+  return vendor ? *vendor : vendor_of_variables().value_or(Vendor::kNvidia);
+}
+
+std::vector<std::string> bus_ids_of(const Machine& machine, const std::vector<int>& positions) {
+  const auto visible = visible_gpu_names(machine.vendor).value_or(std::vector<std::string>());
+  const auto names = each(positions, [&](int id) {
+    return id < std::ssize(visible) ? visible[id] : std::to_string(id);
+  });
+  if (machine.vendor == Vendor::kNvidia) {
+    const Nvml nvml;
+    return each(names, [&](const std::string& name) { return nvml.locate(name).bus_id; });
+  }
+  return each(names, [&](const std::string& name) {
+    const auto gpu = locate_driver_gpu(machine.vendor, name, system_root());
+    return gpu ? gpu->bus_id : "";
+  });
 }
 
 int Machine::usable_cores() const {
@@ -63,7 +84,8 @@ Machine this_machine() { return this_machine(granted_cores()); }
 
 Machine this_machine(std::int64_t most_cores) {
   Machine machine{discover_topology(), cpu_quota()};
-  machine.gpus = count_gpus(machine.topology);
+  machine.vendor = gpu_vendor(machine.topology);
+  machine.gpus = count_gpus(machine);
   machine.topology.cores.resize(std::min(most_cores, std::ssize(machine.topology.cores)));
   return machine;
 }
@@ -85,7 +107,8 @@ Machine part_near(Machine machine, const std::vector<std::string>& bus_ids, int 
                   const fs::path& root) {
   std::vector<Core>& cores = machine.topology.cores;
   const std::vector<int> cpus = each(cores, [](const Core& core) { return core.cpus.front(); });
-  const auto local = each(bus_ids, [&](const auto& id) { return nearest_cpus(id, cpus, root); });
+  const auto local =
+      each(bus_ids, [&](const auto& id) { return cpus_near(machine.topology, id, cpus, root); });
   const std::vector<int>& own = local.at(gpu);
   // If the job has no cores near some GPU, that one must take its part of the others'.
   if (std::ranges::count(local, cpus) > 0)

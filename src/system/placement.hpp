@@ -12,8 +12,9 @@ namespace cnnbench {
 /// A topology with the CPU time that this process may spend on it.
 struct Machine {
   Topology topology;
-  std::optional<double> quota{};  ///< in cores
-  int gpus = 0;                   ///< that this job may use
+  std::optional<double> quota{};    ///< in cores
+  int gpus = 0;                     ///< that this job may use
+  Vendor vendor = Vendor::kNvidia;  ///< of those
 
   /// Whole cores only: a thread more than the quota pays for would stall all the others.
   int usable_cores() const;
@@ -26,7 +27,13 @@ Machine this_machine(std::int64_t most_cores);
 int granted_nodes();
 
 /// The GPUs that the drivers or hwloc show, whatever Slurm says that it has granted.
-int count_cards(const Topology& topology, const fs::path& root = "/");
+int count_cards(const Topology& topology, const fs::path& root = system_root());
+
+/// That of the drivers, or else of hwloc's GPUs, or else of the variables that choose GPUs.
+Vendor gpu_vendor(const Topology& topology, const fs::path& root = system_root());
+
+/// Of the GPUs at these positions among the visible ones. That of an unknown GPU is empty.
+std::vector<std::string> bus_ids_of(const Machine& machine, const std::vector<int>& positions);
 
 /// One of `parts` equal runs of neighbouring cores.
 Machine part_of(Machine machine, int part, int parts);
@@ -34,7 +41,7 @@ Machine part_of(Machine machine, int part, int parts);
 /// The cores for one of a node's GPUs: a part of those local to it, which it shares with the other
 /// GPUs there. An unknown GPU has an empty `bus_ids` entry.
 Machine part_near(Machine machine, const std::vector<std::string>& bus_ids, int gpu,
-                  const fs::path& root = "/");
+                  const fs::path& root = system_root());
 
 /// Fills in what was not given, whether or not the machine can serve the result.
 ThreadRequest complete(ThreadRequest request, const Machine& machine);

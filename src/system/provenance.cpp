@@ -10,13 +10,15 @@
 namespace cnnbench {
 namespace {
 
-constexpr std::array kLibraryPrefixes{"libdnnl",     "libmkl",      "libopenblas", "libblis",
-                                      "libgomp",     "libomp",      "libiomp",     "libtbb",
-                                      "libjemalloc", "libtcmalloc", "libmimalloc", "libmpi",
-                                      "libcudnn",    "libcublas",   "libnccl"};
+constexpr std::array kLibraryPrefixes{
+    "libdnnl",  "libmkl",    "libopenblas", "libblis",     "libgomp",     "libomp",
+    "libiomp",  "libtbb",    "libjemalloc", "libtcmalloc", "libmimalloc", "libmpi",
+    "libcudnn", "libcublas", "libnccl",     "libMIOpen",   "librocblas",  "libhipblas",
+    "librccl",  "libamdhip", "libccl",      "libsycl",     "libze_"};
 
-constexpr std::array kVariablePrefixes{"OMP_", "GOMP_",   "KMP_",  "ONEDNN_", "DNNL_",
-                                       "MKL_", "MALLOC_", "NCCL_", "CUDNN_"};
+constexpr std::array kVariablePrefixes{"OMP_",    "GOMP_", "KMP_",   "ONEDNN_", "DNNL_",    "MKL_",
+                                       "MALLOC_", "NCCL_", "CUDNN_", "MIOPEN_", "PYTORCH_", "HIP_",
+                                       "HSA_",    "RCCL_", "ZE_",    "CCL_"};
 constexpr std::array kVariables{"LD_PRELOAD",
                                 "LOADEDMODULES",
                                 "CONDA_PREFIX",

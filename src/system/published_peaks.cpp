@@ -6,6 +6,7 @@ namespace {
 struct PublishedPeak {
   const char* names;             ///< without the brand, and with a comma between them
   std::array<double, 4> tflops;  ///< by `Precision`; 0 where we know of no figure
+  int compute_units = 0;         ///< of a card whose partitions and tiles go by its name
 };
 
 // NVIDIA's figures without sparsity, which are half of those that its newer data sheets print. They
@@ -31,17 +32,29 @@ constexpr auto kPublishedPeaks = std::to_array<PublishedPeak>({
     {"H200", {66.9, 494.7, 989.4, 989.4}},            // [2]: as the H100 SXM
     {"B200", {0, 1125, 2250, 2250}},                  // [2]
     {"GB200", {0, 1250, 2500, 2500}},                 // [2]
+    // AMD's and Intel's, from the same projects. Their figures for fp32 leave out the matrix units.
+    {"Instinct MI250X", {0, 0, 383, 383}, 220},  // [2]; a framework sees each half alone
+    {"Instinct MI300X,Instinct MI300X OAM,Instinct MI325X,Instinct MI325 OAM",
+     {0, 0, 1300, 1300},
+     304},                                         // [2]
+    {"Instinct MI355X", {0, 0, 2500, 2500}, 256},  // [2]
+    {"Data Center GPU Max 1550",
+     {0, 0, 340.8, 0},
+     512},  // torchtitan's get_peak_flops, at 1,300 MHz
 });
 
 }  // namespace
 
-std::optional<double> published_tflops(std::string_view gpu, Precision precision) {
-  for (const std::string_view brand : {"NVIDIA ", "Tesla "}) {
+std::optional<double> published_tflops(std::string_view gpu, Precision precision,
+                                       int compute_units) {
+  for (const std::string_view brand : {"NVIDIA ", "Tesla ", "AMD ", "Intel(R) "}) {
     if (gpu.starts_with(brand)) gpu.remove_prefix(brand.size());
   }
   for (const PublishedPeak& peak : kPublishedPeaks) {
     const double tflops = peak.tflops.at(static_cast<std::size_t>(precision));
-    if (tflops > 0 && std::ranges::count(split(peak.names, ','), gpu) > 0) return tflops;
+    if (tflops == 0 || std::ranges::count(split(peak.names, ','), gpu) == 0) continue;
+    if (peak.compute_units == 0) return tflops;
+    if (compute_units > 0) return tflops * compute_units / peak.compute_units;
   }
   return std::nullopt;
 }

@@ -3,12 +3,10 @@
 #include <hwloc.h>
 
 #include <algorithm>
-#include <map>
 #include <memory>
 
 #include "base/child_process.hpp"
 #include "base/error.hpp"
-#include "base/fold.hpp"
 #include "base/text.hpp"
 #include "system/arm_names.hpp"
 
@@ -65,29 +63,49 @@ std::vector<Core> find_cores(hwloc_topology_t topology) {
   return cores;
 }
 
-// One card may have a device for each of these libraries; a display adapter has none.
-bool is_compute_device(std::string_view name) {
-  return name.starts_with("cuda") || name.starts_with("nvml") || name.starts_with("rsmi") ||
-         name.starts_with("opencl");
-}
+/// What hwloc's plug-ins make of a PCI device. A display adapter has none of it.
+struct ComputeDevices {
+  bool any = false;
+  int partitions =
+      0;  ///< each of AMD's has a device, and each of Intel's tiles one below the card's
+  std::string name{};
+
+  void add_below(hwloc_obj_t parent) {
+    for (hwloc_obj_t device = parent->io_first_child; device != nullptr;
+         device = device->next_sibling) {
+      const std::string_view kind = device->name != nullptr ? device->name : "";
+      const bool is_partition = kind.starts_with("rsmi") ||
+                                (kind.starts_with("ze") && parent->type == HWLOC_OBJ_OS_DEVICE);
+      if (!is_partition && !kind.starts_with("cuda") && !kind.starts_with("nvml") &&
+          !kind.starts_with("opencl") && !kind.starts_with("ze"))
+        continue;
+      any = true;
+      partitions += is_partition ? 1 : 0;
+      if (name.empty()) name = info(device, "GPUModel") + info(device, "LevelZeroModel");
+      add_below(device);
+    }
+  }
+};
 
 std::vector<Gpu> find_gpus(hwloc_topology_t topology) {
-  std::map<std::string, Gpu> by_bus_id;
-  for (hwloc_obj_t device : objects(topology, HWLOC_OBJ_OS_DEVICE)) {
-    hwloc_obj_t card = device->parent;
-    if (device->name == nullptr || !is_compute_device(device->name) ||
-        card->type != HWLOC_OBJ_PCI_DEVICE) {
-      continue;
-    }
+  std::vector<Gpu> gpus;
+  for (hwloc_obj_t card : objects(topology, HWLOC_OBJ_PCI_DEVICE)) {
     const auto& pci = card->attr->pcidev;
-    const auto bus_id =
-        fmt::format("{:04x}:{:02x}:{:02x}.{:x}", pci.domain, pci.bus, pci.dev, pci.func);
-    Gpu& gpu = by_bus_id[bus_id];
-    gpu.bus_id = bus_id;
-    gpu.numa = hwloc_bitmap_first(hwloc_get_non_io_ancestor_obj(topology, card)->nodeset);
-    if (gpu.name.empty()) gpu.name = info(device, "GPUModel");
+    const PciId id{pci.class_id, pci.vendor_id, pci.device_id};
+    ComputeDevices devices;
+    devices.add_below(card);
+    if (!devices.any && !id.is_accelerator()) continue;
+    hwloc_obj_t near = hwloc_get_non_io_ancestor_obj(topology, card);
+    Gpu gpu{devices.name.empty() ? info(card, "PCIDevice") : devices.name,
+            fmt::format("{:04x}:{:02x}:{:02x}.{:x}", pci.domain, pci.bus, pci.dev, pci.func),
+            hwloc_bitmap_first(near->nodeset), id.gpu_vendor()};
+    for (int cpu = hwloc_bitmap_first(near->cpuset); cpu >= 0;
+         cpu = hwloc_bitmap_next(near->cpuset, cpu))
+      gpu.cpus.push_back(cpu);
+    gpus.insert(gpus.end(), std::max(1, devices.partitions), gpu);
   }
-  return values_in(by_bus_id);
+  std::ranges::stable_sort(gpus, {}, &Gpu::bus_id);
+  return gpus;
 }
 
 Topology summarise(hwloc_topology_t topology) {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "base/files.hpp"
+#include "system/pci.hpp"
 
 namespace cnnbench {
 
@@ -18,8 +18,10 @@ struct Core {
 
 struct Gpu {
   std::string name;
-  std::string bus_id;
+  std::string bus_id;  ///< which the partitions of a card share
   int numa = -1;
+  std::optional<Vendor> vendor{};
+  std::vector<int> cpus{};  ///< that are local to it
 };
 
 /// The part of a machine that a process may use.

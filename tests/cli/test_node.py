@@ -77,3 +77,22 @@ def test_the_affinity_mask_bounds_the_placement(user):
 
 def test_a_job_that_slurm_does_not_bind_keeps_to_its_grant(user, two_cores):
     assert user.json("node", env={"SLURM_CPUS_ON_NODE": "1"})["usable_cores"] == 1
+
+
+@pytest.mark.parametrize(
+    ("pci", "devices", "count"),
+    [
+        ("1200 [1002:74a0]", ["rsmi0", "rsmi1", "rsmi2", "opencl0d0"], 3),
+        ("0380 [1002:7408]", [], 1),
+        ("0300 [1002:73bf]", ["card0"], 0),
+        ("0302 [10de:15f9]", [], 1),
+        ("0380 [8086:56c0]", ["ze0", "opencl0d0"], 1),
+    ],
+)
+def test_a_card_counts_once_for_each_partition(user, xml, pci, devices, count):
+    inside = "".join(f'<object type="OSDev" name="{name}" osdev_type="5"/>' for name in devices)
+    card = f'<object type="PCIDev" pci_busid="0000:3b:00.0" pci_type="{pci} [0000:0000] 00">'
+    path = user.write("t.xml", xml.replace(GPU, f"{card}{inside}</object>"))
+    gpus = user.json("node", "--topology", path)["gpus"]
+    assert [gpu["numa"] for gpu in gpus] == [1] * count
+    assert sorted(cpu for gpu in gpus for cpu in gpu["cpus"]) == ([8, 10, 12, 14] if count else [])

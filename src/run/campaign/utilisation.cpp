@@ -15,7 +15,8 @@ std::optional<double> published_peak_of(const Cell& cell, const Facts& engine) {
       engine.find("mixed_devices") != nullptr || std::ranges::any_of(cards, [&](const Facts& card) {
         return card.get<std::string>("name").value_or(name) != name;
       });
-  const auto tflops = published_tflops(name, cell.recipe.precision);
+  const auto tflops =
+      published_tflops(name, cell.recipe.precision, engine.get<int>("compute_units").value_or(0));
   if (!tflops || mixed || cell.device.device != Device::kGpu || cell.device.hybrid) return {};
   return *tflops * cell.device.count();
 }

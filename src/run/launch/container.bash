@@ -35,7 +35,14 @@ in_apptainer() {
 in_docker() {
   local options=(--volume "$PWD:$PWD" --volume "$shared:$shared")
   for file in "${programs[@]}"; do options+=(--volume "$file:ro"); done
-  if [[ $device == gpu ]]; then options+=(--gpus all --env CUDA_VISIBLE_DEVICES); fi
+  if [[ $device == gpu && ! -e /dev/nvidiactl && -e /dev/dri ]]; then
+    for file in /dev/kfd /dev/dri/render*; do
+      if [[ -e $file ]]; then options+=(--device "$file" --group-add "$(stat -c %g "$file")"); fi
+    done
+    options+=(--env={CUDA,ROCR,HIP}_VISIBLE_DEVICES --env=ZE_AFFINITY_MASK)
+  elif [[ $device == gpu ]]; then
+    options+=(--gpus all --env CUDA_VISIBLE_DEVICES)
+  fi
   # NCCL would otherwise take the containers for separate nodes, and use the network between them.
   if [[ $is_rank ]]; then options+=(--network=host --uts=host --pid=host); fi
   exec docker run --rm --init --ipc=host --user "$(id -u):$(id -g)" --workdir "$PWD" "${options[@]}" \
@@ -55,7 +62,8 @@ in_enroot() {
     options+=(--mount "${file// /\\040}")
   done
   # It passes on no variable by itself, and MPI finds its launcher by these.
-  for name in "${!NVIDIA_@}" "${!CUDA_VISIBLE@}" "${!SLURM@}" "${!PMI@}" "${!OMPI_@}" "${!NCCL_@}"; do
+  for name in "${!NVIDIA_@}" "${!CUDA_VISIBLE@}" "${!ROCR_@}" "${!HIP_VISIBLE@}" "${!ZE_@}" \
+    "${!SLURM@}" "${!PMI@}" "${!OMPI_@}" "${!NCCL_@}"; do
     options+=(--env "$name")
   done
   # This takes the place of the image's entry point.
@@ -69,7 +77,7 @@ in_pyxis() {
   # shellcheck source=src/run/launch/launcher.bash
   source "$cnnbench_prefix/share/cnnbench/launcher.bash"
   ask_enroot_for_gpus
-  if [[ $device == gpu ]]; then IFS=, read -ra visible <<< "${CUDA_VISIBLE_DEVICES-}"; fi
+  if [[ $device == gpu ]]; then IFS=, read -ra visible <<< "${CUDA_VISIBLE_DEVICES-${ROCR_VISIBLE_DEVICES-${ZE_AFFINITY_MASK-}}}"; fi
   ask_for_gpus ${#visible[@]}
   exec_step --mpi=none --nodes=1 --ntasks=1 --nodelist="$SLURMD_NODENAME" "${gres[@]}" \
     --container-image="$image" --container-mounts="$(IFS=, && echo "${mounts[*]}")" \

@@ -39,6 +39,7 @@ Run run_launch(const Cell& cell, const Launch& launch, const RunFiles& files, Wa
     if (std::ranges::count(watch.cpus, cpu) == 0) watch.cpus.push_back(cpu);
   }
   watch.gpus = job.own_gpus();
+  watch.vendor = launch.vendor;
   // A daemon starts the workers of these two.
   const ContainerRuntime runtime = cell.toolchain.container_runtime;
   watch.audits = runtime != ContainerRuntime::kDocker && runtime != ContainerRuntime::kPyxis;
@@ -87,6 +88,21 @@ void check_engine(const Cell& cell, Task task) {
     throw UnavailableError("mode input uses no GPU; give it `devices: cpu`");
 }
 
+void check_vendor(const Cell& cell, Vendor vendor) {
+  const Engine engine = cell.toolchain.engine;
+  if (cell.device.device != Device::kGpu || vendor == Vendor::kNvidia || engine == Engine::kCommand)
+    return;
+  if (engine == Engine::kNative || engine == Engine::kTensorFlow) {
+    throw UnavailableError(
+        "the engine {} needs NVIDIA's GPUs, and these are {}'s; give the matrix a toolchain with "
+        "`engine: pytorch` or `engine: jax`, from a build for {}",
+        name_of(engine), name_of(vendor), vendor == Vendor::kAmd ? "ROCm" : "XPU");
+  }
+  // The frameworks would take the setting, and compute some or all layers in fp32.
+  if (cell.recipe.precision == Precision::kTf32)
+    throw UnavailableError("tf32 is measured only on NVIDIA's GPUs");
+}
+
 /// Readers get the cores that training leaves. If it leaves none, they share its own.
 std::vector<int> reader_cpus(const Cell& cell, const Job& job, const Machine& machine) {
   const std::vector<int> own = job.cpus();
@@ -123,6 +139,7 @@ Launch prepare(const Cell& cell, const Machine& machine, Task task, int rank) {
   const DeviceChoice& device = cell.device;
   const Toolchain& toolchain = cell.toolchain;
   check_engine(cell, task);
+  check_vendor(cell, machine.vendor);
   const Placement placement = place(device.threads, machine);
   Job job{.task = task,
           .device = device.device,
@@ -160,7 +177,7 @@ Launch prepare(const Cell& cell, const Machine& machine, Task task, int rank) {
     job.reader_cpus = reader_cpus(cell, job, machine);
   }
   const std::optional<NumaAccount> numa = split_over_numa_nodes(cell, machine.topology, job);
-  return {job, worker_script(cell, job), placement.warnings, numa};
+  return {job, worker_script(cell, job, machine.vendor), placement.warnings, numa, machine.vendor};
 }
 
 RunFiles::RunFiles(const fs::path& where, int repeat) : folder(fs::absolute(where)) {

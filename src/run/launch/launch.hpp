@@ -14,6 +14,7 @@ struct Launch {
   std::string script;
   std::vector<std::string> warnings;
   std::optional<NumaAccount> numa;
+  Vendor vendor;
 };
 
 /// For one rank, on the part of the machine that is its own. Throws `UnavailableError` if that

@@ -9,7 +9,6 @@
 #include "run/launch/rank_runs.hpp"
 #include "run/launch/script.hpp"
 #include "run/matrix/keys.hpp"
-#include "system/nvml.hpp"
 
 namespace cnnbench {
 namespace {
@@ -84,13 +83,7 @@ Machine take_share(const Orders& orders, int rank) {
   const int local = rank % orders.device.ranks_per_node;
   Machine machine = this_machine(orders.cores);
   if (orders.device.device == Device::kGpu) {
-    const Nvml nvml;
-    const auto visible = environment_variable("CUDA_VISIBLE_DEVICES");
-    const std::vector<std::string> names = split(visible.value_or(""), ',');
-    const auto bus_id = [&](int id) {
-      return nvml.locate(visible && id < std::ssize(names) ? names[id] : std::to_string(id)).bus_id;
-    };
-    machine = part_near(machine, each(orders.device.gpu_positions(), bus_id), local);
+    machine = part_near(machine, bus_ids_of(machine, orders.device.gpu_positions()), local);
   } else {
     machine = part_of(machine, local, orders.device.ranks_per_node);
   }

@@ -93,8 +93,10 @@ std::string gpu_words(const Job& job) {
   return join(each(job.own_gpus(), [](int id) { return fmt::format(" {}", id); }), "");
 }
 
-std::string gpu_lines(const Job& job, Engine engine) {
-  std::string text = "export CUDA_DEVICE_ORDER=${CUDA_DEVICE_ORDER:-PCI_BUS_ID}\n";
+std::string gpu_lines(const Job& job, Engine engine, Vendor vendor) {
+  std::string text = vendor == Vendor::kNvidia
+                         ? "export CUDA_DEVICE_ORDER=${CUDA_DEVICE_ORDER:-PCI_BUS_ID}\n"
+                         : fmt::format("use_{}_gpus\n", to_lower(name_of(vendor)));
   // NVLink's switches sum in no fixed order, so healthy GPUs would fail to repeat their bits.
   const bool replays = job.duration_seconds > 0 && engine == Engine::kNative;
   if (job.devices() > 1 && (replays || job.recipe.deterministic))
@@ -152,7 +154,7 @@ std::string launcher_line(const Cell& cell, const Machine& machine) {
 
 }  // namespace
 
-std::string worker_script(const Cell& cell, const Job& job) {
+std::string worker_script(const Cell& cell, const Job& job, Vendor vendor) {
   const Toolchain& toolchain = cell.toolchain;
   std::string text = preamble("run.sh");
   if (job.pinned) text += "clear_threads\n";
@@ -164,7 +166,7 @@ std::string worker_script(const Cell& cell, const Job& job) {
   }
   text += environment_lines(toolchain);
   if (job.pinned) text += thread_line(job, toolchain.engine);
-  if (job.device == Device::kGpu) text += gpu_lines(job, toolchain.engine);
+  if (job.device == Device::kGpu) text += gpu_lines(job, toolchain.engine, vendor);
   return text + (toolchain.engine == Engine::kCommand ? command_lines(cell, job)
                                                       : worker_lines(toolchain, job));
 }

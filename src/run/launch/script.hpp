@@ -11,7 +11,7 @@
 namespace cnnbench {
 
 /// Sets up the toolchain and becomes the worker. It expects `job.json` beside it.
-std::string worker_script(const Cell& cell, const Job& job);
+std::string worker_script(const Cell& cell, const Job& job, Vendor vendor);
 
 /// Starts `cnnbench rank` for every rank. Where that takes MPI or several nodes, it uses `srun` in
 /// a job and `mpirun` outside.

@@ -48,7 +48,7 @@ class Supervisor {
         stop_file_(events.string() + ".stop"),
         reader_(events),
         watchdog_(watch.watchdog_seconds, watch.spins),
-        gpus_(watch.gpus.empty() ? nullptr : std::make_unique<GpuMonitor>()),
+        gpus_(watch.gpus.empty() ? nullptr : std::make_unique<GpuMonitor>(watch.vendor)),
         worker_({"/bin/bash", script.string(), events.string()}, log),
         tree_({worker_.guardian()}) {
     if (watch.timed_throughout) begin_timing();

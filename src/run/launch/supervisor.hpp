@@ -7,6 +7,7 @@
 #include "base/child_process.hpp"
 #include "schema/event.hpp"
 #include "system/audit/findings.hpp"
+#include "system/pci.hpp"
 
 namespace cnnbench {
 
@@ -20,6 +21,7 @@ struct Watch {
   std::vector<int> cpus{};        ///< that the worker should keep busy; none for no audit
   bool audits = true;             ///< false if the worker is not among the script's descendants
   std::vector<int> gpus{};        ///< the worker's, by position among the visible ones
+  Vendor vendor = Vendor::kNvidia;
   std::function<void(const Event&)> on_event = [](const Event&) {};
   std::function<void()> on_tick = [] {};
   std::function<bool()> cancelled = [] { return false; };

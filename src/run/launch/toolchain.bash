@@ -73,10 +73,34 @@ set_threads() {
   export "${@?}"
 }
 
+gpu_variable=CUDA_VISIBLE_DEVICES
+
+# HIP picks among the GPUs that ROCr leaves, and this makes the two choices one. Slurm sets both
+# variables to the same list, and means it only once.
+use_amd_gpus() {
+  local hip=${HIP_VISIBLE_DEVICES-${CUDA_VISIBLE_DEVICES-unset}} positions
+  gpu_variable=ROCR_VISIBLE_DEVICES
+  unset HIP_VISIBLE_DEVICES CUDA_VISIBLE_DEVICES
+  if [[ $hip != unset && $hip != "${ROCR_VISIBLE_DEVICES-unset}" ]]; then
+    IFS=, read -ra positions <<< "$hip"
+    if [[ ${ROCR_VISIBLE_DEVICES+set} ]]; then choose_gpus "${positions[@]}"; fi
+    export ROCR_VISIBLE_DEVICES=${ROCR_VISIBLE_DEVICES-$hip}
+  fi
+  # Without the first, PyTorch reorders every tensor. MIOpen's database needs locks, which NFS may lack.
+  export PYTORCH_MIOPEN_SUGGEST_NHWC=${PYTORCH_MIOPEN_SUGGEST_NHWC:-1}
+  export MIOPEN_USER_DB_PATH=${MIOPEN_USER_DB_PATH:-${TMPDIR:-/tmp}/cnnbench-miopen-$EUID}
+  mkdir -p "$MIOPEN_USER_DB_PATH"
+}
+
+use_intel_gpus() {
+  gpu_variable=ZE_AFFINITY_MASK
+  export ZE_ENABLE_PCI_ID_DEVICE_ORDER=1
+}
+
 # Prints the names of the GPUs at these positions among the visible ones.
 name_gpus() {
   local id visible chosen=()
-  IFS=, read -ra visible <<< "${CUDA_VISIBLE_DEVICES-$(seq -s, 0 1023)}"
+  IFS=, read -ra visible <<< "${!gpu_variable-$(seq -s, 0 1023)}"
   for id in "$@"; do
     [[ ${visible[id]-} ]] || fail "this job has no GPU $id"
     chosen+=("${visible[id]}")
@@ -86,16 +110,18 @@ name_gpus() {
 
 # Hides all other GPUs.
 choose_gpus() {
-  CUDA_VISIBLE_DEVICES=$(name_gpus "$@")
-  export CUDA_VISIBLE_DEVICES
+  local names
+  names=$(name_gpus "$@")
+  export "$gpu_variable=$names"
 }
 
 # note_gpus EVENTS POSITION...: tells the supervisor whose sensors to read. Only in the order of the
 # PCI bus do CUDA and NVML mean the same GPU by a number.
 note_gpus() {
   local names
-  if [[ ${CUDA_DEVICE_ORDER-} == PCI_BUS_ID ]] && names=$(name_gpus "${@:2}" 2> /dev/null); then
-    printf '{"event":"visible_gpus","text":"%s"}\n' "${names//[^A-Za-z0-9,-]/?}" >> "$1"
+  if [[ $gpu_variable != CUDA* || ${CUDA_DEVICE_ORDER-} == PCI_BUS_ID ]] &&
+    names=$(name_gpus "${@:2}" 2> /dev/null); then
+    printf '{"event":"visible_gpus","text":"%s"}\n' "${names//[^A-Za-z0-9.,-]/?}" >> "$1"
   fi
 }
 

@@ -21,18 +21,16 @@ void GpuMonitor::watch(const std::vector<GpuCard>& gpus) {
 
 void GpuMonitor::watch_visible(const std::string& names) {
   watch(each(split(names, ','),
-             [&](const std::string& name) { return GpuCard{nvml_.locate(name).uuid}; }));
+             [&](const std::string& name) { return GpuCard{sensors_.identify(name)}; }));
 }
 
 void GpuMonitor::sample(double now) {
-  // The energy counter moves in steps of up to 0.1 s, and the power sensor lags by a second.
-  constexpr double kLeastSeconds = 2;
   for (Card& card : cards_) {
     GpuUse& use = card.use;
-    const GpuReading& reading = card.last = nvml_.read(use.uuid);
+    const GpuReading& reading = card.last = sensors_.read(use.uuid);
     if (use.samples == 0) {
-      use = nvml_.describe(use.uuid);
-      std::tie(card.first_time, card.first_joules) = std::pair(now, reading.joules);
+      use = sensors_.describe(use.uuid);
+      card.first_time = now;
     }
     ++use.samples;
     use.utilisation = card.utilisation.add(reading.utilisation);
@@ -43,13 +41,11 @@ void GpuMonitor::sample(double now) {
     for (const std::string& reason : reading.throttled_by) ++card.throttled[reason];
     for (const auto& [reason, count] : card.throttled)
       use.throttled[reason] = 1.0 * count / use.samples;
-    const double seconds = now - card.first_time;
-    if (seconds < kLeastSeconds) continue;
-    if (!reading.joules || !card.first_joules) {
-      if (reading.watts) use.watts = card.watts.add(reading.watts);
-    } else if (card.watts.count == 0) {
-      use.watts = (*reading.joules - *card.first_joules) / seconds;
-    }
+    card.energy.note(now, reading.joules);
+    if (now - card.first_time < kLeastSecondsOfPower) continue;
+    const auto sensed = card.watts.add(reading.watts);
+    const auto counted = card.energy.watts(kLeastSecondsOfPower);
+    use.watts = counted ? counted : sensed;
   }
 }
 
@@ -64,7 +60,11 @@ Sensors GpuMonitor::latest() const {
   return all;
 }
 
-std::vector<GpuUse> GpuMonitor::summary() const { return each(cards_, &Card::use); }
+std::vector<GpuUse> GpuMonitor::summary() const {
+  return each(cards_, [&](const Card& card) {
+    return card.use.samples > 0 ? card.use : sensors_.describe(card.use.uuid);
+  });
+}
 
 std::vector<std::string> throttle_warnings(const std::vector<GpuUse>& gpus,
                                            const std::vector<int>& ids) {

@@ -2,16 +2,20 @@
 
 #include <map>
 
-#include "system/nvml.hpp"
+#include "system/sensors/energy_counter.hpp"
+#include "system/sensors/gpu_sensors.hpp"
 
 namespace cnnbench {
 
 /// Reads a worker's GPUs from outside while it is timed, so that every engine is measured alike.
 class GpuMonitor {
  public:
+  explicit GpuMonitor(Vendor vendor, const fs::path& root = system_root())
+      : sensors_(vendor, root) {}
+
   /// These replace the GPUs that it watches, unless they name none that is known.
   void watch(const std::vector<GpuCard>& gpus);
-  void watch_visible(const std::string& names);  ///< as in `CUDA_VISIBLE_DEVICES`
+  void watch_visible(const std::string& names);  ///< as in the vendor's variable
 
   void sample(double now);
 
@@ -35,11 +39,11 @@ class GpuMonitor {
     Mean watts{}, utilisation{}, core_mhz{}, memory_mhz{};
     std::map<std::string, int> throttled{};
     double first_time = 0;
-    std::optional<double> first_joules{};
+    EnergyCounter energy{};
     GpuReading last{};
   };
 
-  Nvml nvml_;
+  GpuSensors sensors_;
   std::vector<Card> cards_;
 };
 

@@ -299,7 +299,12 @@ class Runner(Trainer):
         about = {"version": jax.__version__, "compiled": True}
         if self.attention:
             about["attention"] = one_name(self.attention.values())
-        return {**about, "device_name": self.devices[0].device_kind} if self.job.on_gpu else about
+        if self.job.on_gpu:
+            card = self.devices[0]
+            about.update(device_name=card.device_kind, platform=card.client.platform_version)
+            if units := getattr(card, "core_count", None):
+                about["compute_units"] = units
+        return about
 
     def in_effect(self) -> dict[str, Any]:
         used = self.state["steps"].devices()  # which the step itself gave

@@ -15,12 +15,14 @@ from pathlib import Path
 from typing import Any
 
 LIBRARIES = re.compile(
-    r"/\S*/lib(dnnl|mkl|openblas|blis|gomp|omp|iomp|tbb|jemalloc|tcmalloc|mimalloc|mpi|cudnn|cublas|nccl)[^/\s]*$",
+    r"/\S*/lib(dnnl|mkl|openblas|blis|gomp|omp|iomp|tbb|jemalloc|tcmalloc|mimalloc|mpi|cudnn|cublas|nccl"
+    r"|MIOpen|rocblas|hipblas|rccl|amdhip|ccl|sycl|ze_)[^/\s]*$",
     re.MULTILINE,
 )
 # An allow-list, since the rest of the environment may hold secrets.
 VARIABLES = re.compile(
     r"(OMP|GOMP|KMP|ONEDNN|DNNL|MKL|MALLOC|NCCL|CUDNN)_\w+|NVIDIA_TF32_OVERRIDE"
+    r"|(MIOPEN|PYTORCH|HIP|HSA|RCCL|ZE|CCL)_\w+"
     r"|LD_PRELOAD|LOADEDMODULES|CONDA_PREFIX|VIRTUAL_ENV"
     r"|(CUDA|ROCR)_VISIBLE_DEVICES|OPENBLAS_NUM_THREADS|ATEN_CPU_CAPABILITY|THP_MEM_ALLOC_ENABLE"
     r"|TF_ENABLE_ONEDNN_OPTS|TF_NUM_INT(RA|ER)OP_THREADS|XLA_FLAGS|APPTAINER_CONTAINER"

@@ -7,6 +7,7 @@ import socket
 import time
 from collections.abc import Callable
 
+import pytorch_gpus
 import torch.distributed as dist
 from job import Job
 from torch import Tensor
@@ -61,6 +62,6 @@ def join(job: Job, rank: int, ranks: int) -> StopVote:
         host, port = address.read_text().split()
         store = dist.TCPStore(host, int(port), ranks, False)
     dist.init_process_group(
-        "nccl" if job.on_gpu else "gloo", store=store, rank=rank, world_size=ranks
+        pytorch_gpus.collectives() if job.on_gpu else "gloo", store=store, rank=rank, world_size=ranks
     )
     return StopVote(store, rank)

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from typing import Any
 
+import pytorch_gpus
 import pytorch_ranks
 import torch
 import torch.distributed as dist
@@ -16,11 +17,6 @@ from pytorch_optimizer import make_optimizer
 from pytorch_problem import Batch, GraphProblem, Problem, logits_of
 from torch import Tensor
 from user_model import UserProblem
-
-
-def uuid_of(gpu: int) -> str:
-    uuid = getattr(torch.cuda.get_device_properties(gpu), "uuid", None)  # since PyTorch 2.5
-    return f"GPU-{uuid}" if uuid else ""
 
 
 def compiler_instruction_set() -> str:
@@ -63,7 +59,8 @@ class Runner(FullTrainer):
                 find_unused_parameters=self.problem.leaves_parameters_unused,
             )
         if job.settings["compile"]:
-            graphs = job.on_gpu and self.ranks == 1  # CUDA graphs, as the native engine has
+            # CUDA graphs, as the native engine has
+            graphs = self.device.type == "cuda" and self.ranks == 1
             self.forward = torch.compile(self.forward, mode="reduce-overhead" if graphs else None)
         self.optimizer = make_optimizer(job.settings, list(self.problem.whole.parameters()))
         # From its usual start the scaler skips its first steps, which a check could not follow.
@@ -95,12 +92,7 @@ class Runner(FullTrainer):
                     "with conda-forge's build, add its libsleef.so to LD_PRELOAD"
                 )
             return torch.device("cpu")
-        gpus = job.gpus_among(list(range(torch.cuda.device_count())), "PyTorch")
-        torch.cuda.set_device(gpus[self.rank % len(gpus)])
-        torch.backends.cudnn.benchmark = not job.settings["deterministic"]
-        torch.backends.cudnn.allow_tf32 = job.precision == "tf32"
-        torch.backends.cuda.matmul.allow_tf32 = job.precision == "tf32"
-        return torch.device("cuda", torch.cuda.current_device())
+        return pytorch_gpus.choose(job)
 
     def describe(self) -> dict[str, Any]:
         built = torch.__config__.show()
@@ -117,11 +109,7 @@ class Runner(FullTrainer):
             **self.problem.describe(),
         }
         if self.job.on_gpu:
-            about.update(
-                device_name=torch.cuda.get_device_name(),
-                cudnn=torch.backends.cudnn.version(),
-                gpus=[{"uuid": uuid_of(self.device.index)}],
-            )
+            about.update(pytorch_gpus.describe(self.device))
         elif self.job.settings["compile"]:
             about["compiled_for"] = compiler_instruction_set()
         return about
@@ -179,7 +167,8 @@ class Runner(FullTrainer):
     def mark_time(self) -> Any:
         if not self.job.on_gpu:
             return None
-        return torch.cuda.current_stream().record_event(torch.cuda.Event(enable_timing=True))
+        gpu = pytorch_gpus.runtime()
+        return gpu.current_stream().record_event(gpu.Event(enable_timing=True))
 
     def on_device(self, batch: Batch) -> Batch:
         images, labels = (part.to(self.device, non_blocking=True) for part in batch)
@@ -205,7 +194,7 @@ class Runner(FullTrainer):
         mean = loss.detach().to("cpu", non_blocking=True)  # the driver averages over the ranks
         if not self.job.on_gpu:
             return lambda: float(mean)
-        copied = torch.cuda.current_stream().record_event()
+        copied = pytorch_gpus.runtime().current_stream().record_event()
         return lambda: copied.synchronize() or float(mean)
 
     def start_readers(self) -> None:
