@@ -7,13 +7,14 @@ set_source_files_properties(base/version.cpp PROPERTIES COMPILE_DEFINITIONS
 
 add_folder(schema USES base)
 
-add_folder(system USES schema EXCEPT audit/ sensors/
-  PRIVATE HWLOC pugixml::pugixml ${CMAKE_DL_LIBS})
+add_folder(system USES schema EXCEPT audit/ sensors/ health/
+  PRIVATE HWLOC pugixml::pugixml Threads::Threads ${CMAKE_DL_LIBS})
 # Apart, so that the workers link neither yaml-cpp nor pugixml.
 set_source_files_properties(base/yaml_parser.cpp system/topology_xml.cpp
   PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 add_folder(system/audit WITH system USES system)
 add_folder(system/sensors WITH system USES system/audit)
+add_folder(system/health WITH system USES system/audit)
 
 add_folder(engine/graph USES schema)
 add_folder(engine/plan WITH engine/graph USES engine/graph)
@@ -87,7 +88,7 @@ add_folder(results/page WITH results/folder USES results/compare results/import)
 
 add_folder(run/matrix USES system engine/models)
 add_folder(run/launch WITH run/matrix
-  USES system/sensors worker/protocol results/statistics results/logs run/matrix)
+  USES system/sensors system/health worker/protocol results/statistics results/logs run/matrix)
 add_folder(run/slurm USES results/statistics results/folder run/matrix)
 add_folder(run/verify WITH run/slurm USES engine/plan worker/protocol results/statistics
   PRIVATE fccp)

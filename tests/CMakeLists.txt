@@ -46,6 +46,11 @@ if(CNNBENCH_HAS_CUDA)
 endif()
 add_subdirectory(faults)
 
+# It needs no CUDA, so the core suite has it too.
+add_library(stand-in-nvml SHARED cuda/stand_in/nvml.cpp)
+set_target_properties(stand-in-nvml PROPERTIES OUTPUT_NAME nvidia-ml SOVERSION 1
+                      LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/stand-in)
+
 function(add_pytest name suite files marks)
   if(CNNBENCH_SANITIZE)
     string(APPEND marks " and not unsanitized")

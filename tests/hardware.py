@@ -49,3 +49,36 @@ class Hardware:
         for tile in range(tiles):
             self.put(card / f"drm/card1/gt/gt{tile}", id=tile)
         return card
+
+    def nvidia_gpus(self, *lines):
+        """The four cool cards of the stand-in for NVML, but for these lines of its file."""
+        for card in range(4):
+            self.pci(f"0000:1{card}:00.0", 0x0302, 0x10DE)
+        self.put("dev", kmsg="6,1,0,-;Linux version 6.8.0")
+        self.env["LD_LIBRARY_PATH"] = str(self.user.build / "stand-in")
+        self.env["STAND_IN_NVML"] = str(self.put(".", nvml="all throttle 1") / "nvml")
+        with open(self.env["STAND_IN_NVML"], "a") as file:
+            print(*lines, sep="\n", file=file)
+
+    def infiniband_port(self, adapter, state="4: ACTIVE", rate="200 Gb/sec (4X HDR)", **more):
+        physical = "2: Polling" if state == "1: DOWN" else "5: LinkUp"
+        files = {"state": state, "phys_state": physical, "rate": rate, "link_layer": "InfiniBand"}
+        port = self.put(f"sys/class/infiniband/{adapter}/ports/1", **{**files, **more})
+        names = ["symbol_error", "port_rcv_errors", "link_error_recovery", "link_downed"]
+        names += ["local_link_integrity_errors", "excessive_buffer_overrun_errors"]
+        self.put(port / "counters", **dict.fromkeys(names, 0), port_xmit_wait=4711)
+        return port
+
+    def numa_node(self, node, gibibytes, cpus="0-3"):
+        total = f"Node {node} MemTotal:       {int(gibibytes * 2**20)} kB"
+        self.put(f"sys/devices/system/node/node{node}", meminfo=total, cpulist=cpus)
+
+    def healthy_host(self):
+        self.put("sys/devices/system/edac/mc/mc0", ue_count=0, ce_count=0)
+        self.numa_node(0, 61.5)  # the kernel keeps some
+        self.numa_node(1, 63)
+        cpus = self.put("sys/devices/system/cpu", present="0-7", online="0-7")
+        self.put(cpus / "smt", control="on", active=1)
+        for cpu in range(8):
+            clocks = {"cpuinfo_max_freq": 3_000_000, "cpuinfo_min_freq": 1_000_000}
+            self.put(cpus / f"cpu{cpu}/cpufreq", scaling_governor="performance", **clocks)

@@ -8,6 +8,7 @@
 #include "results/folder/sheet.hpp"
 #include "run/campaign/ceilings.hpp"
 #include "system/audit/cpu_state.hpp"
+#include "system/health/health.hpp"
 #include "system/limits.hpp"
 
 namespace cnnbench {
@@ -68,8 +69,28 @@ Sheet describe_in_words(const Machine& machine, const Placement& placement, doub
   return sheet;
 }
 
+// It does not return, since clean-up at exit could wait for a driver that hangs.
+[[noreturn]] void show_health(bool as_json) {
+  constexpr double kMostSeconds = 4;
+  const HealthReport report = check_health(system_root(), kMostSeconds);
+  Sheet sheet{{"check", "component", "status", "detail"}};
+  for (const HealthCheck& check : report.checks)
+    sheet.push_back({check.check, check.component, name_of(check.status), check.detail});
+  std::cout << (as_json ? json_document(encode(report)) : to_text(sheet)) << std::flush;
+  // Each line is fit to be the reason for draining the node.
+  for (const HealthCheck& check : report.checks) {
+    if (check.status == Health::kFailed) std::cerr << check.text() << '\n';
+  }
+  std::_Exit(report.status == Health::kFailed ? kExitNotOk : kExitOk);
+}
+
 int node(const Arguments& arguments) {
   const auto xml = arguments.value("topology");
+  if (arguments.on("health")) {
+    if (xml || arguments.on("measure"))
+      throw InputError("--health cannot go with --topology or --measure");
+    show_health(arguments.on("json"));
+  }
   const Machine machine = xml ? Machine{read_topology(*xml)} : this_machine();
   const double memory = xml ? machine.topology.memory_bytes : available_memory();
   Placement placement = place(read_thread_options(arguments), machine);
@@ -103,12 +124,13 @@ int node(const Arguments& arguments) {
 }  // namespace
 
 Command node_command() {
-  return {
-      "node", "Show the machine, and where threads would go",
-      with_thread_options({{"topology", kValue, "Read an hwloc XML file instead of this machine"},
-                           {"measure", kSwitch, "Measure the FMA peak and the memory bandwidth"},
-                           {"json", kSwitch, "Print JSON"}}),
-      node};
+  return {"node", "Show the machine and where threads would go, or its health",
+          with_thread_options(
+              {{"topology", kValue, "Read an hwloc XML file instead of this machine"},
+               {"measure", kSwitch, "Measure the FMA peak and the memory bandwidth"},
+               {"health", kSwitch, "Check the hardware, and exit with 1 if a component has failed"},
+               {"json", kSwitch, "Print JSON"}}),
+          node};
 }
 
 }  // namespace cnnbench

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 
 #include "base/text.hpp"
@@ -15,15 +16,22 @@ constexpr unsigned kCoreClock = 1;
 constexpr unsigned kMemoryClock = 2;
 constexpr unsigned kDieSensor = 0;
 constexpr unsigned kMostLinks = 18;
+constexpr unsigned kCorrected = 0;
+constexpr unsigned kUncorrected = 1;
+constexpr unsigned kSinceLoading = 0;
+constexpr int kInvalidArgument = 2;
+constexpr int kNotSupported = 3;
+constexpr int kFunctionNotFound = 13;
+constexpr int kGpuIsLost = 15;
 constexpr std::array kThrottleReasons{
     std::pair{0x4U, "power cap"}, std::pair{0x8U, "hardware slowdown"},
     std::pair{0x60U, "temperature"}, std::pair{0x80U, "power brake"}};
 
 /// Every function of NVML returns 0 for success.
 template <class... Arguments>
-bool call_in(void* library, const char* name, Arguments... arguments) {
+int call_in(void* library, const char* name, Arguments... arguments) {
   const auto function = reinterpret_cast<int (*)(Arguments...)>(dlsym(library, name));
-  return function != nullptr && function(arguments...) == 0;
+  return function != nullptr ? function(arguments...) : kFunctionNotFound;
 }
 
 std::optional<double> from_thousandths(std::optional<double> value) {
@@ -35,7 +43,7 @@ std::optional<double> from_thousandths(std::optional<double> value) {
 Nvml::Nvml() {
   void* library = dlopen("libnvidia-ml.so.1", RTLD_NOW);
   if (library == nullptr) return;
-  const bool started = call_in(library, "nvmlInit_v2");
+  const bool started = call_in(library, "nvmlInit_v2") == 0;
   library_.reset(library, [started](void* handle) {
     if (started) call_in(handle, "nvmlShutdown");
     dlclose(handle);
@@ -43,8 +51,13 @@ Nvml::Nvml() {
 }
 
 template <class... Arguments>
+int Nvml::status_of(const char* name, Arguments... arguments) const {
+  return library_ ? call_in(library_.get(), name, arguments...) : kFunctionNotFound;
+}
+
+template <class... Arguments>
 bool Nvml::call(const char* name, Arguments... arguments) const {
-  return library_ && call_in(library_.get(), name, arguments...);
+  return status_of(name, arguments...) == 0;
 }
 
 template <class T, class... Arguments>
@@ -143,10 +156,52 @@ GpuUse Nvml::describe(const std::string& uuid) const {
   about.pcie_max_generation = ask("nvmlDeviceGetMaxPcieLinkGeneration", device);
   about.pcie_max_width = ask("nvmlDeviceGetMaxPcieLinkWidth", device);
   about.power_limit_watts = from_thousandths(ask("nvmlDeviceGetEnforcedPowerLimit", device));
-  about.nvlinks = 0;
-  for (unsigned link = 0; link < kMostLinks; ++link)
-    *about.nvlinks += ask("nvmlDeviceGetNvLinkState", device, link) == 1 ? 1 : 0;
+  if (const auto links = nvlinks_of(device)) about.nvlinks = std::ranges::count(*links, true);
   return about;
+}
+
+std::optional<std::vector<bool>> Nvml::nvlinks_of(void* device) const {
+  std::vector<bool> links;
+  for (unsigned link = 0; link < kMostLinks; ++link) {
+    unsigned active = 0;
+    const int status = status_of("nvmlDeviceGetNvLinkState", device, link, &active);
+    if (status == kNotSupported || status == kInvalidArgument) continue;
+    if (status != 0) return {};
+    links.push_back(active != 0);
+  }
+  return links;
+}
+
+std::vector<NvmlCard> Nvml::cards() const {
+  std::vector<NvmlCard> cards(static_cast<std::size_t>(ask("nvmlDeviceGetCount_v2").value_or(0)));
+  for (unsigned index = 0; index < cards.size(); ++index) {
+    NvmlCard& card = cards[index] = {index};
+    void* device = nullptr;
+    const int status = status_of("nvmlDeviceGetHandleByIndex_v2", index, &device);
+    card.lost = status == kGpuIsLost;
+    if (status != 0) continue;
+    card.bus_id = bus_id_of(device);
+    unsigned now = 0;
+    unsigned after_restart = 0;
+    const int of_ecc = status_of("nvmlDeviceGetEccMode", device, &now, &after_restart);
+    card.lost = of_ecc == kGpuIsLost;
+    if (of_ecc == 0) card.ecc_enabled = now != 0;
+    const auto errors = [&](unsigned kind) {
+      return ask<unsigned long long>("nvmlDeviceGetTotalEccErrors", device, kind, kSinceLoading);
+    };
+    card.corrected_errors = errors(kCorrected);
+    card.uncorrected_errors = errors(kUncorrected);
+    if (NvmlCard::RemappedRows rows; call("nvmlDeviceGetRemappedRows", device, &rows.corrected,
+                                          &rows.uncorrected, &rows.pending, &rows.failed))
+      card.rows = rows;
+    if (const auto pending = ask("nvmlDeviceGetRetiredPagesPendingStatus", device))
+      card.retirement_pending = *pending != 0;
+    card.throttle_bits =
+        ask<unsigned long long>("nvmlDeviceGetCurrentClocksThrottleReasons", device);
+    card.nvlinks = nvlinks_of(device);
+    card.utilisation = utilisation_of(device);
+  }
+  return cards;
 }
 
 }  // namespace cnnbench

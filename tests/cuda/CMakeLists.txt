@@ -14,9 +14,6 @@ target_include_directories(stand-in PRIVATE .. ${CUDAToolkit_INCLUDE_DIRS} ${CUD
 target_compile_options(stand-in PRIVATE -Wno-unknown-pragmas -fno-strict-aliasing $<$<CONFIG:Release>:-O2>)
 target_link_libraries(stand-in PRIVATE cnnbench_options DNNL fmt::fmt ${CMAKE_DL_LIBS})
 
-add_library(stand-in-nvml SHARED stand_in/nvml.cpp)
-set_target_properties(stand-in-nvml PROPERTIES OUTPUT_NAME nvidia-ml SOVERSION 1)
-
 add_library(stand-in-driver SHARED stand_in/driver.cpp)
 set_target_properties(stand-in-driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1)
 execute_process(COMMAND ${CMAKE_NM} -D --defined-only ${CUDA_cuda_driver_LIBRARY} OUTPUT_VARIABLE symbols)

@@ -8,6 +8,7 @@
 #include "run/launch/script.hpp"
 #include "run/launch/workload_findings.hpp"
 #include "run/matrix/network.hpp"
+#include "system/health/error_watch.hpp"
 #include "system/limits.hpp"
 #include "system/provenance.hpp"
 
@@ -22,6 +23,16 @@ void excuse_division_of_cores(const Job& job, audit::Report& report) {
   if (std::ranges::includes(report.allowed, std::set<int>(own.begin(), own.end())) ||
       std::ranges::includes(report.allowed, readers))
     std::erase_if(report.findings, [](const Finding& found) { return found.code == "affinity"; });
+}
+
+/// An uncorrected error may have spoilt any number, and explains a worker that died or diverged.
+void judge_errors(const NewErrors& errors, Run& run) {
+  for (const std::string& error : errors.corrected)
+    run.warnings.push_back("corrected_errors: " + error);
+  if (errors.uncorrected.empty()) return;
+  set_status(run, {{Status::kFailed, fmt::format("the hardware failed during the cell: {}{}",
+                                                 join(errors.uncorrected, "; "),
+                                                 run.reason.empty() ? "" : "; " + run.reason)}});
 }
 
 Run run_launch(const Cell& cell, const Launch& launch, const RunFiles& files, Watch watch) {
@@ -47,6 +58,7 @@ Run run_launch(const Cell& cell, const Launch& launch, const RunFiles& files, Wa
                 job.data.empty() && cell.toolchain.engine == Engine::kNative;
   write_file(files.folder / "job.json", json_line(job_to_json(job)));
   write_file(files.folder / "run.sh", launch.script);
+  ErrorWatch errors(job.device == Device::kGpu);
   Observation seen = supervise(files.folder / "run.sh", files.events, files.log, watch);
   if (seen.audit && (job.device == Device::kGpu || !job.data.empty()))
     audit::excuse_idle_cores(*seen.audit);
@@ -58,6 +70,7 @@ Run run_launch(const Cell& cell, const Launch& launch, const RunFiles& files, Wa
                     : judge(job, network_of(cell).account, seen);
   run.warnings.insert(run.warnings.begin(), launch.warnings.begin(), launch.warnings.end());
   run.numa = launch.numa;
+  if (job.task != Task::kPreflight) judge_errors(errors.since_start(seen.gpus), run);
   return run;
 }
 
