@@ -150,6 +150,16 @@ struct GpuUse {
                   samples, watts, utilisation, core_mhz, memory_mhz, throttled)
 };
 
+/// The mean power of nodes while a cell was timed, from other meters than the GPUs' own.
+struct NodePower {
+  double watts = 0;
+  std::string source{};
+  bool whole_node = false;  ///< with its GPUs; else it covers the processors
+  bool with_memory = false;
+
+  CNNBENCH_RECORD(watts, source, whole_node, with_memory)
+};
+
 /// One reason why a job does not use its cores.
 struct Finding {
   std::string code;

@@ -50,7 +50,8 @@ struct DeviceChoice {
 
   CNNBENCH_RECORD(device, threads, gpus, gpu_ids, nodes, ranks_per_node)
 
-  int ranks() const { return nodes * (device == Device::kGpu ? gpus : ranks_per_node); }
+  int ranks_on_node() const { return device == Device::kGpu ? gpus : ranks_per_node; }
+  int ranks() const { return nodes * ranks_on_node(); }
   /// The positions of a node's GPUs among the visible ones.
   std::vector<int> gpu_positions() const {
     std::vector<int> positions = gpu_ids;

@@ -18,6 +18,8 @@ std::string estimate_text(const Result& result) {
     text += fmt::format(" (95%{}: {})", result.has_repeats() ? "" : " within one process",
                         hours_interval(result));
   }
+  if (result.kwh_to_train)
+    text += fmt::format(", {} kWh by {}", figure_text(result.kwh_to_train), result.energy_source);
   if (result.su_to_train)
     text += fmt::format(" and {} service units", figure_text(result.su_to_train));
   return text;

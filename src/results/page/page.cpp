@@ -171,8 +171,15 @@ void add_further_tables(const System& system, Document& page) {
               {{"hours_to_train", "Hours"},
                {"hours_to_train_low", "From"},
                {"hours_to_train_high", "To"},
+               {"kwh_to_train", "kWh"},
                {"su_to_train", "Service units"},
                {"data", "Data"}},
+              page);
+  add_figures(system, "The power of whole nodes, as far as their meters see it.",
+              {{"node_watts", "Watts"},
+               {"joules_per_sample", "Joules a sample"},
+               {"energy_source", "Source"},
+               {"energy_leaves_out", "Leaves out"}},
               page);
   add_figures(
       system, "Time to accuracy on the validation split, without the time to evaluate.",

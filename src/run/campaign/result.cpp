@@ -8,6 +8,7 @@
 #include "results/folder/result_file.hpp"
 #include "results/folder/results.hpp"
 #include "results/statistics/statistics.hpp"
+#include "run/campaign/energy.hpp"
 #include "run/campaign/estimates.hpp"
 #include "run/campaign/utilisation.hpp"
 #include "run/launch/numa_split.hpp"
@@ -240,6 +241,7 @@ Result make_result(const Cell& planned, const Machine& machine, const Record& re
     add_estimates(cell, model_in(runs[0], cell).per_sample, result);
     add_all_reduce_precision(cell, result);
     if (cell.device.device == Device::kGpu) add_gpu_figures(cell, result);
+    add_energy(cell, model_in(runs[0], cell).per_sample, result);
     if (cell.num_warmup_batches == 0)
       result.warnings.emplace_back("no warm-up: start-up costs are timed");
   }

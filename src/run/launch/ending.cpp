@@ -56,6 +56,7 @@ Run observed_run(const Observation& seen) {
           .peak_memory_mb = seen.exit.peak_memory_bytes / kMebibyte,
           .idle_seconds = seen.idle_seconds};
   run.gpus = seen.gpus;
+  run.power = seen.power;
   run.warnings = throttle_warnings(seen.gpus, seen.gpu_ids);
   for (const Event& event : seen.events) {
     if (event.event == Event::kWarning) run.warnings.push_back(event.text.value_or(""));

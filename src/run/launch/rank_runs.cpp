@@ -14,6 +14,15 @@ struct Unstored {
   CNNBENCH_RECORD(cpus, blames, measured)
 };
 
+/// A sum over only some nodes, or over unlike meters, would mean nothing.
+void add_power(std::optional<NodePower>& total, const std::optional<NodePower>& node) {
+  if (total && node && total->source == node->source && total->with_memory == node->with_memory) {
+    total->watts += node->watts;
+  } else {
+    total.reset();
+  }
+}
+
 class Ranks {
  public:
   Ranks(const Cell& cell, const std::vector<Run>& runs) : cell_(cell), runs_(runs) {}
@@ -66,6 +75,7 @@ class Ranks {
       if (run.provenance.engine.text("device_name") != total.provenance.engine.text("device_name"))
         total.provenance.engine.set("mixed_devices", true);
       total.cores_busy += run.cores_busy;
+      if (rank % cell_.device.ranks_on_node() == 0) add_power(total.power, run.power);
       total.gpus.insert(total.gpus.end(), run.gpus.begin(), run.gpus.end());
       for (const Json& card : run.provenance.engine.get<Json>("gpus").value_or(Json()))
         cards.push_back(card);

@@ -14,6 +14,7 @@
 #include "system/limits.hpp"
 #include "system/sensors/cpu_sensors.hpp"
 #include "system/sensors/gpu_monitor.hpp"
+#include "system/sensors/node_meter.hpp"
 #include "worker/protocol/event_file.hpp"
 
 namespace cnnbench {
@@ -71,6 +72,7 @@ class Supervisor {
       seen_.ending = Ending::kStopSignal;
     if (gpus_) seen_.gpus = gpus_->summary();
     seen_.gpu_ids = watch_.gpus;
+    if (meter_) seen_.power = meter_->power();
     seen_.silent_seconds = watchdog_.silent_seconds();
     seen_.idle_seconds = watchdog_.idle_seconds();
     return std::move(seen_);
@@ -93,6 +95,7 @@ class Supervisor {
     read_events();
     seen_.suspended = seen_.suspended || (paused && touched_timing_);
     if (gpus_ && timing_) gpus_->sample(monotonic_seconds());
+    if (meter_ && timing_) meter_->sample(monotonic_seconds());
     if (auditor_) auditor_->sample_if_due();
     if (timing_ && watch_.auto_limit_seconds > 0 && !stop_sent_ &&
         has_enough_steps(steps_, watch_.auto_limit_seconds)) {
@@ -132,6 +135,7 @@ class Supervisor {
 
   void begin_timing() {
     timing_ = touched_timing_ = true;
+    if (watch_.meters_node) meter_.emplace();
     if (watch_.audits && !watch_.cpus.empty())
       auditor_.emplace(audit::Target{
           .roots = {worker_.guardian()}, .granted = watch_.cpus, .ignored = worker_.guardian()});
@@ -162,6 +166,7 @@ class Supervisor {
   ProcessTree tree_;
   std::optional<audit::Auditor> auditor_;
   std::optional<CpuSensors> cpu_sensors_;
+  std::optional<NodeMeter> meter_;
   Observation seen_;
   std::vector<double> steps_;
   double start_ = monotonic_seconds();

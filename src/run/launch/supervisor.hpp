@@ -22,6 +22,7 @@ struct Watch {
   bool audits = true;             ///< false if the worker is not among the script's descendants
   std::vector<int> gpus{};        ///< the worker's, by position among the visible ones
   Vendor vendor = Vendor::kNvidia;
+  bool meters_node = false;  ///< as one rank on each node does
   std::function<void(const Event&)> on_event = [](const Event&) {};
   std::function<void()> on_tick = [] {};
   std::function<bool()> cancelled = [] { return false; };
@@ -49,6 +50,7 @@ struct Observation {
   std::optional<audit::Report> audit{};
   std::vector<GpuUse> gpus{};
   std::vector<int> gpu_ids{};
+  std::optional<NodePower> power{};
 };
 
 /// Runs a script to its end, or ends it. None of its processes is left afterwards.

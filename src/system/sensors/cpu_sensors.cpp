@@ -17,11 +17,6 @@ CpuSensors::CpuSensors(std::vector<int> cpus, fs::path root)
     if (name == "coretemp" || name == "k10temp" || name == "zenpower" || name == "cpu_thermal")
       thermometers_.push_back(chip.path() / "temp1_input");  // the package's
   }
-  for (const auto& zone : fs::directory_iterator(root_ / "sys/class/powercap", absent)) {
-    if (zone.path().filename().string().starts_with("intel-rapl:") &&
-        system_text(zone.path() / "name").starts_with("package"))
-      packages_.push_back({zone.path()});
-  }
 }
 
 Sensors CpuSensors::read(double now) {
@@ -36,26 +31,12 @@ Sensors CpuSensors::read(double now) {
   for (const fs::path& file : thermometers_) {
     if (const auto value = system_number(file)) raise_to(reading.celsius, *value / 1e3);
   }
-  reading.watts = watts(now - std::exchange(last_time_, now));
+  packages_.sample(now);
+  reading.watts = packages_.watts(0);
+  packages_.restart();
   const double events = audit::count_thermal_events(root_, cpus_);
   if (events > std::exchange(thermal_events_, events)) reading.throttled.insert("temperature");
   return reading;
-}
-
-std::optional<double> CpuSensors::watts(double seconds) {
-  double microjoules = 0;
-  bool known = !packages_.empty();
-  for (Package& package : packages_) {
-    const auto now = system_number(package.folder / "energy_uj");
-    const auto before = std::exchange(package.microjoules, now);
-    known = known && now && before;
-    if (!now || !before) continue;
-    microjoules += *now - *before;
-    if (*now < *before)
-      microjoules += system_number(package.folder / "max_energy_range_uj").value_or(NAN);
-  }
-  return known && std::isfinite(microjoules) ? std::optional(microjoules / 1e6 / seconds)
-                                             : std::nullopt;
 }
 
 }  // namespace cnnbench

@@ -5,6 +5,7 @@
 
 #include "base/files.hpp"
 #include "schema/accounts.hpp"
+#include "system/sensors/rapl.hpp"
 
 namespace cnnbench {
 
@@ -18,19 +19,11 @@ class CpuSensors {
   Sensors read(double now);
 
  private:
-  struct Package {
-    fs::path folder;
-    std::optional<double> microjoules{};
-  };
-
-  std::optional<double> watts(double seconds);
-
   std::vector<int> cpus_;
   fs::path root_;
   std::vector<fs::path> thermometers_;
-  std::vector<Package> packages_;
+  Rapl packages_{root_, "package"};
   double thermal_events_;
-  double last_time_ = 0;
 };
 
 }  // namespace cnnbench

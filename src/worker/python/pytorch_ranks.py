@@ -62,6 +62,9 @@ def join(job: Job, rank: int, ranks: int) -> StopVote:
         host, port = address.read_text().split()
         store = dist.TCPStore(host, int(port), ranks, False)
     dist.init_process_group(
-        pytorch_gpus.collectives() if job.on_gpu else "gloo", store=store, rank=rank, world_size=ranks
+        pytorch_gpus.collectives() if job.on_gpu else "gloo",
+        store=store,
+        rank=rank,
+        world_size=ranks,
     )
     return StopVote(store, rank)
