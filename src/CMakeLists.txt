@@ -21,7 +21,7 @@ add_folder(engine/plan WITH engine/graph USES engine/graph)
 add_folder(engine/ops HOT WHOLE USES engine/plan)
 target_compile_options(cnnbench_engine_ops PRIVATE -fopenmp-simd)  # which needs no runtime
 add_folder(engine/models USES engine/ops)
-add_folder(engine/collectives WITH base USES base EXCEPT alone.cpp mpi.cpp)
+add_folder(engine/collectives WITH base USES base EXCEPT alone.cpp mpi)
 add_folder(engine/data HOT USES engine/graph
   PUBLIC Threads::Threads
   PRIVATE JPEG::JPEG PNG::PNG ZLIB::ZLIB protozero)
@@ -75,11 +75,12 @@ add_folder(worker USES worker/protocol system engine/backends/reference engine/b
   EXCEPT protocol/ workloads/gpu/ no_gpu.cpp
   PRIVATE rt)  # which has the timers before glibc 2.34
 if(CNNBENCH_HAS_CUDA)
-  add_folder(worker/workloads/gpu USES engine/backends/gpu worker EXCEPT training.cpp)
+  add_folder(worker/workloads/gpu USES engine/backends/gpu worker EXCEPT training.cpp probes.cpp)
 endif()
 
 add_folder(results/statistics WITH base USES base)
-add_folder(results/folder USES schema results/statistics
+add_folder(results/probes USES schema results/statistics)
+add_folder(results/folder USES results/probes
   PRIVATE fccp)
 add_folder(results/logs WITH results/folder USES schema)
 add_folder(results/compare WITH results/folder USES results/statistics results/folder)
@@ -103,12 +104,14 @@ target_link_libraries(cnnbench PRIVATE cnnbench_cli)
 add_executable(cnnbench-worker engine/collectives/alone.cpp worker/no_gpu.cpp)
 target_link_libraries(cnnbench-worker PRIVATE cnnbench_worker)
 if(MPI_C_FOUND)
-  add_executable(cnnbench-worker-mpi engine/collectives/mpi.cpp worker/no_gpu.cpp)
+  add_executable(cnnbench-worker-mpi engine/collectives/mpi.cpp engine/collectives/mpi_fabric.cpp
+                 worker/no_gpu.cpp)
   target_compile_definitions(cnnbench-worker-mpi PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
   target_link_libraries(cnnbench-worker-mpi PRIVATE cnnbench_worker MPI::MPI_C)
 endif()
 if(CNNBENCH_HAS_CUDA)
-  add_executable(cnnbench-worker-cuda engine/collectives/alone.cpp worker/workloads/gpu/training.cpp)
+  add_executable(cnnbench-worker-cuda engine/collectives/alone.cpp worker/workloads/gpu/training.cpp
+                 worker/workloads/gpu/probes.cpp)
   target_compile_options(cnnbench-worker-cuda PRIVATE ${CNNBENCH_COLD})
   target_link_libraries(cnnbench-worker-cuda PRIVATE cnnbench_worker_workloads_gpu)
 endif()

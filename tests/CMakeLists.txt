@@ -28,7 +28,7 @@ target_compile_definitions(unit-tests PRIVATE CNNBENCH_SOURCE_DIR="${PROJECT_SOU
 target_link_libraries(unit-tests PRIVATE cnnbench_cli test_comparison GTest::gmock_main cnnbench_worker
                       JPEG::JPEG PNG::PNG)
 # The core suite runs under the sanitizers too, so tests that compute much are in the long one.
-set(long "*TwentySteps*:*ThousandSteps:*TeachesResNet18*:*ForFiveSteps:*Layers32*:PackedMatmul.*:*MemoriseTheirBatch:Verdicts.AreRarelyFalse*")
+set(long "*TwentySteps*:*ThousandSteps:*TeachesResNet18*:*ForFiveSteps:*Layers32*:PackedMatmul.*:*MemoriseTheirBatch:Verdicts.AreRarelyFalse*:LinksOfAThousand.*")
 set(CMAKE_GTEST_DISCOVER_TESTS_DISCOVERY_MODE PRE_TEST)
 # Tests share the cores, so a thread that waits must not spin.
 set(sharing ENVIRONMENT OMP_WAIT_POLICY=passive)

@@ -19,9 +19,13 @@ void list_cells(const std::vector<Cell>& cells, const Machine& machine) {
     const auto count = [](int value, const char* word) {
       return value > 0 ? std::to_string(value) : word;
     };
-    std::cout << fmt::format("== {}: batch {}, {}, {}, {} batches\n", cell.name,
-                             count(cell.recipe.batch_size, "max"), name_of(cell.recipe.precision),
-                             name_of(cell.recipe.mode), count(cell.num_batches, "auto"));
+    const std::string work =
+        cell.probe() != nullptr
+            ? "a probe"
+            : fmt::format("batch {}, {}, {}", count(cell.recipe.batch_size, "max"),
+                          name_of(cell.recipe.precision), name_of(cell.recipe.mode));
+    std::cout << fmt::format("== {}: {}, {} batches\n", cell.name, work,
+                             count(cell.num_batches, "auto"));
     try {
       std::cout << (has_several_processes(cell) ? ranks_script(cell, machine) : "")
                 << prepare(cell, machine).script << '\n';
@@ -50,15 +54,16 @@ void keep_sources(const Arguments& arguments, const Matrix& matrix, const fs::pa
 /// The part of `expect` that these cells can settle. It says what it leaves out.
 Expectations expectations_of_run(const Matrix& matrix, const Overrides& overrides) {
   Expectations expect = matrix.expect;
-  const bool sets_models = std::ranges::any_of(
-      overrides.set, [](const std::string& text) { return fold_name(text).starts_with("model"); });
+  const bool sets_models = std::ranges::any_of(overrides.set, [](const std::string& text) {
+    return fold_name(text).starts_with("model") || fold_name(text).starts_with("probes");
+  });
   std::set<std::string> excused;
   for (const auto& [model, place] : matrix.expect.places) {
     const auto others = matrix.left_out.find(model);
     const bool partly = others != matrix.left_out.end();
     const bool absent = std::ranges::count(matrix.cells, model, &Cell::model) == 0;
     // The rate is for the fastest cell, which is not a CPU's beside a GPU's.
-    if (!(absent ? partly || sets_models
+    if (!(absent ? partly || sets_models || std::ranges::count(matrix.probes, model) > 0
                  : partly && (others->second.contains(Device::kGpu) || !overrides.part.empty())))
       continue;
     excused.insert(model);

@@ -5,6 +5,7 @@
 #include "base/units.hpp"
 #include "cli/command.hpp"
 #include "run/campaign/result_folder.hpp"
+#include "run/slurm/fabric_job.hpp"
 #include "run/slurm/nodes.hpp"
 #include "run/slurm/slurm.hpp"
 #include "run/slurm/submission.hpp"
@@ -35,8 +36,10 @@ class Submitter {
     submission_.expect = matrix_.expect;
     jobs_ = each_node ? std::vector{plan_node_job(matrix_, overrides_)}
                       : plan_jobs(matrix_, overrides_, slurm::most_tasks());
+    if (each_node) add_fabric_job();
     for (BatchJob& job : jobs_) {
-      if (submission_.entries.contains(job.name)) job.tasks = submission_.entries[job.name].tasks;
+      if (!each_node && submission_.entries.contains(job.name))
+        job.tasks = submission_.entries[job.name].tasks;
       if (const auto deadline = arguments.value("deadline"))
         job.options["deadline"] = plain_option("deadline", *deadline);
       if (const auto nodes = arguments.value("nodelist"); nodes && !each_node)
@@ -118,6 +121,15 @@ class Submitter {
     std::vector<std::string> options{};
   };
 
+  void add_fabric_job() {
+    try {
+      if (auto job = plan_fabric_job(arguments_.all("MATRIX").at(0), matrix_, overrides_, jobs_[0]))
+        jobs_.push_back(*job);
+    } catch (const InputError& error) {
+      std::cerr << fmt::format("No job will test the links between the nodes: {}\n", error.what());
+    }
+  }
+
   static std::string clusters_of(const BatchJob& job) {
     return value_or(job.options, "clusters", "");
   }
@@ -132,7 +144,8 @@ class Submitter {
     return folder() / "scripts" / (name + ".slurm");
   }
   std::string script(const BatchJob& job) const {
-    return submission_.each_node ? node_script(job, folder()) : job_script(job, folder());
+    if (!submission_.each_node) return job_script(job, folder());
+    return &job == jobs_.data() ? node_script(job, folder()) : fabric_script(job, folder());
   }
 
   std::vector<Order> due_jobs() {
@@ -168,7 +181,24 @@ class Submitter {
       if (node.trouble.empty() && !passed.contains(node.name))
         due.push_back({node.name, jobs_.data(), node.options});
     }
+    if (jobs_.size() > 1) add_fabric_order(nodes, due);
     return due;
+  }
+
+  /// It takes the nodes that have passed too, since a link has two ends.
+  void add_fabric_order(std::vector<slurm::Node> nodes, std::vector<Order>& due) {
+    std::erase_if(nodes, [](const slurm::Node& node) { return !node.trouble.empty(); });
+    if (nodes.size() < 2) {
+      std::cerr << "No job will test the links between the nodes, which takes two of them\n";
+    } else if (!due.empty() || !submission_.entries.contains(kFabricEntry) ||
+               !submission_.judge_fabric().empty()) {
+      std::vector<std::string> options = nodes[0].options;
+      std::erase_if(options,
+                    [](const std::string& option) { return option.starts_with("--nodelist"); });
+      options.push_back("--nodelist=" + join(each(nodes, &slurm::Node::name), ","));
+      options.push_back(fmt::format("--nodes={}", nodes.size()));
+      due.push_back({kFabricEntry, &jobs_[1], options});
+    }
   }
 
   /// An sbatch that timed out may have submitted its job all the same. Its script gives it away.
@@ -181,7 +211,7 @@ class Submitter {
       if (is_new) queue->second = slurm::queued_jobs(queue->first);
       for (const slurm::Job& job : queue->second) {
         if (job.script.starts_with(script_path(order.job->name).string()) &&
-            (!submission_.each_node || job.nodes == order.name))
+            (!submission_.each_node || job.nodes == order.name || order.name == kFabricEntry))
           note_job(order.name, job);
       }
     }
@@ -232,7 +262,7 @@ class Submitter {
       // It goes where the others went, since all other nodes may be reserved, but not to one node.
       std::vector<std::string> options = due.empty() ? std::vector<std::string>{} : due[0].options;
       std::erase_if(options,
-                    [](const std::string& option) { return option.starts_with("--nodelist"); });
+                    [](const std::string& option) { return option.starts_with("--node"); });
       if (!cluster.empty()) options.push_back("--clusters=" + cluster);
       options.push_back("--dependency=afterany:" +
                         join(each(queued, &Submission::Entry::job), ":"));

@@ -8,12 +8,12 @@
 
 namespace cnnbench {
 
-/// Prints the table, any times to train, `more`, the warnings and a count. Returns whether every
-/// cell is `ok`.
+/// Prints the table, any times to train and diagnoses, `more`, the warnings and a count. Returns
+/// whether every cell is `ok`.
 inline bool print_summary(const std::vector<Result>& results, const fs::path& folder,
                           const std::string& more = "") {
   const auto ok = std::ranges::count_if(results, &Result::ok);
-  const std::string rest = training_times_text(results) + more;
+  const std::string rest = training_times_text(results) + diagnoses_text(results) + more;
   std::cout << to_text(report_sheet(results)) << (rest.empty() ? "" : "\n") << rest << std::flush;
   std::cerr << warnings_text(results)
             << fmt::format("{} of {} cells are ok. Results are in {}\n", ok, results.size(),

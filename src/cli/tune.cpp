@@ -51,9 +51,11 @@ int tune(const Arguments& arguments) {
   const auto matrix = arguments.value("matrix");
   std::vector<Cell> cells(1);
   choose_model(cells[0], model);
+  refuse_probe(cells[0]);
   if (matrix)
     cells = read_matrix(*matrix,
-                        {{"models=" + model, "devices=cpu", "exclude=[]"}, arguments.all("only")},
+                        {{"models=" + model, "devices=cpu", "exclude=[]", "probes=[]"},
+                         arguments.all("only")},
                         machine)
                 .cells;
   std::set<std::string> done;

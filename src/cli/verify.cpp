@@ -29,7 +29,11 @@ std::vector<Cell> cells_from_matrix(const Arguments& arguments, const fs::path& 
     overrides.set.push_back("models=" + join(models, ","));
   }
   if (const auto device = arguments.value("device")) overrides.only.push_back("device=" + *device);
-  return read_matrix(path, overrides, machine).cells;
+  std::vector<Cell> cells = read_matrix(path, overrides, machine).cells;
+  if (std::erase_if(cells, [](const Cell& cell) { return cell.probe() != nullptr; }) > 0 &&
+      cells.empty())
+    throw InputError("{} has only probes, and `verify` checks models", path.string());
+  return cells;
 }
 
 std::vector<Cell> cells_from_flags(const Arguments& arguments, const Machine& machine) {
@@ -69,6 +73,7 @@ std::vector<Cell> cells_to_verify(const Arguments& arguments, const Machine& mac
   std::set<std::vector<std::string>> seen;
   for (Cell& cell : matrix ? cells_from_matrix(arguments, *matrix, machine)
                            : cells_from_flags(arguments, machine)) {
+    refuse_probe(cell);
     cell.recipe.batch_size = kTableBatchSize;
     cell.recipe.seed = 0;
     if (cell.device.ranks() == 1) cell.variable_update = {};

@@ -3,6 +3,7 @@
 #include <map>
 #include <set>
 
+#include "schema/probe.hpp"
 #include "schema/record.hpp"
 
 // The parts of a run that only some cells have. Members with a column's name are explained in
@@ -45,8 +46,11 @@ struct Communication {
   std::string weights_checksum{};
   std::optional<int> slowest_rank{};
   std::optional<std::string> slowest_host{};
+  std::optional<double> least_wait_seconds{};  ///< that of the slowest rank
+  std::optional<double> usual_wait_seconds{};  ///< the ranks' median, or of two the longer
 
-  CNNBENCH_RECORD(wait_seconds, bytes_per_step, weights_checksum, slowest_rank, slowest_host)
+  CNNBENCH_RECORD(wait_seconds, bytes_per_step, weights_checksum, slowest_rank, slowest_host,
+                  least_wait_seconds, usual_wait_seconds)
 };
 
 /// How a batch was laid over NUMA nodes.

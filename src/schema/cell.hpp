@@ -5,6 +5,7 @@
 
 #include "base/files.hpp"
 #include "schema/device.hpp"
+#include "schema/probe.hpp"
 #include "schema/recipe.hpp"
 #include "schema/toolchain.hpp"
 
@@ -44,7 +45,8 @@ struct JobSize {
 
 /// One combination of a matrix's values. Its settings are declared in settings.def.
 struct Cell {
-  std::string model{};
+  std::string model{};    ///< or the name of a probe
+  Component component{};  ///< of a probe
   fs::path graph_file{};  ///< of a model that is not in the catalogue
   /// The user's own PyTorch model, which has no graph. Any path in it is absolute.
   std::string user_model{};
@@ -58,6 +60,8 @@ struct Cell {
   std::vector<std::pair<std::string, std::string>> swept{};
   std::string name{};  ///< of its folder; unique in the matrix
   int position = 0;
+
+  const Probe* probe() const { return find_probe(model); }
 
   bool needs_mpi() const {
     return toolchain.engine == Engine::kNative && device.device == Device::kCpu &&

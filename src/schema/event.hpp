@@ -68,6 +68,7 @@ struct Event {
   std::optional<double> barrier_share{};
   std::optional<Communication> communication{};
   std::optional<InputAccount> input{};
+  std::optional<ProbeAccount> probe{};
   std::optional<std::int64_t> replayed_steps{};
   std::optional<std::int64_t> skipped_steps{};  ///< in which fp16 overflowed
   IfAny<Facts> in_effect{};  ///< what a runner's steps really had, on its last event
@@ -84,7 +85,7 @@ struct Event {
 
   CNNBENCH_RECORD(event, graph_hash, settings, engine, model, seconds, loss, count, elapsed,
                   gradient_norms, accuracy, clock_seconds, cpu_seconds, affinity, parameters_finite,
-                  seconds_by_kind, barrier_share, communication, input, replayed_steps,
+                  seconds_by_kind, barrier_share, communication, input, probe, replayed_steps,
                   skipped_steps, in_effect, flops_per_second, bytes_per_second, operations,
                   deviations, text, status, reason, blames)
 

@@ -34,6 +34,7 @@ struct Result {
   std::shared_ptr<const Json> stored{};
 
   bool ok() const { return status == Status::kOk; }
+  bool is_probe() const { return find_probe(model) != nullptr; }
   bool counts_images() const { return unit == kImagesPerSecond; }
   /// Whether several processes gave the rate. Processes differ more than the steps of one do.
   bool has_repeats() const { return rates.empty() ? repeats > 1 : rates.size() > 1; }

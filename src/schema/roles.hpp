@@ -20,6 +20,7 @@ enum Roles : unsigned {
   kHeldOnResume = 1U << 9U,      ///< a column that `--resume` finds unchanged, like every setting
   kExact = 1U << 10U,            ///< a number that the tables do not round
   kHasKeys = 1U << 11U,          ///< a setting that is written as a map
+  kOfProbes = 1U << 12U,         ///< a swept setting that applies to probes
 };
 
 }  // namespace cnnbench

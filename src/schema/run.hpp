@@ -36,11 +36,12 @@ struct Run {
   IfAny<std::vector<Evaluation>> evaluations{};
   std::optional<NumaAccount> numa{};  ///< of the native engine on CPUs
   std::optional<NodePower> power{};
+  std::optional<ProbeAccount> probe{};
 
   CNNBENCH_RECORD(status, reason, warnings, started, time_seconds, peak_memory_mb, cores_busy,
                   step_seconds, losses, seconds_by_kind, provenance, barrier_share,
                   reported_images_per_second, idle_seconds, communication, input, burn_in, gpus,
-                  audit, model, evaluations, numa, power)
+                  audit, model, evaluations, numa, power, probe)
 
   // These answer tasks other than a benchmark, and no result stores them.
   std::vector<double> gradient_norms{};

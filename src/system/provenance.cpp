@@ -105,6 +105,15 @@ Facts describe_host(const fs::path& root) {
   add("huge_pages",
       selected(read_system_file(root / "sys/kernel/mm/transparent_hugepage/enabled")));
   add("slurm_job_id", environment_variable("SLURM_JOB_ID"));
+  add("slurm_node", environment_variable("SLURMD_NODENAME"));
+  // As in `core.leaf3.n17` and `switch.switch.node`. A level that a node lacks has no name.
+  const auto names = split(environment_variable("SLURM_TOPOLOGY_ADDR").value_or(""), '.');
+  const auto kinds = split(environment_variable("SLURM_TOPOLOGY_ADDR_PATTERN").value_or(""), '.');
+  std::vector<std::string> switches;
+  for (std::size_t i = 0; i + 1 < std::min(names.size(), kinds.size()); ++i) {
+    if (!names[i].empty()) switches.push_back(names[i]);
+  }
+  if (!switches.empty()) host.set("switches", switches);
   return host;
 }
 

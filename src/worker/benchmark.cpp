@@ -77,7 +77,7 @@ class Benchmark {
       workload_.sum_over_processes(shared);
       const double sharing = monotonic_seconds() - start;
       totals_.sharing_seconds += sharing;
-      done.seconds += sharing;
+      if (!done.is_shared) done.seconds += sharing;
     }
     all_seconds_ += done.seconds;
     told_to_stop_ = shared[1] > 0;

@@ -14,6 +14,10 @@ std::unique_ptr<Workload> prepare_gpu_training(const Job& /*job*/, const fs::pat
   refuse();
 }
 
+std::unique_ptr<Workload> prepare_gpu_probe(const Job& /*job*/, const fs::path& /*folder*/) {
+  refuse();
+}
+
 Event measure_gpu(const Job& /*job*/) { refuse(); }
 
 }  // namespace cnnbench

@@ -14,8 +14,9 @@ namespace cnnbench {
 namespace {
 
 void report_ready(const Job& job, EventWriter& events, const Facts& engine) {
-  events.write(
-      {Event::kReady, graph_hash(job.graph), decoded<Facts>(settings_to_json(job)), engine});
+  events.write({Event::kReady,
+                job.has_graph() ? std::optional(graph_hash(job.graph)) : std::nullopt,
+                decoded<Facts>(settings_to_json(job)), engine});
 }
 
 /// The FMA peak of the job's cores, and for `Task::kCeilings` their memory bandwidth.

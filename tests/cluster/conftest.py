@@ -25,11 +25,12 @@ class Site(NamedTuple):
     gpus: int = 2
     default_nodes: str = "ALL"
     more: str = ""
+    wired: bool = False  # four nodes under two switches, each node with a network of its own
 
 
 CONFIG = """
 ClusterName=twin
-SlurmctldHost=head(127.0.0.1)
+SlurmctldHost=head({head})
 SlurmUser=root
 AuthInfo=socket={home}/munge.socket
 StateSaveLocation={home}/state
@@ -49,8 +50,7 @@ MaxArraySize=3
 GresTypes=gpu
 NodeName=DEFAULT CPUs={cpus} CoresPerSocket={cores} ThreadsPerCore={threads} RealMemory=8000
 NodeName=DEFAULT Sockets=1 Gres=gpu:{gpus}
-NodeName=left NodeAddr=127.0.1.1 Port=7001
-NodeName=right NodeAddr=127.0.1.2 Port=7002
+{nodes}
 PartitionName=all Nodes={default_nodes} Default=YES
 {more}
 """
@@ -59,35 +59,73 @@ SYSTEM = {"PATH": "/usr/sbin:/usr/bin"}
 # Everything runs in namespaces of its own: the network is only loopback, and all its processes end
 # with the first.
 START = """
-ip link set lo up && ip address add 127.0.1.1/8 dev lo && ip address add 127.0.1.2/8 dev lo
+ip link set lo up
 mount --bind hosts /etc/hosts
 munged --force --key-file=$PWD/key --socket=$PWD/munge.socket --pid-file=$PWD/munge.pid \\
   --seed-file=$PWD/seed --log-file=$PWD/munge.log
 as() { unshare --uts sh -c 'hostname $0 && exec "$@"' "$@" > $1.log 2>&1 & }
+"""
+ON_LOOPBACK = """
+ip address add 127.0.1.1/8 dev lo && ip address add 127.0.1.2/8 dev lo
 as head slurmctld -D
 as left slurmd -D -N left
 as right slurmd -D -N right
 wait
 """
+ON_WIRES = """
+ip link add name bridge up type bridge && ip address add 10.9.0.254/24 dev bridge
+as head slurmctld -D
+for n in 1 2 3 4; do
+  touch n$n.net && unshare --net=n$n.net true
+  ip link add name port$n up master bridge type veth peer name eth0 netns $PWD/n$n.net
+  nsenter --net=n$n.net sh -ec "ip link set lo up; ip link set eth0 up
+    ip address add 10.9.0.$n/24 dev eth0"
+  as n$n nsenter --net=n$n.net slurmd -D -N n$n
+done
+wait
+"""
+SWITCHES = """
+SwitchName=near Nodes=n[1-2]
+SwitchName=far Nodes=n[3-4]
+SwitchName=spine Switches=near,far
+"""
+
+
+def addresses_of(site):
+    if site.wired:
+        return {f"n{n}": f"10.9.0.{n}" for n in range(1, 5)}
+    return {"left": "127.0.1.1", "right": "127.0.1.2"}
 
 
 def write_files(home, site):
     cpus = site.cores * (site.threads if site.counts_threads else 1)
     binding = "affinity" if site.binds else "none"
-    config = CONFIG.format(home=home, cpus=cpus, binding=binding, **site._asdict())
+    addresses = addresses_of(site)
+    head = "10.9.0.254" if site.wired else "127.0.0.1"
+    nodes = "\n".join(
+        f"NodeName={name} NodeAddr={address} Port=700{address[-1]}"
+        for name, address in addresses.items()
+    )
+    if site.wired:
+        nodes += "\nTopologyPlugin=topology/tree"
+        (home / "topology.conf").write_text(SWITCHES)
+    layout = {"home": home, "cpus": cpus, "binding": binding, "head": head, "nodes": nodes}
+    config = CONFIG.format(**layout, **site._asdict())
     (home / "slurm.conf").write_text(config)
     files = ["null", "zero", "full", "random"][: site.gpus]
     (home / "gres.conf").write_text("".join(f"Name=gpu File=/dev/{name}\n" for name in files))
     # From this version on, slurmd would ask systemd for a cgroup of its own.
     if subprocess.check_output(["slurmd", "-V"], env=SYSTEM, text=True).split()[1] >= "24.05":
         (home / "cgroup.conf").write_text("CgroupPlugin=disabled\n")
-    names = f"127.0.0.1 localhost head {os.uname().nodename}\n127.0.1.1 left\n127.0.1.2 right\n"
+    names = f"127.0.0.1 localhost {os.uname().nodename}\n{head} head\n"
+    names += "".join(f"{address} {name}\n" for name, address in addresses.items())
     (home / "hosts").write_text(names)
-    (home / "prolog").write_text("#!/bin/sh\necho export OMPI_MCA_btl_tcp_if_include=lo\n")
+    wire = "eth0" if site.wired else "lo"
+    (home / "prolog").write_text(f"#!/bin/sh\necho export OMPI_MCA_btl_tcp_if_include={wire}\n")
     (home / "prolog").chmod(0o755)
     (home / "key").write_bytes(os.urandom(64))
     (home / "key").chmod(0o600)
-    for name in ("state", "left", "right", "bin"):
+    for name in ("state", "bin", *addresses):
         (home / name).mkdir()
 
 
@@ -97,7 +135,8 @@ def running(site):
     home = Path(tempfile.mkdtemp(prefix="slurm"))
     write_files(home, site)
     config = {"SLURM_CONF": str(home / "slurm.conf")}
-    isolated = ["unshare", "--net", "--pid", "--mount-proc", "--kill-child", "sh", "-ec", START]
+    start = START + (ON_WIRES if site.wired else ON_LOOPBACK)
+    isolated = ["unshare", "--net", "--pid", "--mount-proc", "--kill-child", "sh", "-ec", start]
     cluster = subprocess.Popen(isolated, cwd=home, env={**SYSTEM, **config})
     for tool in ("salloc", "sbatch", "scancel", "scontrol", "sinfo", "squeue", "srun"):
         wrapper = home / "bin" / tool
@@ -113,7 +152,7 @@ def running(site):
             assert cluster.poll() is None, f"Slurm did not start; see {home}"
             ask = ["sinfo", "-aho", "%D %t"]
             nodes = subprocess.run(ask, env=environment, capture_output=True)
-            if nodes.stdout.strip() == b"2 idle":
+            if nodes.stdout.strip() == b"%d idle" % len(addresses_of(site)):
                 break
         yield environment
     finally:

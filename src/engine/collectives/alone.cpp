@@ -1,7 +1,9 @@
-#include "engine/collectives/communicator.hpp"
+#include "engine/collectives/fabric.hpp"
 
 namespace cnnbench {
 
 std::unique_ptr<Communicator> start_mpi() { return nullptr; }
+
+std::unique_ptr<Fabric> mpi_fabric(std::unique_ptr<Communicator> /*ranks*/) { return nullptr; }
 
 }  // namespace cnnbench

@@ -238,7 +238,8 @@ std::vector<Group> group_pairs(const Comparison& comparison) {
   std::vector<Group> groups;
   std::map<std::array<std::string, 3>, std::size_t> index;
   for (const Pair& pair : comparison.pairs) {
-    const std::string label = pair.other->label;
+    // A mean over models and probes together would say nothing of either.
+    const std::string label = pair.other->label + (pair.other->is_probe() ? " probes" : "");
     const auto [entry, is_new] =
         index.insert({{pair.base_name, pair.other_name, label}, groups.size()});
     if (is_new) groups.push_back({pair.base_name, pair.other_name, label});

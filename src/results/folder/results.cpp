@@ -111,6 +111,15 @@ void write_result(const fs::path& folder, const Result& result) {
 void write_tables(const fs::path& folder, const std::vector<Result>& results) {
   write_file(folder / "results.csv", to_csv(results_sheet(results)));
   write_file(folder / "table.csv", to_csv(report_sheet(results)));
+  write_links(folder, results);
+}
+
+void write_links(const fs::path& folder, const std::vector<Result>& results) {
+  if (const Sheet links = links_sheet(results); links.size() > 1) {
+    write_file(folder / "links.csv", to_csv(links));
+  } else {
+    fs::remove(folder / "links.csv");
+  }
 }
 
 }  // namespace cnnbench

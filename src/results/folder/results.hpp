@@ -27,5 +27,7 @@ void set_time_to_target(Result& result, const std::vector<Evaluation>& reached);
 
 void write_result(const fs::path& folder, const Result& result);
 void write_tables(const fs::path& folder, const std::vector<Result>& results);
+/// Only the table of pairs, which a folder without `links` lacks.
+void write_links(const fs::path& folder, const std::vector<Result>& results);
 
 }  // namespace cnnbench

@@ -7,6 +7,8 @@
 
 #include "base/fold.hpp"
 #include "base/text.hpp"
+#include "results/probes/findings.hpp"
+#include "results/probes/link_verdict.hpp"
 #include "schema/fields.hpp"
 
 namespace cnnbench {
@@ -119,6 +121,26 @@ Sheet report_sheet(const std::vector<Result>& results) {
       row.push_back(own.figure(column, table));
   }
   return sheet;
+}
+
+Sheet links_sheet(const std::vector<Result>& results) {
+  Sheet sheet{{"a", "b", "gb_per_second", "latency_us", "verdict", "cell"}};
+  for (const Result& result : results) {
+    const auto links = links_of(result);
+    if (!links) continue;
+    const auto& [endpoints, a, b, gb_per_second, latency_us] = links->matrix;
+    for (std::size_t pair = 0; pair < a.size(); ++pair) {
+      sheet.push_back({endpoints[a[pair]].name, endpoints[b[pair]].name,
+                       figure_text(gb_per_second[pair]), figure_text(latency_us[pair]),
+                       links->verdict.verdict_of(pair), result.cell});
+    }
+  }
+  return sheet;
+}
+
+std::string diagnoses_text(const std::vector<Result>& results) {
+  const std::vector<std::string> lines = diagnoses(results);
+  return lines.empty() ? "" : join(lines, "\n") + "\n\n";
 }
 
 std::string warnings_text(const std::vector<Result>& results) {

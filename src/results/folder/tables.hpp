@@ -50,6 +50,12 @@ struct ReportTable {
 /// `table.csv`
 Sheet report_sheet(const std::vector<Result>& results);
 
+/// `links.csv`: a row for each pair of each cell of `links`.
+Sheet links_sheet(const std::vector<Result>& results);
+
+/// What the probes show, and what holds scaling back: a sentence on each line.
+std::string diagnoses_text(const std::vector<Result>& results);
+
 /// A line for each lost result, and for each of the commonest warnings.
 std::string warnings_text(const std::vector<Result>& results);
 

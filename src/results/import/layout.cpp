@@ -33,8 +33,9 @@ bool has_heading(const Grid::Row& headings, const char* text) {
 std::optional<RateColumn> rate_of_report(const Grid::Row& headings, std::size_t column) {
   const std::string heading = headings.at(column);
   const std::string lower = to_lower(heading);
-  for (const std::string unit : {kImagesPerSecond, kTokensPerSecond, kSamplesPerSecond, "rate"}) {
-    const std::string metric = " " + unit_in_words(unit) + " ";
+  for (const std::string unit : {kImagesPerSecond, kTokensPerSecond, kSamplesPerSecond,
+                                 kGigabytesPerSecond, kTeraflopsPerSecond, "rate"}) {
+    const std::string metric = " " + to_lower(unit_in_words(unit)) + " ";
     const std::size_t at = lower.find(metric);
     if (at == std::string::npos) continue;
     const std::size_t end = at + metric.size();

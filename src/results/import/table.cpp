@@ -176,6 +176,7 @@ class TableReader {
     if (!rate.own_unit.empty() || !layout_.is_ours || !layout_.fields.contains("unit"))
       return rate.own_unit;
     const std::string given = row.at(layout_.fields["unit"]);
+    if (const Probe* probe = find_probe(model)) return given == probe->unit ? given : "";
     const bool is_users = model.find(':') != std::string::npos;
     return given == kTokensPerSecond || (given == kSamplesPerSecond && is_users) ? given : "";
   }

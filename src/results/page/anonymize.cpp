@@ -44,7 +44,18 @@ void Anonymizer::learn_host(const std::string& name) {
 void Anonymizer::learn_result(const Result& result) {
   learn_host(result.host);
   learn_host(result.slowest_host);
-  for (const Run& run : result.runs) learn_host(run.provenance.host.text("name"));
+  for (const Run& run : result.runs) {
+    const Facts& host = run.provenance.host;
+    learn_host(host.text("name"));
+    std::vector<Endpoint> places{{"", host.text("slurm_node"), host.list("switches")}};
+    if (run.probe && run.probe->links)
+      std::ranges::copy(run.probe->links->endpoints, std::back_inserter(places));
+    for (const Endpoint& place : places) {
+      learn_host(place.host);
+      for (const std::string& name : place.switches)
+        replacements_.emplace(name, fmt::format("switch{}", replacements_.size()));
+    }
+  }
   Json json = result_to_json(result);
   for_each_text(json, [&](const Json& text) { learn_text(text); });
 }

@@ -80,7 +80,7 @@ void add_ratios(const System& system, std::vector<Chart>& charts) {
 void add_scaling(const System& system, std::vector<Chart>& charts) {
   std::map<std::string, std::map<std::string, std::map<double, double>>> by_device;
   for (const Result& result : system.results) {
-    if (!result.ok() || result.device_count.value_or(0) <= 0) continue;
+    if (!result.ok() || result.is_probe() || result.device_count.value_or(0) <= 0) continue;
     const std::string name =
         fmt::format("{} with {}, batch {} {} {}", row_name(result), result.toolchain,
                     field_text(result, "batch_size"), result.precision, result.mode);

@@ -56,7 +56,7 @@ void add_overview(const std::vector<System>& systems, Document& page) {
       {Heading{2, "Overview"}, table,
        Paragraph{fmt::format(
            "Each rate is the number of images, or a language model's tokens, that a network "
-           "gets through in a second, for the whole job. "
+           "gets through in a second, for the whole job; a probe's is in GB or TFLOP a second. "
            "cnnbench times real steps, on synthetic data unless a table says otherwise, after a "
            "warm-up, in a "
            "fresh process; a run whose loss is not finite gives no figure. "
@@ -175,6 +175,17 @@ void add_further_tables(const System& system, Document& page) {
                {"su_to_train", "Service units"},
                {"data", "Data"}},
               page);
+  add_figures(system, "The time of the smallest message.", {{"latency_us", "Latency in µs"}}, page);
+  add_figures(system, "Copies between the host and a GPU, in GB/s.",
+              {{"pcie_gb_per_second", "What the PCIe link should carry"}, {"rate", "Measured"}},
+              page);
+  add_figures(system,
+              "The seconds in a step that ranks wait for each other, beside those that the bare "
+              "all-reduce takes.",
+              {{"predicted_communication_seconds", "All-reduce"},
+               {"communication_seconds", "Waiting"},
+               {"scaling_limit", "Limit"}},
+              page);
   add_figures(system, "The power of whole nodes, as far as their meters see it.",
               {{"node_watts", "Watts"},
                {"joules_per_sample", "Joules a sample"},
@@ -211,6 +222,7 @@ void add_results(const System& system, Document& page) {
   if (!notes.empty()) page.blocks.emplace_back(shortened(notes));
   add_further_tables(system, page);
   for (Chart& chart : charts_of(system)) page.blocks.emplace_back(std::move(chart));
+  for (Chart& chart : probe_charts_of(system)) page.blocks.emplace_back(std::move(chart));
   add_other_days(system, page);
 }
 

@@ -23,5 +23,6 @@ struct System {
 std::vector<std::string> summarise(const System& system);
 
 std::vector<Chart> charts_of(const System& system);
+std::vector<Chart> probe_charts_of(const System& system);
 
 }  // namespace cnnbench::page

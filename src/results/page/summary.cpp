@@ -3,6 +3,7 @@
 #include "results/compare/differences.hpp"
 #include "results/folder/training_times.hpp"
 #include "results/page/sections.hpp"
+#include "results/probes/findings.hpp"
 
 namespace cnnbench::page {
 namespace {
@@ -94,7 +95,11 @@ std::vector<std::string> summarise(const System& system) {
   for (const Group& group : group_pairs(toolchains))
     findings.push_back(describe(group, system.name + ", " + group.label));
   const Comparison devices = compare_by(system.results, "label");
-  for (const Group& group : group_pairs(devices)) findings.push_back(describe(group, system.name));
+  for (const Group& group : group_pairs(devices)) {
+    if (!group.pairs[0]->other->is_probe()) findings.push_back(describe(group, system.name));
+  }
+  for (const std::string& line : diagnoses(system.results))
+    findings.push_back(system.name + ": " + line);
   for (const std::string& line : training_times(system.results))
     findings.push_back(system.name + ": " + line);
   add_costs(system, findings);

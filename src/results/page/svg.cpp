@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <map>
 
 #include "base/text.hpp"
@@ -137,6 +138,41 @@ std::string heat_map(const std::vector<std::pair<std::string, double>>& squares)
               R"(text-anchor="middle" font-size="10")");
   }
   return frame(y + kSide + 14, content);
+}
+
+std::string pair_map(const std::vector<std::string>& names, const std::vector<double>& shares,
+                     const std::vector<bool>& crossed) {
+  constexpr double kMargin = 100;
+  const std::size_t count = names.size();
+  const double side = std::min(44.0, (kWidth - kMargin) / static_cast<double>(count));
+  const auto at = [&](std::size_t i) { return kMargin + side * static_cast<double>(i); };
+  const auto square = [&](double x, double y, double size, double share) {
+    return fmt::format(
+        R"(<rect x="{:.1f}" y="{:.1f}" width="{:.1f}" height="{:.1f}" fill="{}" fill-opacity="{:.2f}"/>)",
+        x, y, size, size, kColours[5], 0.1 + 0.9 * std::clamp(1 - share, 0.0, 1.0));
+  };
+  const auto cross = [&](double x, double y, double size) {
+    return rule(x, y, x + size, y + size) + rule(x + size, y, x, y + size);
+  };
+  std::string content;
+  for (std::size_t i = 0; i < count; i += static_cast<std::size_t>(std::ceil(14 / side))) {
+    const double middle = at(i) + side / 2 + 4;
+    content += label(kMargin - 5, middle, names[i], 13, kRight) +
+               label(5 - kMargin, middle, names[i], 13, R"svg(transform="rotate(-90)")svg");
+  }
+  for (std::size_t i = 0; i < shares.size(); ++i) {
+    if (!std::isnan(shares[i]))
+      content += square(at(i % count), at(i / count), 0.94 * side, shares[i]);
+    if (crossed[i])
+      content += cross(at(i % count) + 0.2 * side, at(i / count) + 0.2 * side, 0.54 * side);
+  }
+  const double y = at(count) + 8;
+  double x = 0;
+  for (const auto& [share, text] : {std::pair{1.0, "usual"}, {0.5, "half"}, {0.1, "a tenth"}}) {
+    content += square(x, y, 14, share) + label(x + 19, y + 12, text, 9);
+    x += 80;
+  }
+  return frame(y + 20, content + cross(x + 2, y + 2, 10) + label(x + 19, y + 12, "at fault", 9));
 }
 
 }  // namespace cnnbench::page

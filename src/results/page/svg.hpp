@@ -29,4 +29,9 @@ std::string line_chart(const std::vector<Series>& series, const std::string& x_t
 /// One square for each value, from 0 to 1, in rows of sixteen.
 std::string heat_map(const std::vector<std::pair<std::string, double>>& squares);
 
+/// A square for each pair of `names`, darker the further its value is below 1. A NaN is left blank,
+/// and a pair that is `crossed` gets a cross. Both lists go row by row.
+std::string pair_map(const std::vector<std::string>& names, const std::vector<double>& shares,
+                     const std::vector<bool>& crossed);
+
 }  // namespace cnnbench::page

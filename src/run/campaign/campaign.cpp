@@ -12,6 +12,7 @@
 #include "run/campaign/preflight.hpp"
 #include "run/campaign/progress.hpp"
 #include "run/campaign/resume.hpp"
+#include "run/campaign/scaling.hpp"
 #include "run/launch/numa_split.hpp"
 #include "run/launch/ranks.hpp"
 #include "run/matrix/network.hpp"
@@ -20,8 +21,12 @@
 namespace cnnbench {
 namespace {
 
+/// A rough figure for a core, which gives a burn-in or a probe its weight beside other cells.
+constexpr double kWorkInASecond = 2e10;
+
 /// Roughly proportional to the time of one step.
 double step_work(const Cell& cell) {
+  if (cell.probe() != nullptr) return kWorkInASecond / 10;
   constexpr double kOfResNet50 = 4e9;  // for a model of which nothing is known yet
   const double macs = cell.user_model.empty() ? network_of(cell).forward_macs : kOfResNet50;
   const int batch = cell.recipe.batch_size == kLargestBatch ? 256 : cell.recipe.batch_size;
@@ -29,8 +34,6 @@ double step_work(const Cell& cell) {
          cell.device.count();
 }
 
-/// A rough figure for a core, which gives a burn-in its weight beside other cells.
-constexpr double kWorkInASecond = 2e10;
 /// Only the worker counts them.
 constexpr double kStepsInAnEpoch = 500;
 
@@ -51,6 +54,7 @@ class Campaign {
         records_(cells_.size()) {
     read_stored(matrix);
     for (std::size_t i = 0; i < cells_.size() && stop_signal() == 0; ++i) {
+      if (!cells_[i].component.obstacle.empty()) continue;
       const Run& preflight = preflight_.check(cells_[i], watch());
       if (preflight.status == Status::kOk)
         require_same_toolchain(records_[i], preflight.provenance.engine, cells_[i], folder_);
@@ -152,6 +156,7 @@ class Campaign {
   }
 
   Run measure(Cell cell, Record& record, int repeat, const Watch& counting) {
+    if (!cell.component.obstacle.empty()) return {Status::kUnavailable, cell.component.obstacle};
     const Run& preflight = preflight_.check(cell, watch());
     if (preflight.status != Status::kOk) return {preflight.status, preflight.reason};
     const fs::path own = folder_ / "cells" / cell.name;
@@ -165,21 +170,35 @@ class Campaign {
     if (record.batch_size > 0) cell.recipe.batch_size = record.batch_size;
     Run run = run_cell(cell, machine_, Task::kBenchmark, own, repeat, counting);
     if (run.status == Status::kOk && cell.device.ranks() > 1 && cell.duration == 0 &&
-        cell.toolchain.engine != Engine::kCommand && !record.single_rank_rate) {
-      Cell alone = single_rank(cell);
-      alone.target = {};
-      alone.numa_split = NumaSplit::kOff;  // as each of the ranks was
-      const Run baseline =
-          run_cell(alone, machine_, Task::kBenchmark, own / "single-rank", 1, watch());
-      if (baseline.status == Status::kOk) {
-        record.single_rank_rate = rate_of(baseline, alone);
-      } else {
-        run.warnings.push_back(
-            fmt::format("no scaling_efficiency, since one rank alone gave {}: {}",
-                        name_of(baseline.status), baseline.reason));
-      }
+        cell.probe() == nullptr && cell.toolchain.engine != Engine::kCommand &&
+        !record.single_rank_rate) {
+      measure_scaling(cell, own, record, run);
     }
     return run;
+  }
+
+  /// Runs what a cell of several ranks is held against: one rank alone, and the bare all-reduce.
+  void measure_scaling(const Cell& cell, const fs::path& own, Record& record, Run& run) {
+    const auto measured = [&](const Cell& other, const char* folder, const char* figure,
+                              const char* what) {
+      const Run done = run_cell(other, machine_, Task::kBenchmark, own / folder, 1, watch());
+      if (done.status == Status::kOk) return std::optional(done);
+      run.warnings.push_back(fmt::format("no {}, since {} gave {}: {}", figure, what,
+                                         name_of(done.status), done.reason));
+      return std::optional<Run>();
+    };
+    Cell alone = single_rank(cell);
+    alone.target = {};
+    alone.numa_split = NumaSplit::kOff;  // as each of the ranks was
+    if (const auto baseline =
+            measured(alone, "single-rank", "scaling_efficiency", "one rank alone"))
+      record.single_rank_rate = rate_of(*baseline, alone);
+    const std::int64_t bytes =
+        run.communication.value_or(Communication()).bytes_per_step.value_or(0);
+    if (!record.single_rank_rate || bytes == 0 || cell.device.hybrid) return;
+    if (const auto probe =
+            measured(all_reduce_beside(cell), "all-reduce", "scaling_limit", "all_reduce"))
+      record.predicted_communication_seconds = predict_seconds(probe->probe->all_reduce, bytes);
   }
 
   /// A batch fits if two steps leave a tenth of the memory free, for the longer run to grow into.

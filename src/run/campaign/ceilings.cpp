@@ -21,7 +21,8 @@ std::optional<double> Peaks::flops_per_second(const Cell& cell,
   const Precision precision = cell.recipe.precision;
   const bool cpu = device.device == Device::kCpu;
   if ((cpu && precision != Precision::kFp32) || device.nodes > 1 || device.hybrid ||
-      cell.recipe.mode == Mode::kInput || cell.toolchain.engine == Engine::kCommand)
+      cell.recipe.mode == Mode::kInput || cell.probe() != nullptr ||
+      cell.toolchain.engine == Engine::kCommand)
     return {};
   const int first_gpu = device.gpu_ids.empty() ? 0 : device.gpu_ids[0];
   const auto [entry, is_new] =

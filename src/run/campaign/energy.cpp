@@ -36,7 +36,7 @@ void add_energy(const Cell& cell, std::int64_t per_sample, Result& result) {
         on_gpus ? "any other GPUs, " : "any GPUs, ");
   }
   // A command's power is a mean over its start-up too.
-  if (cell.toolchain.engine == Engine::kCommand) return;
+  if (cell.toolchain.engine == Engine::kCommand || result.is_probe()) return;
   result.joules_per_sample = *result.node_watts * static_cast<double>(per_sample) / *result.rate;
   if (result.hours_to_train)
     result.kwh_to_train = *result.node_watts * *result.hours_to_train / 1000;

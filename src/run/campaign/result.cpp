@@ -10,6 +10,8 @@
 #include "results/statistics/statistics.hpp"
 #include "run/campaign/energy.hpp"
 #include "run/campaign/estimates.hpp"
+#include "run/campaign/probe_figures.hpp"
+#include "run/campaign/scaling.hpp"
 #include "run/campaign/utilisation.hpp"
 #include "run/launch/numa_split.hpp"
 #include "run/launch/workload_findings.hpp"
@@ -93,8 +95,9 @@ std::pair<Status, std::string> overall_status(const Cell& cell, const std::vecto
   return {Status::kIncomplete, fmt::format("{} of {} repeats are done", runs.size(), cell.repeats)};
 }
 
-/// The images or tokens of all ranks.
+/// The images or tokens of all ranks, or the gigabytes or teraflops of a probe.
 double counted_in_step(const Run& run, const Cell& cell) {
+  if (run.probe) return run.probe->amount / (cell.probe()->computes() ? 1e12 : 1e9);
   return 1.0 * cell.recipe.batch_size * cell.device.ranks() *
          static_cast<double>(model_in(run, cell).per_sample);
 }
@@ -179,6 +182,8 @@ void add_figures(const Cell& cell, const Record& record, Result& result) {
     result.bytes_per_step = last.communication->bytes_per_step;
     result.slowest_host = last.communication->slowest_host.value_or("");
   }
+  result.predicted_communication_seconds = record.predicted_communication_seconds;
+  if (result.predicted_communication_seconds && result.scaling_efficiency) explain_scaling(result);
 }
 
 void add_numa(Result& result) {
@@ -223,6 +228,7 @@ Result make_result(const Cell& planned, const Machine& machine, const Record& re
   if (record.batch_size > 0) cell.recipe.batch_size = record.batch_size;
   Result result = describe_cell(cell, machine);
   add_model(cell, runs, result);
+  if (cell.probe() != nullptr) describe_probe(cell, result);
   for (const Setting& setting : swept_keys())
     result.settings.set(setting.key, setting.show(planned));
   std::tie(result.status, result.reason) = overall_status(cell, runs);
@@ -237,9 +243,13 @@ Result make_result(const Cell& planned, const Machine& machine, const Record& re
   if (result.ok()) {
     add_rate(cell, result);
     add_figures(cell, record, result);
-    add_utilisation(cell, record, result);
-    add_estimates(cell, model_in(runs[0], cell).per_sample, result);
-    add_all_reduce_precision(cell, result);
+    if (cell.probe() != nullptr) {
+      add_probe_figures(cell, result);
+    } else {
+      add_utilisation(cell, record, result);
+      add_estimates(cell, model_in(runs[0], cell).per_sample, result);
+      add_all_reduce_precision(cell, result);
+    }
     if (cell.device.device == Device::kGpu) add_gpu_figures(cell, result);
     add_energy(cell, model_in(runs[0], cell).per_sample, result);
     if (cell.num_warmup_batches == 0)
@@ -265,6 +275,11 @@ std::string describe_result(const Result& result) {
   if (result.ci_low) text += " (" + result.interval_text() + ")";
   const Run& last = result.runs.back();
   if (last.numa && last.numa->numa_nodes > 1) text += "\n  " + describe_numa(*last.numa);
+  if (result.latency_us)
+    text += fmt::format(", with a latency of {} µs", figure_text(result.latency_us));
+  if (result.pcie_gb_per_second)
+    text += fmt::format(", of the {} that its PCIe link should carry",
+                        figure_text(result.pcie_gb_per_second));
   if (last.input) text += "\n  " + describe_input(*last.input);
   if (last.burn_in)
     text += fmt::format("\n  {}: {} at first, {} sustained", unit, figure_text(result.initial_rate),

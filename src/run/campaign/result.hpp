@@ -14,6 +14,7 @@ struct Record {
   Facts preflight{};
   std::optional<double> peak_flops{};
   std::optional<double> single_rank_rate{};
+  std::optional<double> predicted_communication_seconds{};
 
   /// Whether another repeat could still make the cell `ok`.
   bool is_open(const Cell& cell) const;

@@ -38,6 +38,7 @@ Record resume_record(const Result& stored, const Cell& cell, const Machine& mach
   record.rounds.resize(record.runs.size());
   if (stored.peak_gflops) record.peak_flops = 1e9 * *stored.peak_gflops;
   record.single_rank_rate = stored.single_rank_rate;
+  record.predicted_communication_seconds = stored.predicted_communication_seconds;
   return record;
 }
 

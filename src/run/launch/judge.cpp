@@ -45,7 +45,7 @@ Failure reported_error(const Observation& seen) {
 /// A runner says after its steps what they really had. It leaves out what it cannot see.
 Failure other_settings_in_effect(const Job& job, const Run& run) {
   Json asked = settings_to_json(job);
-  if (job.user_model.empty()) asked["graph_hash"] = graph_hash(job.graph);
+  if (job.has_graph()) asked["graph_hash"] = graph_hash(job.graph);
   asked["devices"] = job.devices();
   if (job.pinned) {
     asked["intra_threads"] = job.pools.at(0).size();
@@ -84,7 +84,7 @@ Failure other_work(const Job& job, const Observation& seen, const Run& run) {
   const auto failed = [](const std::string& why) { return Failure({Status::kFailed, why}); };
   const Event* ready = find_event(seen, Event::kReady);
   if (ready == nullptr) return failed("the worker ended without reporting anything");
-  if (job.user_model.empty() && ready->graph_hash != graph_hash(job.graph))
+  if (job.has_graph() && ready->graph_hash != graph_hash(job.graph))
     return failed("the worker built another network");
   if (!job.user_model.empty() && !run.model)
     return failed("the worker did not say what a step of this model counts");
@@ -111,6 +111,8 @@ Failure other_work(const Job& job, const Observation& seen, const Run& run) {
   }
   if (!std::ranges::all_of(run.step_seconds, [](double seconds) { return seconds > 0; }))
     return failed("the worker reported a step of no time");
+  if (!job.probe.empty() && !(run.probe && run.probe->amount > 0))
+    return failed("the worker did not say what a step of this probe does");
   return std::nullopt;
 }
 
@@ -132,7 +134,8 @@ void check_cores(const Job& job, const Event& begin, const Event& end, Run& run)
   // A short run gives the audit too few samples to say why.
   constexpr double kLeastBusyShare = 0.75;
   const bool explained = run.audit && !run.audit->findings.empty();
-  if (job.device == Device::kCpu && job.data.empty() && !explained &&
+  const bool waits = !job.probe.empty() && job.recipe.ranks > 1;
+  if (job.device == Device::kCpu && job.data.empty() && !explained && !waits &&
       run.cores_busy < kLeastBusyShare * static_cast<double>(given.size())) {
     run.warnings.push_back(
         fmt::format("only {:.1f} of {} cores were busy", run.cores_busy, given.size()));
@@ -169,7 +172,8 @@ void collect(const Job& job, const ModelAccount& planned, const Observation& see
     if (!event.in_effect.empty()) run.provenance.engine.set("in_effect", encode(event.in_effect));
     if (step) run.step_seconds.push_back(event.seconds.value_or(0));
     if (event.elapsed) add_burn_in_sample(job, run.model.value_or(planned), event, burn_in());
-    if ((step || event.event == Event::kVerified) && job.recipe.mode != Mode::kInput)
+    if ((step || event.event == Event::kVerified) && job.recipe.mode != Mode::kInput &&
+        job.probe.empty())
       run.losses.push_back(event.loss.value_or(NAN));
     std::ranges::copy(event.gradient_norms, std::back_inserter(run.gradient_norms));
   }
@@ -179,6 +183,7 @@ void collect(const Job& job, const ModelAccount& planned, const Observation& see
   check_cores(job, *begin, *end, run);
   run.barrier_share = end->barrier_share;
   run.input = end->input;
+  run.probe = end->probe;
   if (end->replayed_steps) burn_in().replayed_steps = end->replayed_steps;
   run.communication = end->communication;
   run.seconds_by_kind = end->seconds_by_kind;

@@ -57,6 +57,8 @@ Run run_launch(const Cell& cell, const Launch& launch, const RunFiles& files, Wa
   // A daemon starts the workers of these two.
   const ContainerRuntime runtime = cell.toolchain.container_runtime;
   watch.audits = runtime != ContainerRuntime::kDocker && runtime != ContainerRuntime::kPyxis;
+  // The ranks of a probe are meant to wait for each other.
+  if (!job.probe.empty() && job.recipe.ranks > 1) watch.audits = false;
   watch.spins = watch.audits && job.device == Device::kGpu && job.recipe.ranks > 1 &&
                 job.data.empty() && cell.toolchain.engine == Engine::kNative;
   write_file(files.folder / "job.json", json_line(job_to_json(job)));
@@ -80,6 +82,7 @@ Run run_launch(const Cell& cell, const Launch& launch, const RunFiles& files, Wa
 void check_engine(const Cell& cell, Task task) {
   const Engine engine = cell.toolchain.engine;
   const bool hybrid = cell.device.hybrid;
+  if (!cell.component.obstacle.empty()) throw UnavailableError("{}", cell.component.obstacle);
   if (!cell.user_model.empty() && engine != Engine::kPyTorch) {
     throw UnavailableError(
         "{} is written for PyTorch, so it needs a toolchain with `engine: pytorch`, not {}",
@@ -119,6 +122,14 @@ void check_vendor(const Cell& cell, Vendor vendor) {
     throw UnavailableError("tf32 is measured only on NVIDIA's GPUs");
 }
 
+Machine cores_of(const Component& component, Machine machine) {
+  std::erase_if(machine.topology.cores, [&](const Core& core) {
+    return core.numa != component.numa.value_or(core.numa) ||
+           core.package != component.socket.value_or(core.package);
+  });
+  return machine;
+}
+
 /// Readers get the cores that training leaves. If it leaves none, they share its own.
 std::vector<int> reader_cpus(const Cell& cell, const Job& job, const Machine& machine) {
   const std::vector<int> own = job.cpus();
@@ -156,14 +167,14 @@ Launch prepare(const Cell& cell, const Machine& machine, Task task, int rank) {
   const Toolchain& toolchain = cell.toolchain;
   check_engine(cell, task);
   check_vendor(cell, machine.vendor);
-  const Placement placement = place(device.threads, machine);
+  const Placement placement = place(device.threads, cores_of(cell.component, machine));
   Job job{.task = task,
           .device = device.device,
           .recipe = cell.recipe,
           .num_batches = cell.duration > 0 ? kAutomaticSteps : cell.num_batches,
           .num_warmup_batches = cell.num_warmup_batches,
           .pools = placement.pools,
-          .pinned = !toolchain.inherits_threads,
+          .pinned = !toolchain.inherits_threads || cell.probe() != nullptr,
           .gpus = device.gpu_positions(),
           .hybrid = device.hybrid,
           .patience_seconds = cell.watchdog / 2,
@@ -173,7 +184,11 @@ Launch prepare(const Cell& cell, const Machine& machine, Task task, int rank) {
           .target_accuracy = cell.target.accuracy,
           .target_epochs = cell.target.epochs,
           .user_model = cell.user_model};
-  if (cell.user_model.empty()) {
+  if (cell.probe() != nullptr) {
+    job.probe = cell.model;
+    job.probe_mb = cell.probe_mb;
+    job.to_host = cell.component.to_host;
+  } else if (cell.user_model.empty()) {
     job.graph = graph_of(cell);
   } else {
     job.image_size = cell.image_size;

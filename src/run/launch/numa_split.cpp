@@ -34,7 +34,7 @@ std::optional<NumaAccount> split_over_numa_nodes(const Cell& cell, const Topolog
   const bool trains =
       job.task == Task::kBenchmark || job.task == Task::kProfile || job.task == Task::kTrace;
   if (!trains || cell.toolchain.engine != Engine::kNative || job.device != Device::kCpu ||
-      job.recipe.mode == Mode::kInput)
+      job.recipe.mode == Mode::kInput || !job.probe.empty())
     return std::nullopt;
   const std::vector<std::vector<int>> nodes = group_by_numa_node(job.cpus(), topology);
   const int count = static_cast<int>(nodes.size());

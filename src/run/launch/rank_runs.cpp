@@ -59,7 +59,7 @@ class Ranks {
       }
       if (run.model && run.model->source_hash != runs_[0].model.value().source_hash)
         return {{Status::kFailed, name(rank) + " built another model than rank 0"}};
-      if (run.step_seconds.empty() || cell_.recipe.mode == Mode::kInput) continue;
+      if (run.step_seconds.empty() || cell_.recipe.mode == Mode::kInput || run.probe) continue;
       if (!run.communication) throw Error("rank {} reported no checksum of its weights", rank);
       if (run.communication->weights_checksum != runs_[0].communication->weights_checksum)
         return {{Status::kFailed, name(rank) + " ended with other weights than rank 0"}};
@@ -97,6 +97,10 @@ class Ranks {
         add_sensors(*total.burn_in, runs_[rank].burn_in.value(), cell_.device.device);
     }
     if (total.communication && total.communication->wait_seconds) add_waits(*total.communication);
+    if (total.probe && total.probe->links) {
+      for (int rank = 0; rank < count(); ++rank)
+        total.probe->links->endpoints.push_back(endpoint(rank));
+    }
   }
 
  private:
@@ -118,6 +122,17 @@ class Ranks {
     const std::vector<int> gpus = cell_.device.gpu_positions();
     return fmt::format("rank {} on {}{}", rank, host(rank),
                        gpus.empty() ? "" : fmt::format(" (GPU {})", gpus[rank % gpus.size()]));
+  }
+
+  Endpoint endpoint(int rank) const {
+    const Facts& facts = runs_[rank].provenance.host;
+    Endpoint end{.host = facts.get<std::string>("slurm_node").value_or(host(rank)),
+                 .switches = facts.list("switches")};
+    const std::vector<int> gpus = cell_.device.gpu_positions();
+    end.name = cell_.device.ranks_on_node() == 1 ? end.host
+               : gpus.empty()                    ? fmt::format("{}/rank{}", end.host, rank)
+                              : fmt::format("{}/gpu{}", end.host, gpus[rank % gpus.size()]);
+    return end;
   }
 
   /// With the status and the reason of `witness`.
@@ -166,11 +181,14 @@ class Ranks {
   }
 
   void add_waits(Communication& total) const {
-    const auto waits =
+    auto waits =
         each(runs_, [](const Run& run) { return run.communication->wait_seconds.value_or(0); });
     total.wait_seconds = mean(waits);
     total.slowest_rank = std::ranges::min_element(waits) - waits.begin();
     total.slowest_host = host(*total.slowest_rank);
+    std::ranges::sort(waits);
+    total.least_wait_seconds = waits.front();
+    total.usual_wait_seconds = waits[waits.size() / 2];
   }
 
   const Cell& cell_;

@@ -112,7 +112,8 @@ bool has_several_processes(const Cell& cell) {
   const bool one_for_a_node =
       device.device == Device::kGpu &&
       (device.hybrid || engine == Engine::kTensorFlow || engine == Engine::kJax);
-  return engine != Engine::kCommand && (one_for_a_node ? device.nodes : device.ranks()) > 1;
+  return engine != Engine::kCommand && cell.component.obstacle.empty() &&
+         (one_for_a_node ? device.nodes : device.ranks()) > 1;
 }
 
 Cell single_rank(Cell cell) {

@@ -48,9 +48,9 @@ std::map<std::string, double> read_least_rates(const Yaml& expect, std::string_v
     const Yaml& name = rates->keys[i];
     Cell cell;
     name.convert("a model", [&](const auto& text) { choose_model(cell, text); });
-    if (key != "min_rate" && unit_of(cell) == kTokensPerSecond)
-      name.fail(
-          fmt::format("the rate of {} is in tokens/s, so it goes under min_rate", cell.model));
+    if (key != "min_rate" && (unit_of(cell) == kTokensPerSecond || cell.probe() != nullptr))
+      name.fail(fmt::format("the rate of {} is in {}, so it goes under min_rate", cell.model,
+                            unit_of(cell)));
     places[cell.model] = name.where;
     least[cell.model] = rates->items[i].convert(
         cell.model, [&](const auto& text) { return read_number(cell.model, text, 0, 1e12); });

@@ -82,7 +82,7 @@ void check_commands(const std::vector<Cell>& cells) {
   std::map<std::string, const Cell*> seen;
   for (const Cell& cell : cells) {
     const Toolchain& toolchain = cell.toolchain;
-    if (toolchain.engine != Engine::kCommand) continue;
+    if (toolchain.engine != Engine::kCommand || cell.probe() != nullptr) continue;
     const auto fail = [&](const std::string& why) {
       throw InputError("{}: the toolchain {} {}", toolchain.where, quote(toolchain.name), why);
     };

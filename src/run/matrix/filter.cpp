@@ -16,6 +16,7 @@ const std::vector<Setting>& filter_keys() {
     add("toolchain", [](const Cell& cell) { return cell.toolchain.name; });
     add("device", [](const Cell& cell) { return name_of(cell.device.device); });
     add("label", [](const Cell& cell) { return cell.device.label; });
+    add("component", [](const Cell& cell) { return cell.component.name; });
     add("cores", [](const Cell& cell) { return std::to_string(cell.device.threads.cores); });
     add("nodes", [](const Cell& cell) { return std::to_string(cell.device.nodes); });
     add("ranks", [](const Cell& cell) { return std::to_string(cell.device.ranks()); });

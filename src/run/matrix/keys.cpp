@@ -58,6 +58,11 @@ const ByName<std::string>& section_keys() {
   static const ByName<std::string> kKeys{
       {"devices", "The cores and GPUs to train on. The default is all that the job was granted."},
       {"toolchains", "The software to compare. The default is this build's native engine."},
+      {"probes",
+       "Measurements of single components: " +
+           join(each(kProbes, [](const Probe& probe) { return fmt::format("`{}`", probe.name); }),
+                ", ") +
+           "."},
       {"exclude", "A list of filters. A cell that matches every key of one is dropped."},
       {"slurm", "Options of `sbatch` for `cnnbench submit`, and the prices of cores and GPUs."},
       {"expect", "The cores, GPUs and rates that a node must have."}};

@@ -9,6 +9,7 @@
 #include "run/matrix/filter.hpp"
 #include "run/matrix/keys.hpp"
 #include "run/matrix/network.hpp"
+#include "run/matrix/probes.hpp"
 #include "run/matrix/toolchains.hpp"
 #include "schema/values.hpp"
 
@@ -46,13 +47,19 @@ void apply_settings(Yaml& matrix, const std::vector<std::string>& assignments) {
   }
 }
 
+bool has_models(const Yaml& matrix) {
+  const Yaml* models = matrix.find("models");
+  // Beside probes, `models: []` is a way to run only them.
+  return models != nullptr && !(models->type == Yaml::Type::kList && models->items.empty() &&
+                                matrix.find("probes") != nullptr);
+}
+
 void check_keys(const Yaml& matrix) {
   std::vector<std::string> keys = each(all_keys(), &Setting::key);
   for (const auto& section : section_keys()) keys.push_back(section.first);
   matrix.allow_only(keys, "key");
-  if (matrix.find("models") == nullptr) {
-    matrix.fail("the matrix needs `models`, such as `models: [resnet50]`");
-  }
+  if (!has_models(matrix) && read_probes(matrix.find("probes")).empty())
+    matrix.fail("the matrix needs `models`, such as `models: [resnet50]`, or `probes`");
 }
 
 /// A cell with the values that the whole matrix shares.
@@ -70,11 +77,13 @@ std::vector<Sweep> read_sweeps(const Yaml& matrix) {
   std::vector<Sweep> sweeps;
   for (const Setting& setting : swept_keys()) {
     const Yaml* listed = matrix.find(setting.key);
-    if (listed == nullptr) continue;
+    if (listed == nullptr || (setting.key == "models" && !has_models(matrix))) continue;
     Sweep& sweep = sweeps.emplace_back(Sweep{&setting, {}});
     std::set<std::string> seen;
     for (const Yaml& item : listed->list(setting.key)) {
       sweep.values.push_back(read_setting(setting, item));
+      if (setting.key == "models")
+        item.convert("models", [&](const auto& /*text*/) { refuse_probe({sweep.values.back()}); });
       if (!seen.insert(sweep.values.back()).second) {
         item.fail(fmt::format("{} lists {} twice", setting.key,
                               quote(item.text.empty() ? sweep.values.back() : item.text)));
@@ -87,7 +96,8 @@ std::vector<Sweep> read_sweeps(const Yaml& matrix) {
 std::vector<Cell> expand(const std::vector<Cell>& cells, const Sweep& sweep) {
   std::vector<Cell> expanded;
   for (const Cell& cell : cells) {
-    if (lacks_size(cell, sweep.setting->key)) {
+    if (cell.probe() != nullptr ? !applies_to(*cell.probe(), *sweep.setting)
+                                : lacks_size(cell, sweep.setting->key)) {
       expanded.push_back(cell);
       continue;
     }
@@ -119,10 +129,14 @@ std::vector<Cell> combine(const Yaml& matrix, const Machine& machine) {
   if (count > kMostCells) {
     matrix.fail(fmt::format("the matrix has {:.0f} cells, and the limit is {}", count, kMostCells));
   }
-  std::vector<Cell> rows{read_common(matrix)};
-  for (const Sweep& sweep : sweeps) rows = expand(rows, sweep);
+  const auto rows_of = [&](const std::string& probe) {
+    std::vector<Cell> rows{read_common(matrix)};
+    rows[0].model = probe;
+    for (const Sweep& sweep : sweeps) rows = expand(rows, sweep);
+    return rows;
+  };
   std::vector<Cell> cells;
-  for (const Cell& row : rows) {
+  for (const Cell& row : has_models(matrix) ? rows_of("") : std::vector<Cell>()) {
     for (const DeviceChoice& device : devices) {
       for (const ToolchainChoice& toolchain : toolchains) {
         Cell cell = row;
@@ -131,6 +145,12 @@ std::vector<Cell> combine(const Yaml& matrix, const Machine& machine) {
         if (apply_kernels(cell)) cells.push_back(std::move(cell));
       }
     }
+  }
+  for (const std::string& probe : read_probes(matrix.find("probes"))) {
+    std::ranges::move(probe_cells(rows_of(probe), devices, toolchains, machine),
+                      std::back_inserter(cells));
+    if (cells.size() > kMostCells)
+      matrix.fail(fmt::format("the probes take the matrix past the limit of {} cells", kMostCells));
   }
   return cells;
 }
@@ -256,6 +276,7 @@ Matrix read_matrix(const fs::path& path, const Overrides& overrides, const Machi
   apply_settings(yaml, overrides.set);
   check_keys(yaml);
   if (const Yaml* expect = yaml.find("expect")) matrix.expect = read_expectations(*expect);
+  matrix.probes = read_probes(yaml.find("probes"));
   matrix.lists_devices = yaml.find("devices") != nullptr;
   matrix.cells = combine(yaml, machine);
   add_names(matrix.cells);  // first, so that a cell has one name under any `--only`

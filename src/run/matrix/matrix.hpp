@@ -28,6 +28,7 @@ struct Matrix {
   std::map<std::string, std::set<Device>> left_out{};
   Expectations expect{};
   bool lists_devices = false;
+  std::vector<std::string> probes{};  ///< whether or not they have cells here
 };
 
 /// Anything wrong is an `InputError` that names the place and the value.

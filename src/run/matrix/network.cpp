@@ -75,6 +75,7 @@ Graph refit(const Graph& graph, const Cell& cell) {
 
 Network describe_network(const Cell& cell) {
   ModelAccount account{.unit = unit_of(cell)};
+  if (cell.probe() != nullptr) return {account, ""};
   if (!cell.user_model.empty()) return {account, hash_of_user_model(cell)};
   const Graph graph = graph_of(cell);
   account.num_classes = graph.classes();
@@ -95,9 +96,17 @@ void choose_model(Cell& cell, std::string_view text) {
   if (own) {
     cell.model = own->name;
     hash_of_user_model(cell);  // refuses a file that cannot be read
+  } else if (const Probe* probe = find_probe(fold_name(text))) {
+    cell.model = probe->name;
   } else {
     cell.model = cell.graph_file.empty() ? find_model(text).name : graph_in(cell.graph_file).name;
   }
+}
+
+void refuse_probe(const Cell& cell) {
+  if (cell.probe() != nullptr)
+    throw InputError("{0} is a probe and no model; a matrix runs it with `probes: [{0}]`",
+                     cell.model);
 }
 
 std::string model_text(const Cell& cell) {
@@ -110,6 +119,7 @@ bool is_in_catalogue(const Cell& cell) {
 }
 
 Graph graph_of(const Cell& cell) {
+  refuse_probe(cell);
   if (!cell.user_model.empty()) {
     throw InputError(
         "{} is written for PyTorch and has no graph; name it in a matrix whose toolchain has "
@@ -128,6 +138,7 @@ const Network& network_of(const Cell& cell) {
 }
 
 std::string unit_of(const Cell& cell) {
+  if (cell.probe() != nullptr) return cell.probe()->unit;
   if (!cell.user_model.empty())
     return parse_user_model(cell.user_model).value().takes_images ? kImagesPerSecond : "";
   const bool tokens = is_in_catalogue(cell) ? find_model(cell.model).sequence_length > 0
@@ -136,6 +147,7 @@ std::string unit_of(const Cell& cell) {
 }
 
 bool lacks_size(const Cell& cell, std::string_view key) {
+  if (key == "probe_mb") return cell.probe() == nullptr;
   if (key == "image_size") return unit_of(cell) == kTokensPerSecond;
   return key == "sequence_length" && unit_of(cell) == kImagesPerSecond;
 }

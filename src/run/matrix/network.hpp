@@ -7,9 +7,12 @@
 
 namespace cnnbench {
 
-/// Sets the model to one of the catalogue, to a graph file, whose name ends in `.json`, or to the
-/// user's own.
+/// Sets the model to one of the catalogue, to a graph file, whose name ends in `.json`, to the
+/// user's own, or to a probe.
 void choose_model(Cell& cell, std::string_view text);
+
+/// Throws an `InputError` where only a model will do.
+void refuse_probe(const Cell& cell);
 
 /// What `choose_model` takes to choose it again, from any folder.
 std::string model_text(const Cell& cell);

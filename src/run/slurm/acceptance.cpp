@@ -12,45 +12,156 @@ namespace {
 constexpr double kLeastRatio = 0.92;
 constexpr std::size_t kFewestPeers = 3;  // of two nodes, either may be the odd one
 
-double best_rate(const Result& result) {
-  return result.rates.empty() ? *result.rate : std::ranges::max(result.rates);
-}
-
 std::string peer_group(const Result& result) {
   return join({result.cell, result.cpu, result.device_name}, "\n");
 }
 
-NodeVerdict judge_node(const NodeRecord& node, const std::map<std::string, double>& typical,
-                       const Expectations& expect) {
-  if (node.results.empty()) return {node.name, "not run", node.excuse};
-  NodeVerdict verdict{node.name, "pass"};
-  std::vector<std::string> faults = missed_expectations(node.size, node.results, expect);
-  bool finished = true;
-  for (const Result& result : node.results) {
-    const std::string cell = result.cell;
-    if (!result.ok()) {
-      finished = finished && result.status != Status::kIncomplete;
-      if (result.status != Status::kIncomplete)
-        faults.push_back(fmt::format("{} is {}: {}", cell, name_of(result.status), result.reason));
-      continue;
+/// What a node is held against: the medians among like nodes, where there are enough of them.
+class Peers {
+ public:
+  explicit Peers(const std::vector<NodeRecord>& nodes) {
+    std::map<std::string, std::vector<double>> values;
+    for (const NodeRecord& node : nodes) {
+      for (const Result& result : node.results) {
+        if (result.ok()) values[peer_group(result)].push_back(best_rate(result));
+      }
+      for (const auto& [check, amount] : amounts_of(node))
+        values[kind_of(node) + check].push_back(amount);
     }
-    if (!typical.contains(peer_group(result))) continue;
-    const double ratio = best_rate(result) / typical.at(peer_group(result));
-    verdict.lowest_ratio = std::min(ratio, verdict.lowest_ratio.value_or(ratio));
-    if (ratio < kLeastRatio)
-      faults.push_back(fmt::format("{} reached {:.0f}% of its peers' rate in {} runs", cell,
-                                   100 * ratio, result.rates.size()));
+    for (const auto& [group, own] : values) {
+      if (own.size() >= kFewestPeers) medians_[group] = median(own);
+    }
   }
-  if (!faults.empty()) {
-    verdict.verdict = "fail";
-    verdict.reason = join(faults, "; ");
-  } else if (!finished) {
-    return {node.name, "not run", "its run is not finished"};
-  } else if (!verdict.lowest_ratio) {
-    verdict.reason =
-        fmt::format("fewer than {} nodes are like it, so it was not compared", kFewestPeers);
+
+  std::optional<double> ratio_of(const Result& result) const {
+    const auto typical = medians_.find(peer_group(result));
+    return typical != medians_.end() ? std::optional(best_rate(result) / typical->second)
+                                     : std::nullopt;
   }
-  return verdict;
+
+  /// A port that is down, or an adapter that has gone, is a fault only because the others have it.
+  std::vector<HealthCheck> shortfalls_of(const NodeRecord& node) const {
+    constexpr double kLeastShare = 0.97;
+    std::vector<HealthCheck> found;
+    for (const auto& [check, amount] : amounts_of(node)) {
+      const double typical = value_or(medians_, kind_of(node) + check, 0);
+      if (amount >= kLeastShare * typical) continue;
+      // Partitions often mix sizes of memory, and settings of SMT.
+      const bool is_link = check == "infiniband" || check == "nvlink";
+      found.push_back({check, "the node", is_link ? Health::kFailed : Health::kWarning,
+                       fmt::format("it has {:.0f} {}, and its peers have {:.0f}", amount,
+                                   kAmounts.at(check), typical)});
+    }
+    return found;
+  }
+
+ private:
+  static inline const std::map<std::string, const char*> kAmounts{{"infiniband", "Gb/s"},
+                                                                  {"nvlink", "active links"},
+                                                                  {"numa_memory", "GiB"},
+                                                                  {"cpu_online", "CPUs"}};
+
+  static std::string kind_of(const NodeRecord& node) {
+    return fmt::format("{}\n{}\n", node.results.at(0).cpu, node.size.present_gpus);
+  }
+
+  static std::map<std::string, double> amounts_of(const NodeRecord& node) {
+    std::map<std::string, double> amounts;
+    if (!node.health || node.results.empty()) return amounts;
+    for (const HealthCheck& check : node.health->checks) {
+      if (kAmounts.contains(check.check) && (check.amount || check.status == Health::kAbsent))
+        amounts[check.check] += check.amount.value_or(0);
+    }
+    return amounts;
+  }
+
+  std::map<std::string, double> medians_;
+};
+
+/// What is wrong with one node: the symptoms, and the probes and checks that may explain them.
+class Examination {
+ public:
+  Examination(const NodeRecord& node, const Peers& peers, const Expectations& expect)
+      : verdict_{node.name, "pass"},
+        symptoms_(missed_expectations(node.size, node.results, expect)) {
+    for (const Result& result : node.results) examine(result, peers);
+    for (const ProbeFault& fault : find_probe_faults(node.results))
+      add_cause(fault.probe, fault.text);
+    for (const ProbeFault& fault : node.link_faults) add_cause(fault.probe, fault.text);
+    std::vector<HealthCheck> checks = node.health.value_or(HealthReport()).checks;
+    std::ranges::move(peers.shortfalls_of(node), std::back_inserter(checks));
+    for (const HealthCheck& check : checks) {
+      if (check.status == Health::kFailed) add_cause(check.check, check.text());
+      if (check.status == Health::kWarning) warnings_.push_back(check);
+    }
+    if (!verdict_.lowest_ratio)
+      notes_.push_back(
+          fmt::format("fewer than {} nodes are like it, so it was not compared", kFewestPeers));
+    if (node.links_untested) notes_.emplace_back("its links were not tested");
+  }
+
+  NodeVerdict verdict() {
+    const bool fails = !symptoms_.empty() || !causes_.empty();
+    if (!fails && !finished_) return {verdict_.name, "not run", "its run is not finished"};
+    std::vector<std::string> parts = fails ? symptoms_ : notes_;
+    if (!causes_.empty())
+      parts.push_back((symptoms_.empty() ? "" : "explained by ") + join(causes_, "; "));
+    for (const HealthCheck& check : warnings_) {
+      parts.push_back("with a warning from " + check.text());
+      if (fails && causes_.empty()) verdict_.causes.insert(check.check);
+    }
+    if (is_slow_ && causes_.empty() && warnings_.empty())
+      parts.emplace_back("no probe or health check explains it");
+    if (fails) verdict_.verdict = "fail";
+    verdict_.reason = join(parts, "; ");
+    return verdict_;
+  }
+
+ private:
+  void add_cause(const std::string& name, std::string text) {
+    verdict_.causes.insert(name);
+    causes_.push_back(std::move(text));
+  }
+
+  void examine(const Result& result, const Peers& peers) {
+    // This is a probe with nothing to measure on such a node, as `links` on one without GPUs.
+    if (result.is_probe() && result.component.empty() && result.status == Status::kUnavailable)
+      return;
+    finished_ = finished_ && result.status != Status::kIncomplete;
+    const auto ratio = result.ok() ? peers.ratio_of(result) : std::nullopt;
+    lower_to(verdict_.lowest_ratio, ratio);
+    if (result.status == Status::kIncomplete || (result.ok() && ratio.value_or(1) >= kLeastRatio))
+      return;
+    const std::string name = result.is_probe() ? probe_title(result) : result.cell;
+    std::string text =
+        result.ok() ? fmt::format("{} reached {:.0f}% of its peers' rate in {} runs", name,
+                                  100 * *ratio, result.rates.size())
+                    : fmt::format("{} is {}: {}", name, name_of(result.status), result.reason);
+    if (result.is_probe() && result.status != Status::kUnavailable)
+      return add_cause(result.model, text);
+    is_slow_ = is_slow_ || result.ok();
+    symptoms_.push_back(std::move(text));
+  }
+
+  NodeVerdict verdict_;
+  std::vector<std::string> symptoms_;
+  std::vector<std::string> causes_;
+  std::vector<HealthCheck> warnings_;
+  std::vector<std::string> notes_;
+  bool finished_ = true;
+  bool is_slow_ = false;
+};
+
+/// Of a probe's components that are alike but for their numbers, the slowest counts.
+void add_fastest_probes(const std::vector<Result>& results,
+                        std::map<std::string, double>& fastest) {
+  std::map<std::vector<std::string>, std::optional<double>> slowest;
+  for (const Result& result : results) {
+    if (result.ok() && result.is_probe())
+      lower_to(slowest[{result.model, result.device, result.precision, result.toolchain}],
+               best_rate(result));
+  }
+  for (const auto& [kind, rate] : slowest) fastest[kind[0]] = std::max(fastest[kind[0]], *rate);
 }
 
 }  // namespace
@@ -67,12 +178,13 @@ std::vector<std::string> missed_expectations(const NodeSize& size,
     if (result.status == Status::kIncomplete) unfinished.insert(model);
     if (!result.unit.empty()) units[model] = result.unit;
     if (!result.ok()) continue;
-    fastest[model] = std::max(fastest[model], best_rate(result));
+    if (!result.is_probe()) fastest[model] = std::max(fastest[model], best_rate(result));
     // Training on them shows GPUs that no driver lists one by one, such as MIG's. A command's word
     // does not.
     if (result.device == "gpu" && result.engine != "command")
       gpus = std::max<int>(gpus, result.device_count.value_or(0) / result.nodes.value_or(1));
   }
+  add_fastest_probes(results, fastest);
   std::vector<std::string> missed;
   if (size.cores < expect.cores)
     missed.push_back(fmt::format("it has {} cores, not {}", size.cores, expect.cores));
@@ -98,23 +210,18 @@ std::vector<std::string> missed_expectations(const NodeSize& size,
 
 std::vector<NodeVerdict> judge_nodes(const std::vector<NodeRecord>& nodes,
                                      const Expectations& expect) {
-  std::map<std::string, std::vector<double>> rates;
-  for (const NodeRecord& node : nodes) {
-    for (const Result& result : node.results) {
-      if (result.ok()) rates[peer_group(result)].push_back(best_rate(result));
-    }
-  }
-  std::map<std::string, double> typical;
-  for (const auto& [group, values] : rates) {
-    if (values.size() >= kFewestPeers) typical[group] = median(values);
-  }
-  return each(nodes, [&](const NodeRecord& node) { return judge_node(node, typical, expect); });
+  const Peers peers(nodes);
+  return each(nodes, [&](const NodeRecord& node) {
+    return node.results.empty() ? NodeVerdict{node.name, "not run", node.excuse}
+                                : Examination(node, peers, expect).verdict();
+  });
 }
 
 Sheet nodes_sheet(const std::vector<NodeVerdict>& verdicts) {
-  Sheet sheet{{"node", "verdict", "lowest_ratio", "reason"}};
-  for (const auto& [name, verdict, reason, ratio] : verdicts)
-    sheet.push_back({name, verdict, ratio ? format_figure(*ratio) : "", reason});
+  Sheet sheet{{"node", "verdict", "lowest_ratio", "reason", "causes"}};
+  for (const auto& [name, verdict, reason, ratio, causes] : verdicts)
+    sheet.push_back({name, verdict, ratio ? format_figure(*ratio) : "", reason,
+                     join({causes.begin(), causes.end()}, " ")});
   return sheet;
 }
 

@@ -1,7 +1,11 @@
 #pragma once
 
+#include <set>
+
 #include "results/folder/sheet.hpp"
+#include "results/probes/findings.hpp"
 #include "run/matrix/cluster_keys.hpp"
+#include "schema/health.hpp"
 #include "schema/result.hpp"
 
 namespace cnnbench {
@@ -18,6 +22,9 @@ struct NodeRecord {
   std::string excuse{};  ///< why it has no results
   NodeSize size{};
   std::vector<Result> results{};
+  std::optional<HealthReport> health{};
+  std::vector<ProbeFault> link_faults{};  ///< from the latest test of the fabric that it was in
+  bool links_untested = false;            ///< though the test has a job for them
 };
 
 struct NodeVerdict {
@@ -25,6 +32,7 @@ struct NodeVerdict {
   std::string verdict;  ///< `pass`, `fail` or `not run`
   std::string reason{};
   std::optional<double> lowest_ratio{};  ///< to its peers
+  std::set<std::string> causes{};        ///< the probes and health checks that find fault with it
 };
 
 /// A sentence for each expectation that a node misses.

@@ -119,7 +119,7 @@ std::vector<BatchJob> plan_jobs(const Matrix& matrix, const Overrides& overrides
 }
 
 BatchJob plan_node_job(const Matrix& matrix, const Overrides& overrides) {
-  require_expected_models(matrix);
+  require_expected_models(matrix, {matrix.probes.begin(), matrix.probes.end()});
   std::vector<const Cell*> cells;
   for (const Cell& cell : matrix.cells) {
     if (cell.device.nodes > 1)
@@ -146,8 +146,17 @@ std::string job_script(const BatchJob& job, const fs::path& folder) {
 }
 
 std::string node_script(const BatchJob& job, const fs::path& folder) {
-  return header(job.name, job.options, folder) + "\"$cnnbench\" node --json > \"$1.json\"\n" +
-         run_lines(job, "--out \"$1\"");
+  // The node's health is read again afterwards, since the load may bring faults out.
+  return header(job.name, job.options, folder) + R"("$cnnbench" node --json > "$1.json"
+check_health() { "$cnnbench" node --health --json > "$1.health.json"; }
+check_health "$1"
+)" + run_lines(job, "--out \"$1\"") +
+         "status=$?\ncheck_health \"$1\"\nexit $status\n";
+}
+
+std::string fabric_script(const BatchJob& job, const fs::path& folder) {
+  return header(job.name, job.options, folder) +
+         run_lines(job, R"(--out "$1" --only "nodes=$SLURM_JOB_NUM_NODES")");
 }
 
 std::string merge_script(const BatchJob& like, const fs::path& folder) {

@@ -20,8 +20,9 @@ BatchJob plan_node_job(const Matrix& matrix, const Overrides& overrides);
 
 /// Its results go to `parts/NAME-TASK` in the folder.
 std::string job_script(const BatchJob& job, const fs::path& folder);
-/// It takes the folder for its results as its argument.
+/// These two take the folder for their results as their argument.
 std::string node_script(const BatchJob& job, const fs::path& folder);
+std::string fabric_script(const BatchJob& job, const fs::path& folder);
 /// A small job that joins the results.
 std::string merge_script(const BatchJob& like, const fs::path& folder);
 

@@ -9,6 +9,7 @@
 #include "results/folder/results.hpp"
 #include "results/folder/tables.hpp"
 #include "results/folder/training_times.hpp"
+#include "run/slurm/fabric_job.hpp"
 #include "run/slurm/slurm.hpp"
 
 namespace cnnbench {
@@ -65,6 +66,21 @@ NodeSize read_size(const fs::path& file) {
           node.value("present_gpus", static_cast<int>(node.value("gpus", Json()).size()))};
 }
 
+/// From `cnnbench node --health --json`. The first release's jobs left no such file.
+std::optional<HealthReport> read_health(const fs::path& file) {
+  if (!fs::exists(file)) return {};
+  try {
+    return decoded<HealthReport>(Json::parse(read_file(file)));
+  } catch (const std::exception&) {
+    return {{.checks = {{"health", "the node", Health::kWarning,
+                         file.string() + " is not a whole report"}}}};
+  }
+}
+
+std::string excuse_of(const Submission::Entry& entry) {
+  return entry.excuse.empty() ? fmt::format("job {} has left no results", entry.job) : entry.excuse;
+}
+
 /// The first release kept `--set` only in the request, on lines after the matrix.
 Expectations expectations_of_request(const fs::path& folder, const std::string& request) {
   std::vector<std::string> lines = split(
@@ -79,8 +95,8 @@ StatusReport cell_status(const std::vector<Result>& results) {
   std::map<std::string, int> counts;
   for (const Result& result : results) ++counts[name_of(result.status)];
   const std::string table = results.empty() ? "" : to_text(report_sheet(results)) + "\n";
-  return {table + cost_text(results) + training_times_text(results) + warnings_text(results) +
-              counts_line(counts, "Cells"),
+  return {table + cost_text(results) + training_times_text(results) + diagnoses_text(results) +
+              warnings_text(results) + counts_line(counts, "Cells"),
           counts.size() == 1 && counts.contains("ok")};
 }
 
@@ -90,8 +106,16 @@ StatusReport node_status(const Submission& submission) {
   std::map<std::string, int> counts;
   for (const NodeVerdict& node : verdicts) ++counts[node.verdict];
   std::erase_if(verdicts, [](const NodeVerdict& node) { return node.verdict == "pass"; });
-  return {(verdicts.empty() ? "" : to_text(nodes_sheet(verdicts))) + counts_line(counts, "Nodes"),
-          verdicts.empty()};
+  std::string text =
+      (verdicts.empty() ? "" : to_text(nodes_sheet(verdicts))) + counts_line(counts, "Nodes");
+  if (!submission.entries.contains(kFabricEntry)) return {text, verdicts.empty()};
+  const std::vector<Result> fabric =
+      read_results(submission.attempt_folder(kFabricEntry), IfDamaged::kLost);
+  write_links(submission.folder, fabric);
+  if (!fabric.empty()) text = to_text(report_sheet(fabric)) + "\n" + diagnoses_text(fabric) + text;
+  const std::vector<std::string> faults = submission.judge_fabric();
+  for (const std::string& fault : faults) text += fmt::format("The fabric: {}\n", fault);
+  return {text, verdicts.empty() && faults.empty()};
 }
 
 StatusReport part_status(const Submission& submission) {
@@ -142,21 +166,38 @@ void Submission::save() const {
   write_file(folder / "submission.json", json_document(json));
 }
 
-fs::path Submission::attempt_folder(const std::string& node) const {
-  return folder / "nodes" /
-         fmt::format("{}-attempt{}", file_name_part(node), entries.at(node).attempts);
+fs::path Submission::attempt_folder(const std::string& node, int attempt) const {
+  const std::string suffix =
+      fmt::format("-attempt{}", attempt > 0 ? attempt : entries.at(node).attempts);
+  return node == kFabricEntry ? folder / ("fabric" + suffix)
+                              : folder / "nodes" / (file_name_part(node) + suffix);
 }
 
 std::vector<NodeVerdict> Submission::judge() const {
   std::vector<NodeRecord> nodes;
   for (const auto& [name, entry] : entries) {
+    if (name == kFabricEntry) continue;
     const fs::path attempt = attempt_folder(name);
-    nodes.push_back(
-        {name,
-         entry.excuse.empty() ? fmt::format("job {} has left no results", entry.job) : entry.excuse,
-         read_size(attempt.string() + ".json"), read_results(attempt, IfDamaged::kLost)});
+    nodes.push_back({name, excuse_of(entry), read_size(attempt.string() + ".json"),
+                     read_results(attempt, IfDamaged::kLost),
+                     read_health(attempt.string() + ".health.json")});
   }
-  return judge_nodes(nodes, expect);
+  Expectations of_nodes = expect;
+  if (entries.contains(kFabricEntry)) {
+    take_fabric_expectations(of_nodes);
+    for (NodeRecord& node : nodes) node.links_untested = true;
+    for (int attempt = 1; attempt <= entries.at(kFabricEntry).attempts; ++attempt)
+      add_link_faults(read_results(attempt_folder(kFabricEntry, attempt), IfDamaged::kLost), nodes);
+  }
+  return judge_nodes(nodes, of_nodes);
+}
+
+std::vector<std::string> Submission::judge_fabric() const {
+  if (!entries.contains(kFabricEntry)) return {};
+  const std::vector<Result> results = read_results(attempt_folder(kFabricEntry), IfDamaged::kLost);
+  if (results.empty()) return {excuse_of(entries.at(kFabricEntry))};
+  Expectations all = expect;
+  return fabric_faults(results, take_fabric_expectations(all));
 }
 
 std::map<std::string, Submission::Entry> Submission::queued() const {

@@ -23,8 +23,12 @@ class Submission {
   explicit Submission(fs::path where);
   void save() const;
 
-  fs::path attempt_folder(const std::string& node) const;
+  /// Of the latest attempt, if none is named.
+  fs::path attempt_folder(const std::string& node, int attempt = 0) const;
   std::vector<NodeVerdict> judge() const;
+
+  /// Why its job on all the nodes does not pass; empty if it does, or if there is none.
+  std::vector<std::string> judge_fabric() const;
   /// Those of its entries whose jobs have not ended.
   std::map<std::string, Entry> queued() const;
 

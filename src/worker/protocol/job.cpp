@@ -40,6 +40,9 @@ void for_each_setting(auto& job, auto visit) {
   visit("num_classes", job.num_classes, job.num_classes == 0);
   visit("sequence_length", job.sequence_length, job.sequence_length == 0);
   visit("numa_parts", job.numa_parts, job.numa_parts.empty());
+  visit("probe", job.probe, job.probe.empty());
+  visit("probe_mb", job.probe_mb, job.probe_mb == 0);
+  visit("to_host", job.to_host, !job.to_host);
 }
 
 }  // namespace
@@ -75,7 +78,7 @@ Json settings_to_json(const Job& job) {
 }
 
 Json job_to_json(const Job& job) {
-  if (!job.user_model.empty()) return {{"settings", settings_to_json(job)}};
+  if (!job.has_graph()) return {{"settings", settings_to_json(job)}};
   return {{"settings", settings_to_json(job)},
           {"graph_hash", graph_hash(job.graph)},
           {"graph", graph_to_json(job.graph)}};
@@ -93,7 +96,7 @@ Job job_from_json(const Json& json) {
   });
   if (!job.user_model.empty())
     throw UnavailableError("the native engine cannot run a model that is written for PyTorch");
-  job.graph = graph_from_json(json.at("graph"), json.at("graph").at("name"));
+  if (job.has_graph()) job.graph = graph_from_json(json.at("graph"), json.at("graph").at("name"));
   refuse_unknown_keys(json, job_to_json(job));
   return job;
 }

@@ -54,11 +54,19 @@ struct Job {
   int sequence_length = 0;
   /// If the batch is split over NUMA nodes, the CPUs of the one pool that are on each.
   std::vector<std::vector<int>> numa_parts{};
+  std::string probe{};  ///< in place of the graph, with the next two
+  int probe_mb = 0;
+  bool to_host = false;
   Graph graph{};
 
   CNNBENCH_RECORD(task, device, num_batches, num_warmup_batches, pools, pinned, gpus, hybrid,
                   patience_seconds, compile, variable_update, duration_seconds, data, reader_cpus)
 
+  bool has_graph() const { return user_model.empty() && probe.empty(); }
+  /// `probe_mb` in bytes, if it is given.
+  std::int64_t probe_bytes(std::int64_t standard_mb) const {
+    return (probe_mb > 0 ? probe_mb : standard_mb) << 20U;
+  }
   std::vector<int> cpus() const;
   /// All of the node's, or for one rank of several its one.
   std::vector<int> own_gpus() const;

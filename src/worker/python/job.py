@@ -17,6 +17,7 @@ KNOWN_SETTINGS = {
     *("variable_update", "hybrid", "patience_seconds", "deterministic", "duration_seconds"),
     *("data", "reader_cpus", "all_reduce_precision", "target_accuracy", "target_epochs"),
     *("user_model", "image_size", "num_classes", "sequence_length"),
+    *("probe", "probe_mb", "to_host"),
 }
 # Keeps small fp16 gradients from rounding to zero, in frameworks that do not scale by themselves.
 FP16_LOSS_SCALE = 128.0
@@ -38,7 +39,8 @@ class Job:
         for key in self.settings.keys() - KNOWN_SETTINGS:
             raise Unavailable(f'this runner does not know the setting "{key}"')
         self.user_model: str = self.settings.get("user_model", "")
-        if not self.user_model:  # which has no graph
+        self.probe: str = self.settings.get("probe", "")
+        if not self.user_model and not self.probe:  # which have no graph
             self.network = Network(content["graph"], self.settings["seed"])
             self.graph_hash = self.network.hash()
         self.has_target: bool = self.settings.get("target_accuracy", 0) > 0

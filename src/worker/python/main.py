@@ -34,6 +34,8 @@ def check_request(engine: str, job: Job) -> None:
         raise Unavailable(f"the engine {engine} cannot do the task {task}")
     if job.user_model and engine != "pytorch":
         raise Unavailable(f"the engine {engine} cannot run a model that is written for PyTorch")
+    if job.probe and engine != "pytorch":
+        raise Unavailable(f"the engine {engine} has no probes")
     if job.user_model and job.watches:
         raise Unavailable("the user's own model has no graph to check its gradients against")
     if job.settings["data"] and engine != "pytorch":
@@ -57,7 +59,8 @@ def start_trainer(engine: str, job: Job, events: Events) -> Trainer:
         if engine == "jax":
             flags = os.environ.get("XLA_FLAGS", "")
             os.environ["XLA_FLAGS"] = f"{flags} --xla_gpu_deterministic_ops=true"
-    trainer: Trainer = importlib.import_module(f"{engine}_runner").Runner(job, events)
+    module = f"{engine}_probes" if job.probe else f"{engine}_runner"
+    trainer: Trainer = importlib.import_module(module).Runner(job, events)
     return trainer
 
 
@@ -175,8 +178,11 @@ def run(engine: str, job: Job, events: Events) -> None:
     about = {"name": engine, **trainer.describe(), **announced, **describe_process()}
     full = cast(FullTrainer, trainer)  # as `check_request` has made sure, where it is used
     target = Target(job, full, events) if job.has_target else None
-    model: dict[str, Any]
-    model = {"model": full.describe_model()} if job.user_model else {"graph_hash": job.graph_hash}
+    model: dict[str, Any] = {}
+    if job.user_model:
+        model["model"] = full.describe_model()
+    elif not job.probe:
+        model["graph_hash"] = job.graph_hash
     events.write("ready", **model, settings=job.settings, engine=about)
     if values is None:
         if job.settings["data"]:

@@ -14,6 +14,7 @@ struct Step {
   double seconds;
   std::int64_t count;            ///< of what this process got done, such as images
   std::optional<double> loss{};  ///< the mean over those
+  bool is_shared = false;  ///< the processes have agreed on `seconds`, so nothing is added to it
 };
 
 /// The sums over the timed steps.

@@ -5,6 +5,7 @@
 #include <array>
 #include <filesystem>
 #include <fstream>
+#include <map>
 #include <memory>
 #include <thread>
 
@@ -18,6 +19,7 @@ struct ncclComm {
   int rank;
   int count;
   int finished = 0;
+  std::map<std::pair<int, int>, int> messages{};  ///< so far, from one rank to another
 
   fs::path file(int turn, int of) const {
     return folder / (std::to_string(turn) + "." + std::to_string(of));
@@ -90,10 +92,19 @@ bool take_part(ncclComm& own, const Collective& what, const T* given, T* taken) 
   if (what.target == kEveryRank || what.target == own.rank) {
     std::memset(static_cast<void*>(taken), 0, bytes);
     for (std::size_t i = 0; i < sums.size(); ++i) taken[i] = static_cast<T>(sums[i]);
+    if (given != taken && std::to_string(bytes) == setting("STAND_IN_WRONG_SUM"))
+      taken[what.size - 1] = T{};
   }
   fs::remove(own.file(own.finished - 1, own.rank));
   ++own.finished;
   return true;
+}
+
+/// A message is a file, which its receiver removes.
+fs::path message_file(ncclComm& own, int from, int to) {
+  const int number = own.messages[{from, to}]++;
+  return own.folder /
+         (std::to_string(from) + ">" + std::to_string(to) + "." + std::to_string(number));
 }
 
 ncclResult_t start(Collective what, const void* given, void* taken, ncclComm_t own,
@@ -157,4 +168,36 @@ ncclResult_t ncclReduce(const void* given, void* taken, std::size_t size, ncclDa
 ncclResult_t ncclBroadcast(const void* given, void* taken, std::size_t size, ncclDataType_t type,
                            int root, ncclComm_t own, cudaStream_t stream) {
   return start({size, type, root, kEveryRank}, given, taken, own, stream);
+}
+
+// Between the two ranks of STAND_IN_SLOW_LINK, such as `1 2`, a message takes 0.1 s for each MiB.
+ncclResult_t ncclSend(const void* given, std::size_t size, ncclDataType_t type, int to,
+                      ncclComm_t own, cudaStream_t stream) {
+  if (type != ncclFloat) return ncclInvalidArgument;
+  const std::string pair =
+      std::to_string(std::min(own->rank, to)) + " " + std::to_string(std::max(own->rank, to));
+  enqueue_until_done(stream, [=, file = message_file(*own, own->rank, to)] {
+    require_memory(given, 4 * size, "a message's buffer");
+    if (pair == setting("STAND_IN_SLOW_LINK"))
+      std::this_thread::sleep_for(std::chrono::milliseconds(100 * (size >> 18U)));
+    std::ofstream(file.string() + "~")
+        .write(static_cast<const char*>(given), static_cast<std::streamsize>(4 * size));
+    fs::rename(file.string() + "~", file);
+    return true;
+  });
+  return ncclSuccess;
+}
+
+ncclResult_t ncclRecv(void* taken, std::size_t size, ncclDataType_t type, int from, ncclComm_t own,
+                      cudaStream_t stream) {
+  if (type != ncclFloat) return ncclInvalidArgument;
+  enqueue_until_done(stream, [=, file = message_file(*own, from, own->rank)] {
+    require_memory(taken, 4 * size, "a message's buffer");
+    if (!fs::exists(file)) return false;
+    if (fs::file_size(file) != 4 * size)
+      throw Fault("a message has another size than its receiver expects");
+    std::ifstream(file).read(static_cast<char*>(taken), static_cast<std::streamsize>(4 * size));
+    return fs::remove(file);
+  });
+  return ncclSuccess;
 }

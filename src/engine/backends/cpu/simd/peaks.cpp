@@ -29,6 +29,12 @@ void stream_add(const float* x, float* y, std::int64_t count) {
   for_lanes(count, [=](auto d, std::int64_t i) HWY_ATTR { accumulate(load(d, x + i), d, y + i); });
 }
 
+void stream_triad(float* a, const float* b, const float* c, std::int64_t count) {
+  for_lanes(count, [=](auto d, std::int64_t i) HWY_ATTR {
+    store(hn::MulAdd(hn::Set(d, 3), load(d, c + i), load(d, b + i)), d, a + i);
+  });
+}
+
 }  // namespace cnnbench::cpu::simd::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -37,6 +43,7 @@ namespace cnnbench::cpu::simd {
 
 HWY_EXPORT(spin_multiply_adds);
 HWY_EXPORT(stream_add);
+HWY_EXPORT(stream_triad);
 
 double spin_multiply_adds(std::int64_t rounds) {
   return HWY_DYNAMIC_DISPATCH(spin_multiply_adds)(rounds);
@@ -44,6 +51,10 @@ double spin_multiply_adds(std::int64_t rounds) {
 
 void stream_add(const float* x, float* y, std::int64_t count) {
   HWY_DYNAMIC_DISPATCH(stream_add)(x, y, count);
+}
+
+void stream_triad(float* a, const float* b, const float* c, std::int64_t count) {
+  HWY_DYNAMIC_DISPATCH(stream_triad)(a, b, c, count);
 }
 
 }  // namespace cnnbench::cpu::simd

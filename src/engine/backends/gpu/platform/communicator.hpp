@@ -36,6 +36,11 @@ class GpuCommunicator final : public Communicator {
   void finish() override;
   void sum(std::span<double> values) override;
 
+  /// For probes, in floats. They too only start their work.
+  void start_all_reduce(Address from, Address to, std::int64_t count);
+  void start_send(int partner, Address from, std::int64_t count);
+  void start_receive(int partner, Address to, std::int64_t count);
+
   std::string text_of_first(std::string text);
   /// The bytes that are summed in a second, in a large buffer.
   double measure_bandwidth();

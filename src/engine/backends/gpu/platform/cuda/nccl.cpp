@@ -67,6 +67,18 @@ void GpuCommunicator::start_broadcast(int root, ArrayView values) {
         "broadcast");
 }
 
+void GpuCommunicator::start_all_reduce(Address from, Address to, std::int64_t count) {
+  check(ncclAllReduce(from, to, count, ncclFloat, ncclSum, communicator_, stream_.get()), "sum");
+}
+
+void GpuCommunicator::start_send(int partner, Address from, std::int64_t count) {
+  check(ncclSend(from, count, ncclFloat, partner, communicator_, stream_.get()), "send");
+}
+
+void GpuCommunicator::start_receive(int partner, Address to, std::int64_t count) {
+  check(ncclRecv(to, count, ncclFloat, partner, communicator_, stream_.get()), "receive");
+}
+
 void GpuCommunicator::group(const std::function<void()>& starts) {
   check(ncclGroupStart(), "begin a group");
   starts();
