@@ -74,6 +74,12 @@ def test_two_ranks_sum_every_size_and_time_their_link(user, two_ranks):
     assert user.rows("merged/links.csv") == [pair]
 
 
+def test_the_ranks_of_a_node_must_fit_its_memory_together(user, two_ranks):
+    keys = {"models": [], "probes": "all_reduce", "probe_mb": 200}
+    (row,) = user.run(status=1, env={"SLURM_MEM_PER_NODE": "1000"}, **keys)
+    assert (row["status"], "needs 1.2 GiB" in row["reason"]) == ("out_of_memory", True)
+
+
 def test_a_rank_that_comes_late_is_named_as_the_straggler(user, two_ranks):
     # Three loops share its core, and end with it.
     late = f"""#!/bin/bash

@@ -14,6 +14,8 @@ class Fabric {
   virtual ~Fabric() = default;
 
   virtual Communicator& ranks() = 0;
+  /// The ranks whose buffers are in the same memory as its own, which all must ask together.
+  virtual int ranks_in_memory() { return 1; }
   virtual void allocate(std::int64_t bytes) = 0;
   virtual void write_sent(std::int64_t offset, std::span<const float> values) = 0;
   virtual void read_received(std::int64_t offset, std::span<float> values) = 0;

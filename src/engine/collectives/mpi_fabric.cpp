@@ -31,6 +31,15 @@ class MpiFabric final : public Fabric {
 
   Communicator& ranks() override { return *ranks_; }
 
+  int ranks_in_memory() override {
+    MPI_Comm node{};
+    int count = 0;
+    MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
+    MPI_Comm_size(node, &count);
+    MPI_Comm_free(&node);
+    return count;
+  }
+
   void allocate(std::int64_t bytes) override {
     sent_.resize(floats(bytes));
     received_.resize(floats(bytes));

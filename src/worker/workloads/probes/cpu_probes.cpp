@@ -11,10 +11,10 @@
 namespace cnnbench {
 namespace {
 
-void require_room(double bytes) {
-  if (bytes <= available_memory()) return;
-  throw OutOfMemoryError("the probe needs {}, and {} are free; lower probe_mb", format_bytes(bytes),
-                         format_bytes(available_memory()));
+void require_room(double bytes, double free = available_memory()) {
+  if (bytes <= free) return;
+  throw OutOfMemoryError("the probe needs {} on this node, and {} are free; lower probe_mb",
+                         format_bytes(bytes), format_bytes(free));
 }
 
 /// Work that a team of threads does. They first touch its memory, which puts it on their NUMA node.
@@ -184,9 +184,11 @@ std::unique_ptr<Workload> prepare_cpu_probe(const Job& job) {
   if (!pin_this_thread(job.cpus()))
     throw Error("cannot keep to the cell's CPUs: {}", last_system_error());
   const std::int64_t bytes = job.probe_bytes(of_pairs ? 4 : 1024);
-  require_room(3.0 * static_cast<double>(bytes));  // MPI may take a buffer of its own
-  return (of_pairs ? make_links : make_all_reduce)(
-      mpi_fabric(join_ranks(job.recipe.rank, job.recipe.ranks)), bytes, {});
+  const double free = available_memory();  // before any rank takes its part
+  auto fabric = mpi_fabric(join_ranks(job.recipe.rank, job.recipe.ranks));
+  // MPI may take a third buffer of its own.
+  require_room(3.0 * static_cast<double>(bytes) * fabric->ranks_in_memory(), free);
+  return (of_pairs ? make_links : make_all_reduce)(std::move(fabric), bytes, {});
 }
 
 }  // namespace cnnbench
