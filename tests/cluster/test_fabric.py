@@ -8,9 +8,9 @@ CPUS = "--only=device=cpu"
 
 @pytest.fixture(autouse=True)
 def slow(slurm):
-    """Holds what one node sends to some others to 100 Mbit/s.
+    """Holds what one node sends to some others to 400 Mbit/s.
 
-    All else goes at 800, so that the wires set the pace, and not the cores that the nodes share.
+    All else goes at 1600, so that the wires set the pace, and not the cores that the nodes share.
     """
 
     def run(nodes, *lines):
@@ -21,7 +21,7 @@ def slow(slurm):
         run(f"--nodelist=n{node}", *(f"{match} 10.9.0.{other} flowid 1:2" for other in others))
 
     rate = "class add dev eth0 parent 1: classid 1:{} htb rate {}mbit quantum 60000".format
-    run("--nodes=4", "qdisc add dev eth0 root handle 1: htb default 1", rate(1, 800), rate(2, 100))
+    run("--nodes=4", "qdisc add dev eth0 root handle 1: htb default 1", rate(1, 1600), rate(2, 400))
     yield slow_down
     run("--nodes=4", "qdisc del dev eth0 root")
 
@@ -49,7 +49,7 @@ def test_one_slow_link_is_named_and_drawn(user, slow, blamed):
     slow(2, 3)
     assert blamed() == {"n2n3": "slow link"}
     (row,) = (row for row in user.rows("out/links.csv") if row["verdict"] != "ok")
-    assert float(row["gb_per_second"]) <= 2 * 0.0125  # of which only one way is slowed
+    assert float(row["gb_per_second"]) <= 2 * 0.05  # of which only one way is slowed
     assert "the link between n2 and n3 is slow" in user.rows()[0]["warnings"]
     user("report", "out", "--out", "site")
     assert "Bandwidth between the pairs of 4 nodes" in (user.folder / "site/index.html").read_text()
@@ -92,4 +92,4 @@ def test_a_slow_fabric_is_what_holds_training_back(user, slurm, jobs, slow):
     slurm("sbatch", "--wait", "--nodelist=n1,n2", jobs / "multinode.slurm", matrix, "--out", "out")
     (row,) = user.rows()
     assert row["scaling_limit"] == "fabric"
-    assert float(row["predicted_communication_seconds"]) >= int(row["bytes_per_step"]) / 0.02e9
+    assert float(row["predicted_communication_seconds"]) >= int(row["bytes_per_step"]) / 0.06e9

@@ -242,6 +242,9 @@ def test_every_column_of_our_own_table_keeps_its_type(user):
     others = {"replayed_steps": ("2", 2), "all_reduce_precision": ("half", "half")}
     others.update(sequence_length=("8", 8), job=("{samples: 2}", "{samples: 2}"))
     others.update(target_accuracy=("0.5", 0.5), numa_reason=("uneven", "uneven"))
+    others["probe_bytes"] = ("8", 8)
+    texts = ["energy_source", "energy_leaves_out", "component", "scaling_limit"]
+    others.update(dict.fromkeys(texts, ("some", "some")))
     for key in list(row)[list(row).index("gpu_watts") :]:
         if not row[key]:
             row[key], stored[key] = others.get(key, ("2.500", 2.5))
