@@ -23,7 +23,9 @@ SlurmOptions resources(const std::vector<const Cell*>& cells) {
     const int wanted = asked.cores > 0 ? asked.cores
                                        : asked.intra_threads * std::max(1, asked.inter_threads) *
                                              device.ranks_per_node;
-    cores = std::max({cores, wanted, device.ranks_per_node});
+    // A probe may have taken its ranks from the login node's NUMA nodes.
+    if (cell->probe() == nullptr || value_or(options, "exclusive", "") == "false")
+      cores = std::max({cores, wanted, device.ranks_per_node});
     compares = compares || cell->toolchain.position != cells[0]->toolchain.position;
   }
   if (compares) options["exclusive"] = "";
