@@ -18,7 +18,8 @@ struct PciId {
   /// Whether it is made for computing, even if no driver says so. A display chip is not.
   bool is_accelerator() const;
   bool is_infiniband() const { return kind == 0x0207; }
-  bool is_network_adapter() const { return kind >> 8U == 0x02; }
+  /// For Ethernet, InfiniBand or Omni-Path.
+  bool is_network_adapter() const { return kind == 0x0200 || is_infiniband() || kind == 0x0208; }
 };
 
 fs::path pci_folder(const fs::path& root, const std::string& bus_id = "");

@@ -35,7 +35,7 @@ in_apptainer() {
 in_docker() {
   local options=(--volume "$PWD:$PWD" --volume "$shared:$shared")
   for file in "${programs[@]}"; do options+=(--volume "$file:ro"); done
-  if [[ $device == gpu && ! -e /dev/nvidiactl && -e /dev/dri ]]; then
+  if [[ $device == gpu && ! -e /proc/driver/nvidia && -e /dev/dri ]]; then
     for file in /dev/kfd /dev/dri/render*; do
       if [[ -e $file ]]; then options+=(--device "$file" --group-add "$(stat -c %g "$file")"); fi
     done
