@@ -40,7 +40,7 @@ std::string keys_page() {
   return fmt::format(R"(# Keys of a matrix
 
 This page is generated from `src/schema/settings.def`. [matrix.md](matrix.md) explains how a matrix
-works, with examples. Only `models` must be given.
+works, with examples. Only `models` or `probes` must be given.
 
 ## Keys that a list sweeps
 
@@ -53,7 +53,8 @@ Each of these takes one value or a list. The matrix has a cell for every combina
 ## Sections
 
 [matrix.md](matrix.md) describes `devices` and `exclude`, [toolchains.md](toolchains.md) describes
-`toolchains`, and [cluster.md](cluster.md) describes `slurm` and `expect`.
+`toolchains`, [probes.md](probes.md) describes `probes`, [cluster.md](cluster.md) describes `slurm`,
+and [acceptance.md](acceptance.md) describes `expect`.
 
 {})",
                      keys_table(true), keys_table(false), sections);
