@@ -111,7 +111,7 @@ Failure other_work(const Job& job, const Observation& seen, const Run& run) {
   }
   if (!std::ranges::all_of(run.step_seconds, [](double seconds) { return seconds > 0; }))
     return failed("the worker reported a step of no time");
-  if (!job.probe.empty() && !(run.probe && run.probe->amount > 0))
+  if (!job.probe.empty() && (!run.probe || run.probe->amount <= 0))
     return failed("the worker did not say what a step of this probe does");
   return std::nullopt;
 }

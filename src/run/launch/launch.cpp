@@ -53,7 +53,7 @@ Run run_launch(const Cell& cell, const Launch& launch, const RunFiles& files, Wa
   watch.vendor = launch.vendor;
   // A command may start ranks on nodes that nobody meters.
   watch.meters_node =
-      job.recipe.rank % cell.device.ranks_on_node() == 0 && !(command && cell.device.nodes > 1);
+      job.recipe.rank % cell.device.ranks_on_node() == 0 && (!command || cell.device.nodes == 1);
   // A daemon starts the workers of these two.
   const ContainerRuntime runtime = cell.toolchain.container_runtime;
   watch.audits = runtime != ContainerRuntime::kDocker && runtime != ContainerRuntime::kPyxis;

@@ -49,9 +49,10 @@ void apply_settings(Yaml& matrix, const std::vector<std::string>& assignments) {
 
 bool has_models(const Yaml& matrix) {
   const Yaml* models = matrix.find("models");
+  if (models == nullptr) return false;
   // Beside probes, `models: []` is a way to run only them.
-  return models != nullptr && !(models->type == Yaml::Type::kList && models->items.empty() &&
-                                matrix.find("probes") != nullptr);
+  const bool none = models->type == Yaml::Type::kList && models->items.empty();
+  return !none || matrix.find("probes") == nullptr;
 }
 
 void check_keys(const Yaml& matrix) {

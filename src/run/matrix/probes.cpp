@@ -19,7 +19,7 @@ std::string counted(int count, const char* noun) {
 }
 
 std::string ranks_name(const DeviceChoice& device) {
-  const std::string ranks = counted(device.ranks(), device.device == Device::kGpu ? "GPU" : "rank");
+  std::string ranks = counted(device.ranks(), device.device == Device::kGpu ? "GPU" : "rank");
   if (device.nodes == 1) return ranks;
   return device.device == Device::kCpu && device.ranks_per_node == 1
              ? counted(device.nodes, "node")

@@ -32,8 +32,8 @@ std::optional<double> memory_of_node(const fs::path& node) {
 // node for itself, and a missing module takes more.
 HealthCheck check_numa_memory(const fs::path& root) {
   constexpr double kKeptByKernel = 3072 * kMebibyte;
-  const HealthCheck unknown{"numa_memory", "the node", Health::kUnknown,
-                            "the memory of its NUMA nodes cannot be read"};
+  HealthCheck unknown{"numa_memory", "the node", Health::kUnknown,
+                      "the memory of its NUMA nodes cannot be read"};
   std::vector<std::pair<double, std::string>> nodes;
   double total = 0;
   for (const fs::path& node : system_entries(root / "sys/devices/system/node", "node")) {
