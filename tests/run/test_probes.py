@@ -66,6 +66,7 @@ def test_two_ranks_sum_every_size_and_time_their_link(user, two_ranks):
     sizes = result["runs"][0]["probe"]["all_reduce"]
     assert [size["bytes"] for size in sizes] == [2**power for power in range(3, 21)]
     assert result["rate"] == pytest.approx(2**20 / sizes[-1]["seconds"] / 1e9)
+    assert result["probe_bytes"] == 2**20
     assert result["latency_us"] == pytest.approx(1e6 * sizes[0]["seconds"])
     (pair,) = user.rows("out/links.csv")
     assert list(pair)[:5] == ["a", "b", "gb_per_second", "latency_us", "verdict"]

@@ -41,7 +41,7 @@ TEST(Scaling, WithoutWaitsSaysOnlyWhatThePredictionShows) {
 TEST(Scaling, PredictsBetweenAndBeyondTheMeasuredSizes) {
   const std::vector<MessageTime> times{{8, 1}, {1000, 2}, {2000, 4}};
   EXPECT_EQ(predict_seconds(times, 4), 1);
-  EXPECT_EQ(predict_seconds(times, 1500), 3);
+  EXPECT_EQ(predict_seconds(times, 1250), 2.5);
   EXPECT_EQ(predict_seconds(times, 20'000), 40);
 }
 
