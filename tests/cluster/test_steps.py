@@ -105,7 +105,8 @@ def test_the_launcher_starts_in_the_toolchain_with_the_plugin_that_it_names(
     found, named = across_nodes(
         user, slurm, jobs, status=1, devices=ONE_EACH, toolchains=toolchains
     )
-    first, second = (user.folder / "calls").read_text().splitlines()
+    first, its_all_reduce, second = (user.folder / "calls").read_text().splitlines()
+    assert its_all_reduce == first
     assert first in ("pmix toolchain", "pmi2 toolchain")
     assert second == "none toolchain"
     assert (found["status"], named["images_per_second"]) == ("ok", "")
