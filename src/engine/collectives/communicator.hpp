@@ -61,13 +61,17 @@ class Communicator {
   virtual void sum(std::span<double> values) = 0;
 };
 
+/// Whether a rank has threads. Open MPI takes locks if so, which makes small messages slower.
+enum class Threading { kSingle, kSerialized };
+
 /// Each worker program links one definition of this. The plain one gives null.
-std::unique_ptr<Communicator> start_mpi();
+std::unique_ptr<Communicator> start_mpi(Threading threading);
 
 /// Through MPI. Null for a job of one rank.
-inline std::unique_ptr<Communicator> join_ranks(int rank, int ranks) {
+inline std::unique_ptr<Communicator> join_ranks(int rank, int ranks,
+                                                Threading threading = Threading::kSerialized) {
   if (ranks == 1) return nullptr;
-  auto joined = start_mpi();
+  auto joined = start_mpi(threading);
   if (!joined || joined->ranks() != ranks || joined->rank() != rank) {
     throw UnavailableError("the launcher started {} ranks, and the worker's MPI sees {}", ranks,
                            joined ? joined->ranks() : 1);

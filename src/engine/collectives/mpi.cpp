@@ -20,11 +20,11 @@ MPI_Datatype type_of(const ArrayView& values) {
 /// MPI's default handler ends the process on any error, so no call here has a result to check.
 class MpiCommunicator final : public Communicator {
  public:
-  MpiCommunicator() {
+  explicit MpiCommunicator(Threading threading) {
+    const int level = threading == Threading::kSingle ? MPI_THREAD_SINGLE : MPI_THREAD_SERIALIZED;
     int provided = 0;
-    MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &provided);
-    if (provided < MPI_THREAD_SERIALIZED)
-      throw UnavailableError("this MPI cannot be called from several threads");
+    MPI_Init_thread(nullptr, nullptr, level, &provided);
+    if (provided < level) throw UnavailableError("this MPI cannot be called from several threads");
     MPI_Comm_rank(MPI_COMM_WORLD, &rank_);
     MPI_Comm_size(MPI_COMM_WORLD, &ranks_);
   }
@@ -82,6 +82,8 @@ class MpiCommunicator final : public Communicator {
 
 }  // namespace
 
-std::unique_ptr<Communicator> start_mpi() { return std::make_unique<MpiCommunicator>(); }
+std::unique_ptr<Communicator> start_mpi(Threading threading) {
+  return std::make_unique<MpiCommunicator>(threading);
+}
 
 }  // namespace cnnbench

@@ -185,7 +185,7 @@ std::unique_ptr<Workload> prepare_cpu_probe(const Job& job) {
     throw Error("cannot keep to the cell's CPUs: {}", last_system_error());
   const std::int64_t bytes = job.probe_bytes(of_pairs ? 4 : 1024);
   const double free = available_memory();  // before any rank takes its part
-  auto fabric = mpi_fabric(join_ranks(job.recipe.rank, job.recipe.ranks));
+  auto fabric = mpi_fabric(join_ranks(job.recipe.rank, job.recipe.ranks, Threading::kSingle));
   // MPI may take a third buffer of its own.
   require_room(3.0 * static_cast<double>(bytes) * fabric->ranks_in_memory(), free);
   return (of_pairs ? make_links : make_all_reduce)(std::move(fabric), bytes, {});
