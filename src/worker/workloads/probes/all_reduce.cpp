@@ -15,6 +15,8 @@ class AllReduce final : public ProbeWorkload {
     const std::vector<float> sent = pattern(share_of(fabric().ranks().rank()), 1);
     for (std::int64_t offset = 0; offset < bytes; offset += kPieceBytes)
       fabric().write_sent(offset, std::span(sent).first(std::min(kPieceBytes, bytes - offset) / 4));
+    mean_seconds(8,
+                 times_for(8));  // the library's buffers are cold, which would add to the latency
     for (std::int64_t size = 8; size < bytes; size *= 2) {
       const int times = times_for(size);
       fabric().clear_received(size);
