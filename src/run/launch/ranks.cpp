@@ -38,7 +38,7 @@ Orders orders_for(const Cell& cell, const Machine& machine, Task task, int repea
                 cell.toolchain,
                 cell.device,
                 std::ssize(machine.topology.cores)};
-  orders.device.ranks_per_node = cell.device.ranks() / cell.device.nodes;
+  orders.device.ranks_per_node = cell.device.ranks_on_node();
   for (const Setting& setting : all_keys()) {
     if (!setting.is_default(cell)) orders.settings.set(setting.key, setting.show(cell));
   }

@@ -148,7 +148,7 @@ std::string launcher_line(const Cell& cell, const Machine& machine) {
   }
   // With all the job's GPUs in the step, `ids` are the same positions in it as in the job.
   const int gpus = device.gpu_ids.empty() ? device.gpus : machine.gpus;
-  return line + fmt::format("start_by_srun {} {} {}", device.nodes, device.ranks() / device.nodes,
+  return line + fmt::format("start_by_srun {} {} {}", device.nodes, device.ranks_on_node(),
                             device.device == Device::kGpu ? gpus : 0);
 }
 

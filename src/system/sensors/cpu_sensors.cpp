@@ -11,11 +11,10 @@ CpuSensors::CpuSensors(std::vector<int> cpus, fs::path root)
     : cpus_(std::move(cpus)),
       root_(std::move(root)),
       thermal_events_(audit::count_thermal_events(root_, cpus_)) {
-  std::error_code absent;
-  for (const auto& chip : fs::directory_iterator(root_ / "sys/class/hwmon", absent)) {
-    const auto name = read_system_file(chip.path() / "name");
+  for (const fs::path& chip : system_entries(root_ / "sys/class/hwmon")) {
+    const auto name = read_system_file(chip / "name");
     if (name == "coretemp" || name == "k10temp" || name == "zenpower" || name == "cpu_thermal")
-      thermometers_.push_back(chip.path() / "temp1_input");  // the package's
+      thermometers_.push_back(chip / "temp1_input");  // the package's
   }
 }
 
