@@ -134,8 +134,7 @@ void check_cores(const Job& job, const Event& begin, const Event& end, Run& run)
   // A short run gives the audit too few samples to say why.
   constexpr double kLeastBusyShare = 0.75;
   const bool explained = run.audit && !run.audit->findings.empty();
-  const bool waits = !job.probe.empty() && job.recipe.ranks > 1;
-  if (job.device == Device::kCpu && job.data.empty() && !explained && !waits &&
+  if (job.device == Device::kCpu && job.data.empty() && !explained && !job.probes_fabric() &&
       run.cores_busy < kLeastBusyShare * static_cast<double>(given.size())) {
     run.warnings.push_back(
         fmt::format("only {:.1f} of {} cores were busy", run.cores_busy, given.size()));

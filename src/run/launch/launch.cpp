@@ -57,13 +57,13 @@ Run run_launch(const Cell& cell, const Launch& launch, const RunFiles& files, Wa
   // A daemon starts the workers of these two.
   const ContainerRuntime runtime = cell.toolchain.container_runtime;
   watch.audits = runtime != ContainerRuntime::kDocker && runtime != ContainerRuntime::kPyxis;
-  // The ranks of a probe are meant to wait for each other.
-  if (!job.probe.empty() && job.recipe.ranks > 1) watch.audits = false;
+  if (job.probes_fabric()) watch.audits = false;
   watch.spins = watch.audits && job.device == Device::kGpu && job.recipe.ranks > 1 &&
                 job.data.empty() && cell.toolchain.engine == Engine::kNative;
   write_file(files.folder / "job.json", json_line(job_to_json(job)));
   write_file(files.folder / "run.sh", launch.script);
-  ErrorWatch errors(job.device == Device::kGpu);
+  std::optional<ErrorWatch> errors;
+  if (job.task != Task::kPreflight) errors.emplace(job.device == Device::kGpu);
   Observation seen = supervise(files.folder / "run.sh", files.events, files.log, watch);
   if (seen.audit && (job.device == Device::kGpu || !job.data.empty()))
     audit::excuse_idle_cores(*seen.audit);
@@ -75,7 +75,7 @@ Run run_launch(const Cell& cell, const Launch& launch, const RunFiles& files, Wa
                     : judge(job, network_of(cell).account, seen);
   run.warnings.insert(run.warnings.begin(), launch.warnings.begin(), launch.warnings.end());
   run.numa = launch.numa;
-  if (job.task != Task::kPreflight) judge_errors(errors.since_start(seen.gpus), run);
+  if (errors) judge_errors(errors->since_start(seen.gpus), run);
   return run;
 }
 

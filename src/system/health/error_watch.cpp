@@ -4,8 +4,7 @@
 
 namespace cnnbench {
 
-ErrorWatch::ErrorWatch(bool uses_gpus, fs::path root)
-    : root_(std::move(root)), uses_gpus_(uses_gpus), log_(root_) {
+ErrorWatch::ErrorWatch(bool uses_gpus, fs::path root) : root_(std::move(root)), log_(root_) {
   if (uses_gpus) nvml_.emplace();
   log_.skip_to_end();
   for (const health::ComponentErrors& errors : read()) {
@@ -20,7 +19,7 @@ std::vector<health::ComponentErrors> ErrorWatch::read() const {
     components.push_back(health::pcie_errors(device));
   for (const fs::path& port : health::infiniband_ports(root_))
     components.push_back(health::port_errors(port));
-  if (!uses_gpus_) return components;
+  if (!nvml_) return components;
   std::ranges::move(health::amd_errors(root_), std::back_inserter(components));
   for (const NvmlCard& card : nvml_->cards()) components.push_back(health::ecc_errors(card));
   return components;
@@ -29,8 +28,8 @@ std::vector<health::ComponentErrors> ErrorWatch::read() const {
 NewErrors ErrorWatch::since_start(const std::vector<GpuUse>& gpus) {
   const auto own = each(gpus, [](const GpuUse& gpu) { return gpu.bus_id.value_or(""); });
   const auto concerns_us = [&](const std::string& bus_id) {
-    return bus_id.empty() || (uses_gpus_ && (own.empty() || std::ranges::count(own, "") > 0 ||
-                                             std::ranges::count(own, bus_id) > 0));
+    return bus_id.empty() || (nvml_ && (own.empty() || std::ranges::count(own, "") > 0 ||
+                                        std::ranges::count(own, bus_id) > 0));
   };
   NewErrors found;
   for (const health::ComponentErrors& errors : read()) {

@@ -23,8 +23,7 @@ class ErrorWatch {
   std::vector<health::ComponentErrors> read() const;
 
   fs::path root_;
-  bool uses_gpus_;
-  std::optional<Nvml> nvml_;
+  std::optional<Nvml> nvml_;  ///< if the cell uses GPUs, of any vendor
   health::KernelLog log_;
   std::map<std::pair<std::string, std::string>, std::optional<double>> before_;
 };

@@ -63,6 +63,8 @@ struct Job {
                   patience_seconds, compile, variable_update, duration_seconds, data, reader_cpus)
 
   bool has_graph() const { return user_model.empty() && probe.empty(); }
+  /// The ranks of such a probe are meant to wait for each other.
+  bool probes_fabric() const { return !probe.empty() && recipe.ranks > 1; }
   /// `probe_mb` in bytes, if it is given.
   std::int64_t probe_bytes(std::int64_t standard_mb) const {
     return (probe_mb > 0 ? probe_mb : standard_mb) << 20U;
