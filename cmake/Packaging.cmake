@@ -10,7 +10,7 @@ function(share folder)
   install(FILES ${files} DESTINATION ${destination})
 endfunction()
 
-share(. src/run/launch/*.bash src/results/page/page.css)
+share(. src/run/launch/*.bash src/results/page/page.css src/results/page/*.js)
 share(jobs jobs/*)
 share(reference results/reference/*)
 share(models src/run/verify/tables/*)

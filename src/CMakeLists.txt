@@ -81,7 +81,7 @@ endif()
 add_folder(results/statistics WITH base USES base)
 add_folder(results/probes USES schema results/statistics)
 add_folder(results/folder USES results/probes
-  PRIVATE fccp)
+  PRIVATE fccp pugixml::pugixml)
 add_folder(results/logs WITH results/folder USES schema)
 add_folder(results/compare WITH results/folder USES results/statistics results/folder)
 add_folder(results/import WITH results/folder USES engine/models results/logs results/folder)
