@@ -5,6 +5,7 @@
 #include "base/process.hpp"
 #include "base/secrets.hpp"
 #include "base/text.hpp"
+#include "base/units.hpp"
 #include "system/arm_names.hpp"
 
 namespace cnnbench {
@@ -81,6 +82,35 @@ std::optional<std::string> selected(const std::optional<std::string>& choices) {
   return parts.size() > 1 ? std::optional(split(parts[1], ']')[0]) : std::nullopt;
 }
 
+/// What follows `name` on its line of a file such as /proc/meminfo.
+std::optional<std::string> after_name(const fs::path& file, std::string_view name) {
+  for (const std::string& line : split(system_text(file), '\n')) {
+    if (line.starts_with(name))
+      return replace_all(std::string(trim(line.substr(name.size()))), "\"", "");
+  }
+  return std::nullopt;
+}
+
+/// Of the whole node, whatever share of it the job has.
+void add_size(const fs::path& root, Facts& host) {
+  std::set<std::string> sockets;
+  std::multiset<std::string> cores;
+  for (const fs::path& cpu : system_entries(root / "sys/devices/system/cpu", "cpu")) {
+    const auto siblings = read_system_file(cpu / "topology/thread_siblings_list");
+    if (!siblings) continue;
+    cores.insert(*siblings);
+    sockets.insert(system_text(cpu / "topology/physical_package_id"));
+  }
+  if (!cores.empty()) {
+    host.update({{"sockets", sockets.size()},
+                 {"cores", std::set(cores.begin(), cores.end()).size()},
+                 {"hardware_threads", cores.size()}});
+  }
+  const std::string memory = after_name(root / "proc/meminfo", "MemTotal:").value_or("");
+  if (const auto kibibytes = parse_number(split(memory, ' ')[0]))
+    host.set("memory_gib", std::lround(*kibibytes / kMebibyte));
+}
+
 }  // namespace
 
 Facts describe_host(const fs::path& root) {
@@ -104,6 +134,16 @@ Facts describe_host(const fs::path& root) {
   add("kernel", read_system_file(root / "proc/sys/kernel/osrelease"));
   add("huge_pages",
       selected(read_system_file(root / "sys/kernel/mm/transparent_hugepage/enabled")));
+  add("numa_balancing", read_system_file(root / "proc/sys/kernel/numa_balancing"));
+  add("boost", read_system_file(root / "sys/devices/system/cpu/cpufreq/boost"));
+  add("no_turbo", read_system_file(root / "sys/devices/system/cpu/intel_pstate/no_turbo"));
+  add("os", after_name(root / "etc/os-release", "PRETTY_NAME="));
+  add("bios", read_system_file(root / "sys/class/dmi/id/bios_version"));
+  add("bios_date", read_system_file(root / "sys/class/dmi/id/bios_date"));
+  add("nvidia_driver", read_system_file(root / "sys/module/nvidia/version"));
+  add("amdgpu_driver", read_system_file(root / "sys/module/amdgpu/version"));
+  add_size(root, host);
+  add("slurm_partition", environment_variable("SLURM_JOB_PARTITION"));
   add("slurm_job_id", environment_variable("SLURM_JOB_ID"));
   add("slurm_node", environment_variable("SLURMD_NODENAME"));
   // As in `core.leaf3.n17` and `switch.switch.node`. A level that a node lacks has no name.

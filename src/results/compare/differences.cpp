@@ -15,12 +15,14 @@ struct Side {
     if (own.runs.empty()) return;
     engine.update(own.runs.back().provenance.engine);
     host = own.runs.back().provenance.host;
+    if (!own.runs.back().gpus.empty()) gpu = own.runs.back().gpus.data();
   }
 
   const Result& result;
   std::string name;
   Facts engine;
   Facts host;
+  const GpuUse* gpu = nullptr;
 };
 
 /// Releases without this column never split a batch.
@@ -45,13 +47,15 @@ class Differ {
     note("numa_parts", numa_parts(base_.result), numa_parts(other_.result));
     busy_cores();
     const bool one_engine = base_.result.engine == other_.result.engine;
-    for (const char* key : {"compiled", "onednn", "version", "layout", "build"}) {
+    for (const char* key : {"compiled", "onednn", "version", "layout", "build", "cuda", "cudnn",
+                            "cublas", "nccl", "hip", "miopen", "xpu", "python"}) {
       if (one_engine) compare(key, base_.engine, other_.engine);
     }
     lists("libraries");
     variables();
-    for (const char* key : {"governor", "clock_limit_khz", "huge_pages", "microcode", "kernel"})
-      compare(key, base_.host, other_.host);
+    for (const char* key : {"cuda_driver", "gpu_driver"}) compare(key, base_.engine, other_.engine);
+    gpus();
+    hosts();
     if (one_engine) lists("conda_packages");
     compare("program", base_.engine, other_.engine);
     compare("host", base_.result, other_.result);
@@ -94,6 +98,27 @@ class Differ {
     const auto b = other_.result.cores_busy;
     if (a && b && std::abs(std::log(*a / *b)) > 0.15) {
       compare("cores_busy", base_.result, other_.result);
+    }
+  }
+
+  void gpus() {
+    if (base_.gpu == nullptr || other_.gpu == nullptr) return;
+    const auto ours = decoded<Facts>(encode(*base_.gpu));
+    const auto theirs = decoded<Facts>(encode(*other_.gpu));
+    for (const char* key : {"power_limit_watts", "pcie_max_generation", "pcie_width", "nvlinks"})
+      compare(key, ours, theirs);
+    if (base_.host.find("nvidia_driver") == nullptr) compare("driver", ours, theirs);
+  }
+
+  /// All of the host's facts, but for those that differ in every run or are compared already.
+  void hosts() {
+    static const std::set<std::string> kPassed{"name",       "clock_mhz",      "slurm_job_id",
+                                               "slurm_node", "switches",       "cpu_family",
+                                               "cpu_model",  "instruction_set"};
+    const bool cpu_is_device = base_.result.device == "cpu" && other_.result.device == "cpu";
+    for (const auto& [key, value] : base_.host) {
+      if (!kPassed.contains(key) && (key != "cpu" || !cpu_is_device))
+        compare(key, base_.host, other_.host);
     }
   }
 
