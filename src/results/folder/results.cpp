@@ -1,5 +1,8 @@
 #include "results/folder/results.hpp"
 
+#include <cstring>
+#include <set>
+
 #include "base/dates.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
@@ -15,12 +18,47 @@ class Damaged : public InputError {
   using InputError::InputError;
 };
 
-Result read_result(const fs::path& file) {
+/// `text` with the list or object under each of these keys left empty. Passing over a value takes
+/// a tenth of the time of parsing it.
+std::string hollowed(const std::string& text, std::initializer_list<std::string_view> keys) {
+  const auto next = [&](std::size_t at, const char* signs) {
+    return at < text.size() ? at + std::strcspn(&text[at], signs) : text.size();
+  };
+  std::string kept;
+  std::string_view last_string;
+  std::size_t from = 0;
+  int depth = 0;
+  for (std::size_t at = 0; (at = next(at, "\"[]{}")) < text.size(); ++at) {
+    const char c = text[at];
+    if (c == '"') {
+      const std::size_t start = at + 1;
+      for (at = next(start, "\"\\"); text[at] == '\\';) at = next(at + 2, "\"\\");
+      last_string = std::string_view(text).substr(start, at - start);
+    } else if ((c == '[' || c == '{') && ++depth == 2 &&
+               std::ranges::count(keys, last_string) > 0) {
+      kept.append(text, from, at + 1 - from);
+      from = text.size();
+    } else if ((c == ']' || c == '}') && --depth == 1) {
+      from = std::min(from, at);
+    }
+  }
+  return kept.append(text, from);
+}
+
+InputError no_results(const fs::path& folder) {
+  return InputError("{}: no results here; `cnnbench run` or `import` writes such a folder",
+                    folder.string());
+}
+
+enum class Detail { kWhole, kOutline };
+
+Result parse_result(const fs::path& file, Detail detail) {
   constexpr std::size_t kMostBytes = std::size_t{1} << 30U;
   const std::string text = read_input_file(file, kMostBytes);
   int version = 0;
   try {
-    Json json = Json::parse(text);
+    Json json =
+        Json::parse(detail == Detail::kWhole ? text : hollowed(text, {"runs", "preflight"}));
     json.at("format_version").get_to(version);
     json["cell"] = file.parent_path().filename().string();
     if (version <= kFormatVersion) return result_from_json(std::move(json));
@@ -53,9 +91,7 @@ void standardise_dates(std::vector<Result>& results) {
   }
 }
 
-}  // namespace
-
-std::vector<Result> read_results(const fs::path& folder, IfDamaged damaged) {
+std::vector<Result> read_cells(const fs::path& folder, IfDamaged damaged, Detail detail) {
   if (!fs::is_directory(folder / "cells")) return {};
   std::vector<Result> results;
   std::map<std::string, std::string> unreadable;
@@ -64,7 +100,8 @@ std::vector<Result> read_results(const fs::path& folder, IfDamaged damaged) {
     const fs::path file = entry.path() / "result.json";
     try {
       if (fs::exists(file)) {
-        results.push_back(read_result(file));
+        results.push_back(parse_result(file, detail));
+        if (detail == Detail::kOutline) results.back().stored.reset();
       } else if (entry.is_directory() && !name.starts_with('.')) {
         unreadable[name] = file.string() + " is missing";
       }
@@ -79,11 +116,47 @@ std::vector<Result> read_results(const fs::path& folder, IfDamaged damaged) {
   return results;
 }
 
+void add_result_folders(const fs::path& path, int depth, std::vector<fs::path>& found) {
+  if (fs::is_directory(path / "cells")) return found.push_back(path);
+  std::set<fs::path> inside;
+  for (const auto& entry : fs::directory_iterator(path)) {
+    if (depth > 0 && entry.is_directory() && !entry.path().filename().string().starts_with('.'))
+      inside.insert(entry.path());
+  }
+  for (const fs::path& folder : inside) add_result_folders(folder, depth - 1, found);
+}
+
+}  // namespace
+
+std::vector<Result> read_results(const fs::path& folder, IfDamaged damaged) {
+  return read_cells(folder, damaged, Detail::kWhole);
+}
+
+std::vector<Result> read_outlines(const fs::path& folder, IfDamaged damaged) {
+  return read_cells(folder, damaged, Detail::kOutline);
+}
+
+Result read_result(const fs::path& folder, const std::string& cell) {
+  return parse_result(folder / "cells" / cell / "result.json", Detail::kWhole);
+}
+
+std::vector<fs::path> find_result_folders(const std::vector<fs::path>& paths) {
+  constexpr int kDeepest = 4;
+  std::vector<fs::path> found;
+  for (const fs::path& path : paths) {
+    const std::size_t before = found.size();
+    if (fs::is_directory(path)) add_result_folders(path, kDeepest, found);
+    if (found.size() == before) throw no_results(path);
+  }
+  std::set<fs::path> seen;
+  std::erase_if(found,
+                [&](const fs::path& path) { return !seen.insert(fs::canonical(path)).second; });
+  return found;
+}
+
 std::vector<Result> require_results(const fs::path& folder) {
   std::vector<Result> results = read_results(folder);
-  if (results.empty())
-    throw InputError("{}: no results here; `cnnbench run` or `import` writes such a folder",
-                     folder.string());
+  if (results.empty()) throw no_results(folder);
   return results;
 }
 

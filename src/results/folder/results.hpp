@@ -16,6 +16,15 @@ enum class IfDamaged { kRefuse, kLost };
 /// `incomplete`, and marked `lost`.
 std::vector<Result> read_results(const fs::path& folder, IfDamaged damaged = IfDamaged::kRefuse);
 
+/// The same without each result's `runs` and `preflight`, which are nine tenths of its file.
+std::vector<Result> read_outlines(const fs::path& folder, IfDamaged damaged);
+
+/// One cell, whole.
+Result read_result(const fs::path& folder, const std::string& cell);
+
+/// Each of these that is a folder of results, and those inside each that is not, once.
+std::vector<fs::path> find_result_folders(const std::vector<fs::path>& paths);
+
 /// The same, where an absent or empty folder is an error too.
 std::vector<Result> require_results(const fs::path& folder);
 
