@@ -6,7 +6,7 @@
 namespace cnnbench {
 namespace {
 
-struct Work {
+struct Tally {
   double seconds = 0;
   double flops = 0;
   double bytes = 0;
@@ -24,13 +24,13 @@ struct Work {
 
 std::string profile_text(const std::vector<ProfiledOperation>& operations,
                          const Ceilings& ceilings) {
-  Work total;
-  std::map<std::pair<std::string, std::string>, Work> groups;
+  Tally total;
+  std::map<std::pair<std::string, std::string>, Tally> groups;
   for (const ProfiledOperation& operation : operations) {
     total.add(operation);
     groups[{operation.kind, operation.kernel}].add(operation);
   }
-  const auto row = [&](std::vector<std::string> names, const Work& work) {
+  const auto row = [&](std::vector<std::string> names, const Tally& work) {
     const auto speed = [&](double amount, double ceiling) {
       const double rate = amount / work.seconds;
       names.push_back(amount > 0 ? fmt::format("{:.1f}", rate / 1e9) : "-");
@@ -47,7 +47,7 @@ std::string profile_text(const std::vector<ProfiledOperation>& operations,
   Sheet each{
       split("node,kind,shape,kernel,ms,% step,GFLOP/s,% peak,GB/s,% memory,ms at barriers", ',')};
   for (const ProfiledOperation& op : operations) {
-    Work work;
+    Tally work;
     work.add(op);
     each.push_back(row({std::to_string(op.node), op.kind, op.shape, op.kernel}, work));
   }

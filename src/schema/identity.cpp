@@ -10,10 +10,12 @@ constexpr unsigned kAnyPart = kWork | kSetup | kHardware | kSampling;
 Trait trait_of(const Setting& setting) {
   const Field* column = find_field(setting.key);
   const bool as_asked = column == nullptr || setting.has(kAsAsked);
-  return {setting.key, setting.roles, [=, &setting](const Result& result) {
+  return {setting.key, setting.roles,
+          [=, &setting](const Result& result) {
             if (as_asked && !result.settings.empty()) return setting_in(result, setting);
             return column != nullptr ? column->text(result) : "";
-          }};
+          },
+          &setting};
 }
 
 /// Where two cells differ in several ways, `merge` heads a column with the first. Traits that are

@@ -28,6 +28,7 @@ struct Trait {
   unsigned roles;
   /// Empty if it is unknown.
   std::function<std::string(const Result&)> value;
+  const Setting* setting = nullptr;  ///< null for a column
 };
 
 /// From the work to the sampling, in the order in which they best name a difference.
