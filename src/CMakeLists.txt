@@ -85,7 +85,10 @@ add_folder(results/folder USES results/probes
 add_folder(results/logs WITH results/folder USES schema)
 add_folder(results/compare WITH results/folder USES results/statistics results/folder)
 add_folder(results/import WITH results/folder USES engine/models results/logs results/folder)
-add_folder(results/page WITH results/folder USES results/compare results/import)
+add_folder(results/history USES results/compare
+  PRIVATE Threads::Threads)
+add_folder(results/score WITH results/history USES results/compare results/import)
+add_folder(results/page USES results/history results/score)
 
 add_folder(run/matrix USES system engine/models)
 add_folder(run/launch WITH run/matrix

@@ -63,6 +63,8 @@ Overrides read_overrides(const Arguments& arguments);
 
 Command run_command();
 Command compare_command();
+Command history_command();
+Command score_command();
 Command audit_command();
 Command tune_command();
 Command submit_command();

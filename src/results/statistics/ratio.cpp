@@ -6,7 +6,7 @@ namespace cnnbench {
 namespace {
 
 /// The error of a product, with the Welch-Satterthwaite degrees of freedom.
-Estimate with_errors_of(double value, std::span<const Estimate> factors, double power) {
+Estimate with_errors_of(double value, std::span<const Estimate> factors) {
   double variance = 0;
   double weight = 0;
   for (const Estimate& factor : factors) {
@@ -14,13 +14,13 @@ Estimate with_errors_of(double value, std::span<const Estimate> factors, double 
     variance += std::pow(factor.relative_error, 2);
     weight += std::pow(factor.relative_error, 4) / factor.degrees;
   }
-  return {value, power * std::sqrt(variance), weight > 0 ? variance * variance / weight : 1};
+  return {value, std::sqrt(variance), weight > 0 ? variance * variance / weight : 1};
 }
 
 }  // namespace
 
 Estimate ratio_of(const Estimate& other, const Estimate& base) {
-  return with_errors_of(other.value / base.value, std::array{other, base}, 1);
+  return with_errors_of(other.value / base.value, std::array{other, base});
 }
 
 Estimate paired_ratio(std::span<const double> other, std::span<const double> base) {
@@ -30,10 +30,18 @@ Estimate paired_ratio(std::span<const double> other, std::span<const double> bas
 }
 
 Estimate geometric_mean(std::span<const Estimate> ratios) {
-  const double power = 1 / static_cast<double>(ratios.size());
+  return geometric_mean(ratios, std::vector(ratios.size(), 1.0));
+}
+
+Estimate geometric_mean(std::span<const Estimate> ratios, std::span<const double> weights) {
+  const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
   double value = 1;
-  for (const Estimate& ratio : ratios) value *= std::pow(ratio.value, power);
-  return with_errors_of(value, ratios, power);
+  std::vector<Estimate> factors(ratios.begin(), ratios.end());
+  for (std::size_t i = 0; i < factors.size(); ++i) {
+    value *= std::pow(factors[i].value, weights[i] / total);
+    factors[i].relative_error *= weights[i] / total;
+  }
+  return with_errors_of(value, factors);
 }
 
 Verdict verdict_of(const Estimate& ratio) {

@@ -17,6 +17,7 @@ Estimate ratio_of(const Estimate& other, const Estimate& base);
 Estimate paired_ratio(std::span<const double> other, std::span<const double> base);
 
 Estimate geometric_mean(std::span<const Estimate> ratios);
+Estimate geometric_mean(std::span<const Estimate> ratios, std::span<const double> weights);
 
 /// `kSame` if the interval lies within 5% of 1, even if it leaves 1 out.
 Verdict verdict_of(const Estimate& ratio);

@@ -1,0 +1,64 @@
+#include <iostream>
+
+#include "base/dates.hpp"
+#include "base/units.hpp"
+#include "cli/command.hpp"
+#include "results/folder/results.hpp"
+#include "results/history/changes.hpp"
+#include "results/history/output.hpp"
+
+namespace cnnbench {
+namespace {
+
+std::string date_since(const std::string& text) {
+  if (const std::vector<std::string> readings = read_date(text); readings.size() == 1)
+    return readings[0];
+  const auto seconds = parse_duration(text);
+  if (!seconds || parse_number(text))
+    throw InputError("--since must be a date such as 2026-03-01 or an age such as 30d, not {}",
+                     quote(text));
+  const auto now = static_cast<double>(std::time(nullptr));
+  return utc_text("%Y-%m-%dT%H:%M:%SZ", static_cast<std::time_t>(std::max(0.0, now - *seconds)));
+}
+
+int follow_history(const Arguments& arguments) {
+  const std::string since = arguments.value("since") ? date_since(*arguments.value("since")) : "";
+  std::vector<fs::path> folders;
+  for (const fs::path& path : arguments.paths("DIR")) {
+    try {
+      std::ranges::move(find_result_folders({path}), std::back_inserter(folders));
+    } catch (const InputError& error) {
+      // A night whose job died early must not hide all the others.
+      if (!fs::is_directory(path) || arguments.all("DIR").size() == 1) throw;
+      std::cerr << error.what() << '\n';
+    }
+  }
+  std::vector<history::Series> all = history::read_history(folders);
+  if (all.empty()) throw InputError("{}: no results here", arguments.all("DIR")[0]);
+  history::mark_regressions(all, since);
+  std::cout << (arguments.on("json") ? json_document(history::history_json(all))
+                                     : history::history_text(all));
+  const std::vector<TestCase> cases = history::history_cases(all);
+  if (const auto file = arguments.value("junit")) write_junit(*file, "cnnbench history", cases);
+  const auto regressed = std::ranges::count_if(all, &history::Series::has_regressed);
+  if (!arguments.on("fail-on-regression") || regressed == 0) return kExitOk;
+  std::cerr << fmt::format("{} of {} cells have regressed\n", regressed, all.size());
+  return kExitNotOk;
+}
+
+}  // namespace
+
+Command history_command() {
+  return {"history",
+          "Follow each cell through many runs, and say when and why its rate changed",
+          {{"DIR", kPositionals, "Folders of results, or a folder of such folders", true},
+           {"fail-on-regression", kSwitch,
+            "Exit with 1 if a rate has fallen and stayed down, or a cell has stopped working"},
+           {"since", kValue,
+            "Count only regressions from this date on, or younger than an age such as 30d"},
+           {"junit", kValue, "Write JUnit XML to this file"},
+           {"json", kSwitch, "Print JSON"}},
+          follow_history};
+}
+
+}  // namespace cnnbench
