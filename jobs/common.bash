@@ -56,3 +56,23 @@ run_audit() {
   fi
   exec "$cnnbench" audit --json "cnnbench-audit-$SLURM_JOB_ID.json" "$@"
 }
+
+# run_night MATRIX DIR [options of history] [-- options of sbatch]
+run_night() {
+  local all=("$@") options=() status
+  if (($# < 2)) || [[ ! -f $1 ]]; then
+    echo "usage: nightly.slurm MATRIX.yaml DIR [options of history] -- [options of sbatch]" >&2
+    return 2
+  fi
+  shift 2
+  while (($#)) && [[ $1 != -- ]]; do options+=("$1") && shift; done
+  # The next night is queued first, so that it comes whatever happens to this one.
+  if (($#)) && ((${SLURM_RESTART_COUNT:-0} == 0)); then
+    sbatch --begin=02:00 "${@:2}" "$here/nightly.slurm" "${all[@]}" || return
+    [[ $SLURM_JOB_ID ]] || return 0
+  fi
+  "$cnnbench" run "${all[0]}" --out "${all[1]}/$(date -u +%Y-%m-%d-%H%M%S)"
+  status=$?
+  ((status <= 1)) || return "$status"
+  "$cnnbench" history "${all[1]}" --fail-on-regression --since 30d "${options[@]}" && return "$status"
+}
