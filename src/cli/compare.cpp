@@ -1,6 +1,8 @@
 #include <iostream>
 
 #include "cli/command.hpp"
+#include "cli/output_files.hpp"
+#include "results/compare/gate.hpp"
 #include "results/compare/output.hpp"
 #include "results/folder/results.hpp"
 #include "run/matrix/keys.hpp"
@@ -18,12 +20,13 @@ std::string key_to_compare(const Arguments& arguments) {
   return key == "device" ? "label" : key;
 }
 
-int compare(const Arguments& arguments) {
+std::vector<TestCase> judge_comparison(const Arguments& arguments) {
   const std::string base_folder = arguments.all("BASE").at(0);
   const auto other_folder = arguments.value("OTHER");
   if (other_folder && arguments.value("by")) throw InputError("--by compares within one folder");
-  const auto limit = arguments.value("fail-below");
-  const double least = limit ? read_number("--fail-below", *limit, 0, 1e6) : 0;
+  Limits limits{.no_regression = arguments.on("fail-on-regression")};
+  if (const auto least = arguments.value("fail-below"))
+    limits.least_ratio = read_number("--fail-below", *least, 0, 1e6);
   const std::vector<Result> base = pool_runs(require_results(base_folder));
   const std::vector<Result> other =
       other_folder ? pool_runs(require_results(*other_folder)) : std::vector<Result>{};
@@ -37,14 +40,18 @@ int compare(const Arguments& arguments) {
   }
   std::cout << (arguments.on("json") ? json_document(comparison_json(comparison))
                                      : comparison_text(comparison));
-  bool passes = !comparison.pairs.empty() && (!limit || comparison.missing.empty());
-  for (const Pair& pair : comparison.pairs) {
-    if (pair.ratio.value >= least) continue;
-    std::cerr << fmt::format("{} with {}: {:.3f} is below {}\n", pair.row, pair.other_name,
-                             pair.ratio.value, least);
-    passes = false;
+  std::vector<TestCase> cases = comparison_cases(comparison, limits);
+  for (const TestCase& test : cases) {
+    if (test.group == kPairCases && test.outcome != TestCase::Outcome::kPassed)
+      std::cerr << fmt::format("{}: {}\n", test.name, test.message);
+    if (test.group != kPairCases && test.outcome == TestCase::Outcome::kFailed)
+      std::cerr << fmt::format("Missing: {}\n", test.message);
   }
-  return passes ? kExitOk : kExitNotOk;
+  return cases;
+}
+
+int compare(const Arguments& arguments) {
+  return run_with_junit(arguments, "compare", [&] { return judge_comparison(arguments); });
 }
 
 }  // namespace
@@ -57,7 +64,9 @@ Command compare_command() {
        {"OTHER", kPositional, "A second one; without it, the first one's toolchains are compared"},
        {"by", kValue, "Compare the values of this key instead: device, precision, ..."},
        {"fail-below", kValue, "Exit with 1 if a ratio is below this, or a cell is missing"},
-       {"json", kSwitch, "Print JSON"}},
+       {"fail-on-regression", kSwitch, "Exit with 1 if a cell is slower beyond noise, or missing"},
+       {"json", kSwitch, "Print JSON"},
+       kJunitOption},
       compare};
 }
 

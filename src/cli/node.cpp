@@ -4,6 +4,8 @@
 #include "base/json.hpp"
 #include "base/units.hpp"
 #include "cli/command.hpp"
+#include "cli/metrics.hpp"
+#include "cli/output_files.hpp"
 #include "cli/thread_options.hpp"
 #include "results/folder/sheet.hpp"
 #include "run/campaign/ceilings.hpp"
@@ -70,7 +72,7 @@ Sheet describe_in_words(const Machine& machine, const Placement& placement, doub
 }
 
 // It does not return, since clean-up at exit could wait for a driver that hangs.
-[[noreturn]] void show_health(bool as_json) {
+[[noreturn]] void show_health(bool as_json, const std::optional<fs::path>& metrics) {
   constexpr double kMostSeconds = 4;
   const HealthReport report = check_health(system_root(), kMostSeconds);
   Sheet sheet{{"check", "component", "status", "detail"}};
@@ -81,6 +83,12 @@ Sheet describe_in_words(const Machine& machine, const Placement& placement, doub
   for (const HealthCheck& check : report.checks) {
     if (check.status == Health::kFailed) std::cerr << check.text() << '\n';
   }
+  try {
+    if (metrics) write_health_metrics(*metrics, report);
+  } catch (const std::exception& error) {
+    std::cerr << error.what() << '\n';
+    std::_Exit(kExitBadInput);  // as 1 would say that the node has failed
+  }
   std::_Exit(report.status == Health::kFailed ? kExitNotOk : kExitOk);
 }
 
@@ -89,8 +97,9 @@ int node(const Arguments& arguments) {
   if (arguments.on("health")) {
     if (xml || arguments.on("measure"))
       throw InputError("--health cannot go with --topology or --measure");
-    show_health(arguments.on("json"));
+    show_health(arguments.on("json"), output_file(arguments, "prometheus"));
   }
+  if (arguments.value("prometheus")) throw InputError("--prometheus needs --health");
   const Machine machine = xml ? Machine{read_topology(*xml)} : this_machine();
   const double memory = xml ? machine.topology.memory_bytes : available_memory();
   Placement placement = place(read_thread_options(arguments), machine);
@@ -129,7 +138,9 @@ Command node_command() {
               {{"topology", kValue, "Read an hwloc XML file instead of this machine"},
                {"measure", kSwitch, "Measure the FMA peak and the memory bandwidth"},
                {"health", kSwitch, "Check the hardware, and exit with 1 if a component has failed"},
-               {"json", kSwitch, "Print JSON"}}),
+               {"json", kSwitch, "Print JSON"},
+               {"prometheus", kValue,
+                "With --health: also write metrics to this file in Prometheus's text format"}}),
           node};
 }
 

@@ -2,8 +2,11 @@
 
 #include "base/process.hpp"
 #include "cli/command.hpp"
+#include "cli/metrics.hpp"
+#include "cli/output_files.hpp"
 #include "cli/summary.hpp"
 #include "results/compare/output.hpp"
+#include "results/folder/cell_cases.hpp"
 #include "run/campaign/campaign.hpp"
 #include "run/campaign/result_folder.hpp"
 #include "run/launch/ranks.hpp"
@@ -83,7 +86,8 @@ Expectations expectations_of_run(const Matrix& matrix, const Overrides& override
   return expect;
 }
 
-int run(const Arguments& arguments) {
+std::vector<TestCase> run_matrix(const Arguments& arguments) {
+  const auto metrics = output_file(arguments, "prometheus");
   slurm::enter_allocation();
   const Machine machine = this_machine();
   const Overrides overrides = read_overrides(arguments);
@@ -91,7 +95,7 @@ int run(const Arguments& arguments) {
   const Expectations expect = expectations_of_run(matrix, overrides);
   if (arguments.on("dry-run")) {
     list_cells(matrix.cells, machine);
-    return kExitOk;
+    return {};
   }
   const auto out = arguments.value("out");
   if (arguments.on("resume") && !out)
@@ -101,10 +105,10 @@ int run(const Arguments& arguments) {
   Claim claim = claim_result_folder(
       folder, arguments.on("resume") || environment_variable("SLURM_RESTART_COUNT"));
   if (!fs::exists(folder / "matrix.yaml")) keep_sources(arguments, matrix, folder);
+  write_unfinished_junit(arguments, "run", "the run has not finished, or was killed");
   const std::vector<Result> results = run_campaign(matrix, machine, folder, claim);
 
-  const bool all_ok =
-      print_summary(results, folder, comparison_text(compare_by(results, "toolchain")));
+  print_summary(results, folder, comparison_text(compare_by(results, "toolchain")));
   if (stop_signal() != 0)
     std::cerr << fmt::format("To finish, run again with --out {} --resume\n",
                              shell_quote(folder.string()));
@@ -112,7 +116,16 @@ int run(const Arguments& arguments) {
       {machine.usable_cores(), machine.gpus, count_cards(machine.topology)}, results, expect);
   for (const std::string& fault : missed)
     std::cerr << "This node misses `expect`: " << fault << '\n';
-  return all_ok && missed.empty() ? kExitOk : kExitNotOk;
+  std::vector<TestCase> cases = cell_cases(results);
+  if (expect.cores > 0 || expect.gpus > 0 || !expect.min_images_per_second.empty() ||
+      !expect.min_rate.empty())
+    cases.push_back(case_of_faults("run", "expect", missed));
+  if (metrics) write_result_metrics(*metrics, none_failed(cases), results);
+  return cases;
+}
+
+int run(const Arguments& arguments) {
+  return run_with_junit(arguments, "run", [&] { return run_matrix(arguments); });
 }
 
 }  // namespace
@@ -132,7 +145,9 @@ Command run_command() {
            {"set", kRepeated, "KEY=VALUE: replace a key of the matrix"},
            {"only", kRepeated, "KEY=VALUE: run only the cells with this value"},
            {"part", kValue, "I/N: run the Ith of N shares of the cells, as an array's task does"},
-           {"dry-run", kSwitch, "List the cells and their scripts, and run nothing"}},
+           {"dry-run", kSwitch, "List the cells and their scripts, and run nothing"},
+           kJunitOption,
+           kPrometheusOption},
           run};
 }
 

@@ -4,6 +4,7 @@
 #include <sstream>
 
 #include "base/units.hpp"
+#include "results/folder/cell_cases.hpp"
 #include "results/folder/merge.hpp"
 #include "results/folder/result_file.hpp"
 #include "results/folder/results.hpp"
@@ -97,7 +98,12 @@ StatusReport cell_status(const std::vector<Result>& results) {
   const std::string table = results.empty() ? "" : to_text(report_sheet(results)) + "\n";
   return {table + cost_text(results) + training_times_text(results) + diagnoses_text(results) +
               warnings_text(results) + counts_line(counts, "Cells"),
-          counts.size() == 1 && counts.contains("ok")};
+          cell_cases(results), results};
+}
+
+TestCase case_of_node(const NodeVerdict& node) {
+  if (node.verdict == "pass") return {"nodes", node.name, TestCase::Outcome::kPassed, node.reason};
+  return case_of_faults("nodes", node.name, {fmt::format("{}: {}", node.verdict, node.reason)});
 }
 
 StatusReport node_status(const Submission& submission) {
@@ -105,17 +111,19 @@ StatusReport node_status(const Submission& submission) {
   write_file(submission.folder / "nodes.csv", to_csv(nodes_sheet(verdicts)));
   std::map<std::string, int> counts;
   for (const NodeVerdict& node : verdicts) ++counts[node.verdict];
+  StatusReport status{.cases = each(verdicts, case_of_node), .nodes = verdicts};
   std::erase_if(verdicts, [](const NodeVerdict& node) { return node.verdict == "pass"; });
-  std::string text =
-      (verdicts.empty() ? "" : to_text(nodes_sheet(verdicts))) + counts_line(counts, "Nodes");
-  if (!submission.entries.contains(kFabricEntry)) return {text, verdicts.empty()};
+  std::string& text = status.text;
+  text = (verdicts.empty() ? "" : to_text(nodes_sheet(verdicts))) + counts_line(counts, "Nodes");
+  if (!submission.entries.contains(kFabricEntry)) return status;
   const std::vector<Result> fabric =
       read_results(submission.attempt_folder(kFabricEntry), IfDamaged::kLost);
   write_links(submission.folder, fabric);
   if (!fabric.empty()) text = to_text(report_sheet(fabric)) + "\n" + diagnoses_text(fabric) + text;
   const std::vector<std::string> faults = submission.judge_fabric();
   for (const std::string& fault : faults) text += fmt::format("The fabric: {}\n", fault);
-  return {text, verdicts.empty() && faults.empty()};
+  status.cases.push_back(case_of_faults("status", "fabric", faults));
+  return status;
 }
 
 StatusReport part_status(const Submission& submission) {
@@ -129,10 +137,32 @@ StatusReport part_status(const Submission& submission) {
   }
   StatusReport status =
       cell_status(merge_folders(parts, submission.folder, IfDamaged::kLost).results);
-  if (waiting > 0)
-    status.text += fmt::format("{} of {} tasks have no results; their output is in {}\n", waiting,
-                               parts.size(), (submission.folder / "logs").string());
-  return {status.text, status.all_well && waiting == 0};
+  std::vector<std::string> faults;
+  if (waiting > 0) {
+    faults.push_back(fmt::format("{} of {} tasks have no results; their output is in {}", waiting,
+                                 parts.size(), (submission.folder / "logs").string()));
+    status.text += faults.back() + "\n";
+  }
+  if (status.results.empty()) faults.emplace_back("no cell has started");
+  status.cases.push_back(case_of_faults("status", "tasks", faults));
+  return status;
+}
+
+StatusReport plain_status(const fs::path& folder) {
+  StatusReport status = cell_status(require_results(folder));
+  status.text += usage_line(folder, status.results);
+  return status;
+}
+
+StatusReport submitted_status(const Submission& submission) {
+  StatusReport status = submission.each_node ? node_status(submission) : part_status(submission);
+  try {
+    status.text += fmt::format("Jobs still queued or running: {}\n", submission.queued().size());
+  } catch (const Error& error) {
+    status.text += fmt::format("Slurm cannot be asked from here: {}\n", error.what());
+  }
+  status.text += usage_line(submission.folder, {});
+  return status;
 }
 
 }  // namespace
@@ -214,19 +244,10 @@ std::map<std::string, Submission::Entry> Submission::queued() const {
 }
 
 StatusReport refresh_status(const fs::path& folder) {
-  if (!Submission::exists(folder)) {
-    const std::vector<Result> results = require_results(folder);
-    const StatusReport status = cell_status(results);
-    return {status.text + usage_line(folder, results), status.all_well};
-  }
-  const Submission submission(folder);
-  StatusReport status = submission.each_node ? node_status(submission) : part_status(submission);
-  try {
-    status.text += fmt::format("Jobs still queued or running: {}\n", submission.queued().size());
-  } catch (const Error& error) {
-    status.text += fmt::format("Slurm cannot be asked from here: {}\n", error.what());
-  }
-  return {status.text + usage_line(folder, {}), status.all_well};
+  StatusReport status =
+      Submission::exists(folder) ? submitted_status(Submission(folder)) : plain_status(folder);
+  status.all_well = none_failed(status.cases);
+  return status;
 }
 
 }  // namespace cnnbench

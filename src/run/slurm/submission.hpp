@@ -1,5 +1,6 @@
 #pragma once
 
+#include "results/folder/junit.hpp"
 #include "run/slurm/acceptance.hpp"
 #include "run/slurm/jobs.hpp"
 
@@ -40,8 +41,11 @@ class Submission {
 };
 
 struct StatusReport {
-  std::string text;
-  bool all_well = false;
+  std::string text{};
+  std::vector<TestCase> cases{};
+  std::vector<Result> results{};
+  std::vector<NodeVerdict> nodes{};  ///< of an acceptance test
+  bool all_well = false;             ///< no case has failed
 };
 
 /// Progress and cost of any folder of results. For a submitted one it first rebuilds the tables.
