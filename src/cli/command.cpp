@@ -6,14 +6,11 @@
 
 #include "base/names.hpp"
 #include "base/version.hpp"
+#include "cli/man_page.hpp"
 #include "schema/values.hpp"
 
 namespace cnnbench {
 namespace {
-
-bool is_positional(const Option& option) {
-  return option.form == kPositional || option.form == kPositionals;
-}
 
 /// A flag as CLI11 knows it, whichever of `-` and `_` was typed.
 std::string standard_flag(const Command& command, const std::string& word) {
@@ -21,7 +18,7 @@ std::string standard_flag(const Command& command, const std::string& word) {
   const std::string name = fold_name(word.substr(2, equals - 2));
   std::vector<std::string> known;
   for (const Option& option : command.options) {
-    if (is_positional(option)) continue;
+    if (option.is_positional()) continue;
     const std::string& flag = known.emplace_back("--" + option.name);
     const bool is_switch = option.form == kSwitch;
     if (is_switch && equals == word.size() && name == "no" + fold_name(option.name))
@@ -38,7 +35,7 @@ void declare(CLI::App& parser, const Option& option) {
   CLI::Option* declared =
       option.form == kSwitch
           ? parser.add_flag("--" + option.name, option.help)
-          : parser.add_option((is_positional(option) ? "" : "--") + option.name, option.help);
+          : parser.add_option((option.is_positional() ? "" : "--") + option.name, option.help);
   declared->required(option.required);
   if (option.form == kPositionals) declared->expected(-1)->allow_extra_args();
   if (option.form != kPositional) declared->take_all();
@@ -68,6 +65,11 @@ int Arguments::integer(const std::string& name, int absent, int least, int most)
 }
 
 int dispatch(const std::vector<Command>& commands, std::vector<std::string> words) {
+  // For the test that keeps the man page current, and so not in the help.
+  if (words.size() == 1 && words[0] == "--roff") {
+    std::cout << commands_in_roff(commands);
+    return kExitOk;
+  }
   CLI::App parser("Benchmarks CNN training. `cnnbench COMMAND --help` lists a command's flags.",
                   "cnnbench");
   parser.set_version_flag("--version", "cnnbench " + version());
@@ -101,7 +103,7 @@ int dispatch(const std::vector<Command>& commands, std::vector<std::string> word
   std::map<std::string, std::vector<std::string>> values;
   for (const Option& option : command.options) {
     values[option.name] =
-        chosen.get_option((is_positional(option) ? "" : "--") + option.name)->results();
+        chosen.get_option((option.is_positional() ? "" : "--") + option.name)->results();
   }
   return command.run(Arguments(values));
 }

@@ -27,6 +27,8 @@ struct Option {
   Form form;
   std::string help;
   bool required = false;
+
+  bool is_positional() const { return form == Form::kPositional || form == Form::kPositionals; }
 };
 
 using enum Option::Form;

@@ -61,10 +61,3 @@ def test_troubleshooting_quotes_real_messages():
     assert messages
     patterns = {text: ".*".join(map(re.escape, text.split("..."))) for text in messages}
     assert [text for text in messages if not re.search(patterns[text], source)] == []
-
-
-def test_the_man_page_has_every_command_of_the_help(user):
-    commands = re.findall(r"^  (\w+) ", user("--help").stdout, re.MULTILINE)
-    manual = (ROOT / "docs/cnnbench.1").read_text()
-    described = re.findall(r'^\.TP\n\.B[IR]? "?(\w+)', manual, re.MULTILINE)
-    assert sorted(described) == sorted(set(commands) - {"rank"})  # which only launchers start
