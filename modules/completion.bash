@@ -1,16 +1,30 @@
 # shellcheck shell=bash
 # Bash completion for cnnbench. The names come from the program, so they are never out of date.
 
+# Reads a command's help, and prints a flag's values if the help lists them, as in
+# `Its meaning: a (default), b or c`.
+_cnnbench_values() {
+  local name=${1//[-_]/[-_]} word='[a-z][a-z0-9_]*'
+  [[ $1 =~ ^--[a-z0-9_-]+$ ]] || return
+  sed -En "s/^  $name +//; T; s/ \(default[^)]*\)//g; s/, where .*//; s/.*: //
+    /^true or false$/d; /^$word((,| or) $word)+$/ { s/,| or//g; p; }"
+}
+
 _cnnbench() {
-  local program=$1 word=$2 previous=$3 command=${COMP_WORDS[1]} choices
+  local program=${1/#\~\//$HOME/} word=$2 previous=$3 command=${COMP_WORDS[1]} choices
   [[ $previous == = ]] && previous=${COMP_WORDS[COMP_CWORD - 2]}
-  if ((COMP_CWORD == 1)); then
-    choices=$("$program" --help | sed -n 's/^  \([a-z][a-z]*\)  .*/\1/p')
-  elif [[ $word == -* ]]; then
-    choices=$("$program" "$command" --help | grep -o -- '^ *--[a-z0-9_-]*')
-  elif [[ $previous == --model || $command =~ ^(models|verify|tune)$ && $previous != -* ]]; then
-    choices=$("$program" models | sed '1d; s/ .*//')
-  fi
+  {
+    if ((COMP_CWORD == 1)); then
+      choices="--help --version $("$program" --help | sed -n 's/^  \([a-z][a-z]*\)  .*/\1/p')"
+      [[ $word ]] || choices=${choices#--help --version}
+    elif [[ $word == -* ]]; then
+      choices="--help $("$program" "$command" --help | grep -o -- '^ *--[a-z0-9_-]*')"
+    elif [[ $previous == --model || $command =~ ^(models|verify|tune)$ && $previous != -* ]]; then
+      choices=$("$program" models | sed '1d; s/ .*//')
+    elif [[ $previous == --* ]]; then
+      choices=$("$program" "$command" --help | _cnnbench_values "$previous")
+    fi
+  } 2> /dev/null
   mapfile -t COMPREPLY < <(compgen -W "${choices-}" -- "$word")
 }
 complete -o default -F _cnnbench cnnbench
