@@ -16,6 +16,7 @@ share(reference results/reference/*)
 share(models src/run/verify/tables/*)
 share(runners src/worker/python/*.py)
 share(configs configs/*.yaml)
+share(reframe reframe/*.py)
 
 install(TARGETS cnnbench cnnbench-worker RUNTIME DESTINATION bin)
 foreach(worker cnnbench-worker-mpi cnnbench-worker-cuda)
