@@ -1,5 +1,6 @@
 """The XML fails a case exactly when the command exits with 1."""
 
+import json
 import shutil
 import signal
 from xml.etree import ElementTree
@@ -104,6 +105,16 @@ def test_an_acceptance_test_has_a_case_for_each_node(user, monkeypatch):
     shutil.rmtree(folder / "nodes")
     user("status", "out", *JUNIT, status=1)
     assert failures(user)["n1"].startswith("not run")
+
+
+def test_the_fabrics_job_is_a_case(user, monkeypatch):
+    folder = copy_released(user, monkeypatch, "accepted")
+    give_cores(folder, 64)
+    submission = json.loads((folder / "submission.json").read_text())
+    submission["entries"]["the fabric"] = {**submission["entries"]["n1"], "job": "7"}
+    user.write("out/submission.json", json.dumps(submission))
+    user("status", "out", *JUNIT, status=1)
+    assert failures(user) == {"fabric": "job 7 has left no results"}
 
 
 def test_an_error_that_ends_the_command_is_a_failing_case(user, monkeypatch):
