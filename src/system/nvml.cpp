@@ -21,6 +21,7 @@ constexpr unsigned kUncorrected = 1;
 constexpr unsigned kSinceLoading = 0;
 constexpr int kInvalidArgument = 2;
 constexpr int kNotSupported = 3;
+constexpr int kInsufficientSize = 7;
 constexpr int kFunctionNotFound = 13;
 constexpr int kGpuIsLost = 15;
 constexpr std::array kThrottleReasons{
@@ -141,6 +142,18 @@ GpuReading Nvml::read(const std::string& uuid) const {
     if ((reasons & bits) != 0) reading.throttled_by.insert(name);
   }
   return reading;
+}
+
+std::optional<bool> Nvml::has_processes(const std::string& uuid) const {
+  void* device = find(uuid);
+  if (device == nullptr) return {};
+  for (const char* name :
+       {"nvmlDeviceGetComputeRunningProcesses_v3", "nvmlDeviceGetComputeRunningProcesses_v2"}) {
+    unsigned room = 0;
+    const int status = status_of(name, device, &room, static_cast<void*>(nullptr));
+    if (status == 0 || status == kInsufficientSize) return status != 0;
+  }
+  return {};
 }
 
 GpuUse Nvml::describe(const std::string& uuid) const {

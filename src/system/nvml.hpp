@@ -60,6 +60,8 @@ class Nvml {
 
   /// Empty for a MIG slice, whose card's sensors cover other people's work too.
   GpuReading read(const std::string& uuid) const;
+  /// Whether any process has a context on it.
+  std::optional<bool> has_processes(const std::string& uuid) const;
   /// The driver, the power limit and the links. Ask under load, since an idle link slows down.
   GpuUse describe(const std::string& uuid) const;
 

@@ -1,6 +1,7 @@
 #include "system/sensors/gpu_sensors.hpp"
 
 #include "base/fold.hpp"
+#include "base/units.hpp"
 
 namespace cnnbench {
 namespace {
@@ -57,6 +58,13 @@ GpuReading GpuSensors::read(const std::string& id) const {
     reading.utilisation = *percent / 100;
   reading.used_bytes = system_number(card / "mem_info_vram_used");
   return reading;
+}
+
+std::optional<bool> GpuSensors::is_held(const std::string& id) const {
+  constexpr double kLeastContextBytes = 64 * kMebibyte;
+  if (const auto listed = nvml_ ? nvml_->has_processes(id) : std::nullopt) return listed;
+  const auto bytes = read(id).used_bytes;
+  return bytes ? std::optional(*bytes >= kLeastContextBytes) : std::nullopt;
 }
 
 GpuUse GpuSensors::describe(const std::string& id) const {

@@ -14,6 +14,8 @@ class GpuSensors {
   std::string identify(const std::string& name);
 
   GpuReading read(const std::string& id) const;
+  /// Whether a program has opened it, whatever that program does there.
+  std::optional<bool> is_held(const std::string& id) const;
   GpuUse describe(const std::string& id) const;
 
  private:

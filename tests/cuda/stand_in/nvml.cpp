@@ -14,6 +14,7 @@ namespace {
 constexpr int kInvalidArgument = 2;
 constexpr int kNotSupported = 3;
 constexpr int kNotFound = 6;
+constexpr int kInsufficientSize = 7;
 std::array<unsigned, 4> cards{0, 1, 2, 3};
 
 unsigned index_of(void* device) { return *static_cast<unsigned*>(device); }
@@ -98,6 +99,12 @@ int nvmlDeviceGetMemoryInfo(void* /*device*/, unsigned long long* total_free_and
 
 int nvmlDeviceGetUtilizationRates(void* device, unsigned* percent) {
   return give(device, "busy", -kNotSupported, percent);
+}
+
+int nvmlDeviceGetComputeRunningProcesses_v3(void* device, unsigned* count, void* /*processes*/) {
+  const unsigned room = *count;
+  const int status = give(device, "processes", 1, count);
+  return status == 0 && *count > room ? kInsufficientSize : status;
 }
 
 int nvmlDeviceGetTemperature(void* device, unsigned /*sensor*/, unsigned* celsius) {
