@@ -27,10 +27,11 @@ Auditor::Auditor(Target target, double now)
       threads_(target_.root / "proc"),
       start_(now),
       last_(now) {
-  sums_.granted = target_.granted.empty() ? read_cpuset(target_.root, target_.roots.at(0), cpus_)
-                                          : target_.granted;
+  sums_.granted = !target_.granted.empty() ? target_.granted
+                  : target_.roots.empty()  ? cpus_.online
+                                           : read_cpuset(target_.root, target_.roots[0], cpus_);
   sums_.command = target_.command;
-  if (target_.roots.size() == 1)
+  if (target_.roots.size() == 1 && !target_.new_roots)
     root_task_ = read_environment(target_.roots[0], target_.root).value_or(Environment{});
   first_thermal_ = count_thermal_events(target_.root, sums_.granted);
   first_times_ = read_cpu_times(target_.root);
@@ -38,11 +39,21 @@ Auditor::Auditor(Target target, double now)
 }
 
 double Auditor::seconds_until_due() const {
-  return last_ + (samples_ < 8 && threads_.size() < 200 ? 0.25 : 0.95) - monotonic_seconds();
+  const bool often = (samples_ < 8 || gains_roots_) && threads_.size() < 200;
+  return last_ + (often ? 0.25 : 0.95) - monotonic_seconds();
 }
 
 void Auditor::sample_if_due() {
   if (seconds_until_due() <= 0) sample();
+}
+
+void Auditor::add_new_roots() {
+  std::vector<pid_t> roots = target_.new_roots();
+  if (roots.empty()) return;
+  gains_roots_ = true;
+  if (samples_ == 0) roots.insert(roots.end(), target_.roots.begin(), target_.roots.end());
+  for (const auto& entry : previous_) roots.push_back(entry.first);
+  tree_ = ProcessTree(roots, target_.root / "proc");
 }
 
 // A process that ends between two samples passes its time to its parent, so even those that were
@@ -65,8 +76,9 @@ double Auditor::count_cpu_seconds(const std::vector<ProcessStat>& processes) {
 }
 
 bool Auditor::sample(double now) {
+  if (target_.new_roots) add_new_roots();
   const std::vector<ProcessStat> processes = tree_.read();
-  if (processes.empty()) return false;
+  if (processes.empty() && !target_.new_roots) return false;
   std::vector<pid_t> running;
   for (const ProcessStat& process : processes) {
     if (process.id != target_.ignored && process.state != 'Z') running.push_back(process.id);
@@ -178,7 +190,8 @@ void Auditor::find_allowed(Report& report) const {
   if (report.allowed.empty()) report.allowed.insert(report.granted.begin(), report.granted.end());
   report.cores_allowed = cpus_.count_cores(report.allowed);
   report.cores_granted = cpus_.count_cores(report.granted);
-  if (target_.granted.empty() && !slurm_job_.empty()) keep_to_slurms_grant(report);
+  if (target_.granted.empty() && (target_.grant || !slurm_job_.empty()))
+    keep_to_slurms_grant(report);
 }
 
 void Auditor::keep_to_slurms_grant(Report& report) const {
@@ -186,11 +199,16 @@ void Auditor::keep_to_slurms_grant(Report& report) const {
     const auto node = parse_integer(value_or(environment, "SLURM_NODEID", "")).value_or(0);
     return count_on_node(value_or(environment, list, ""), static_cast<int>(node));
   };
-  report.slurm_cpus_per_core =
-      slurm_cpus_per_core(slurm_job_)
-          .value_or(
-              std::max<int>(1, std::ssize(report.granted) / std::max(1, report.cores_granted)));
-  if (const auto cpus = on_this_node(slurm_job_, "SLURM_JOB_CPUS_PER_NODE"); cpus > 0) {
+  const int threads =
+      std::max<int>(1, std::ssize(report.granted) / std::max(1, report.cores_granted));
+  const std::optional<Grant>& grant = target_.grant;
+  const auto asked = parse_integer(value_or(slurm_job_, "SLURM_THREADS_PER_CORE", ""));
+  report.slurm_cpus_per_core = !grant      ? slurm_cpus_per_core(slurm_job_).value_or(threads)
+                               : asked > 0 ? std::min<int>(*asked, grant->cpus_per_core)
+                                           : grant->cpus_per_core;
+  if (grant && grant->cores > 0) {
+    report.cores_granted = std::min(report.cores_granted, grant->cores);
+  } else if (const auto cpus = on_this_node(slurm_job_, "SLURM_JOB_CPUS_PER_NODE"); cpus > 0) {
     report.cores_granted =
         std::min(report.cores_granted, divide_up(*cpus, report.slurm_cpus_per_core));
   }
@@ -218,6 +236,9 @@ Report Auditor::report() const {
   report.clock_fault =
       find_clock_fault(target_.root, {report.allowed.begin(), report.allowed.end()});
   if (!gpu_samples_.empty()) report.gpu_utilisation = mean(gpu_samples_);
+  if (gains_roots_)
+    report.notes.emplace_back(
+        "steps began during the audit, and the last moment of a step that ended is not counted");
   diagnose(report, cpus_);
   return report;
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "base/units.hpp"
 #include "system/audit/gpu_use.hpp"
 #include "system/audit/threads.hpp"
@@ -8,12 +10,20 @@
 
 namespace cnnbench::audit {
 
+/// What the controller has said of a job's cores on this node, so that it need not be asked again.
+struct Grant {
+  int cores = 0;  ///< 0 if only the job's variables tell
+  int cpus_per_core = 1;
+};
+
 struct Target {
   std::vector<pid_t> roots;
   std::vector<int> granted{};  ///< if empty: its cpuset, as far as Slurm granted it
   pid_t ignored = 0;           ///< a parent that only watches; the children it reaps still count
   fs::path root = "/";
   std::string command{};  ///< if the audit starts the job
+  std::optional<Grant> grant{};
+  std::function<std::vector<pid_t>()> new_roots{};  ///< asked before each sample
 };
 
 /// Samples a tree of processes through /proc. It needs no rights, and changes nothing in them.
@@ -31,6 +41,7 @@ class Auditor {
   Report report() const;
 
  private:
+  void add_new_roots();
   double count_cpu_seconds(const std::vector<ProcessStat>& processes);
   void inspect(pid_t busiest, const std::vector<pid_t>& processes);
   void note_mapped(pid_t process);
@@ -47,6 +58,7 @@ class Auditor {
   double start_;
   double last_;
   int samples_ = 0;
+  bool gains_roots_ = false;
   Report sums_;  ///< with totals where the report has means
   std::map<pid_t, ProcessStat> previous_;
   double departed_seconds_ = 0;

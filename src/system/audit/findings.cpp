@@ -217,6 +217,7 @@ class Diagnosis {
 
 void diagnose(Report& report, const CpuMap& cpus) {
   report.findings = report.seconds < 1 ? std::vector<Finding>{} : Diagnosis(report, cpus).run();
+  report.cores_unexplained = 0;
   // A limit on threads looks the same from outside.
   const auto serial = std::ranges::find(report.findings, "serial", &Finding::code);
   if (serial == report.findings.end() || Fixes(report).knows_software()) return;

@@ -56,18 +56,18 @@ Json report_to_json(const Report& report) {
   return json;
 }
 
-std::string verdict_line(const Report& report) {
+std::string verdict_line(const Report& report, const std::string& more, const char* no_finding) {
   const std::string use =
-      fmt::format("{:.1f} of {} granted cores were busy ({} allowed)", report.cores_busy,
-                  report.cores_granted, report.cores_allowed);
+      fmt::format("{:.1f} of {} granted cores were busy ({} allowed){}", report.cores_busy,
+                  report.cores_granted, report.cores_allowed, more);
   if (report.cores_unexplained > (report.findings.empty() ? 0 : report.findings[0].cores_lost))
     return use + "; only the job's owner can see why";
   if (!report.findings.empty())
     return fmt::format("{}; the main cause is `{}`", use, report.findings[0].code);
-  return use + (report.seconds < 1 ? "; too short a time to say more" : "; nothing is wrong");
+  return use + "; " + (report.seconds < 1 ? "too short a time to say more" : no_finding);
 }
 
-std::string report_text(const Report& report) {
+std::string details_text(const Report& report) {
   std::string text = timeline_text(report) + "\n thread  CPU s  queued s  moves  mask and name\n";
   for (std::size_t i = 0; i < std::min<std::size_t>(report.threads.size(), 8); ++i) {
     const ThreadUse& thread = report.threads[i];
@@ -85,7 +85,11 @@ std::string report_text(const Report& report) {
     text += fmt::format("{} ({:.1f} cores lost): {}\n  fix: {}\n", finding.code, finding.cores_lost,
                         finding.evidence, finding.fix);
   }
-  return text + verdict_line(report) + "\n";
+  return text;
+}
+
+std::string report_text(const Report& report) {
+  return details_text(report) + verdict_line(report) + "\n";
 }
 
 }  // namespace cnnbench::audit

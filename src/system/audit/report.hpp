@@ -51,8 +51,12 @@ struct Report : AuditSummary {
 
 Json report_to_json(const Report& report);
 
-/// A timeline for each CPU, the busiest threads, the findings and the verdict.
+/// A timeline for each CPU, the busiest threads and the findings.
+std::string details_text(const Report& report);
+/// `more` follows the count of cores.
+std::string verdict_line(const Report& report, const std::string& more = "",
+                         const char* no_finding = "nothing is wrong");
+/// Both of them.
 std::string report_text(const Report& report);
-std::string verdict_line(const Report& report);
 
 }  // namespace cnnbench::audit
