@@ -15,17 +15,23 @@ namespace {
 /// defaults for squeue and sinfo would hide jobs and nodes.
 Captured run_tool(std::vector<std::string> command) {
   static const std::regex kMisleading(
-      "(SQUEUE|SINFO)_.*|SLURM_(JOB|STEP|ARRAY|RESTART|MEM|CPU|GPU|TRES|NTASKS|NPROCS|THREADS).*");
-  std::vector<std::string> clean{"env"};
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    const std::string name = split(*entry, '=')[0];
-    if (std::regex_match(name, kMisleading)) clean.push_back("--unset=" + name);
-  }
+      "(SQUEUE|SINFO)_.*|SLURM_TIME_FORMAT|"
+      "SLURM_(JOB|STEP|ARRAY|RESTART|MEM|CPU|GPU|TRES|NTASKS|NPROCS|THREADS).*");
+  const std::vector<std::string> clean = env_without(kMisleading);
   command.insert(command.begin(), clean.begin(), clean.end());
   return capture(command);
 }
 
 }  // namespace
+
+std::vector<std::string> env_without(const std::regex& names) {
+  std::vector<std::string> command{"env"};
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string name = split(*entry, '=')[0];
+    if (std::regex_match(name, names)) command.push_back("--unset=" + name);
+  }
+  return command;
+}
 
 std::vector<std::string> ask(std::vector<std::string> command, const std::string& clusters) {
   constexpr int kLongestPause = 8;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <regex>
+
 #include "base/files.hpp"
 #include "schema/cell.hpp"
 
@@ -13,6 +15,9 @@ class LimitError : public Error {
  public:
   using Error::Error;
 };
+
+/// The start of a command that runs without the variables of these names.
+std::vector<std::string> env_without(const std::regex& names);
 
 /// The lines that a command prints. One that times out, as on a busy cluster, is tried again.
 std::vector<std::string> ask(std::vector<std::string> command, const std::string& clusters = "");
