@@ -7,12 +7,14 @@
 #include <thread>
 
 #include "base/process.hpp"
+#include "cli/audit_jobs.hpp"
+#include "cli/audit_node.hpp"
 #include "cli/command.hpp"
 #include "run/campaign/toolchain_audit.hpp"
 #include "run/matrix/matrix.hpp"
 #include "schema/values.hpp"
 #include "system/audit/auditor.hpp"
-#include "system/provenance.hpp"
+#include "system/audit/job_output.hpp"
 
 namespace cnnbench {
 namespace {
@@ -22,26 +24,9 @@ void pause_until_due(const audit::Auditor& auditor) {
       std::chrono::duration<double>(std::max(0.0, auditor.seconds_until_due())));
 }
 
-/// Processes that Slurm started for a job on this node, whose parents are its daemons.
-std::vector<pid_t> processes_of_job(const std::string& id) {
-  std::vector<pid_t> found;
-  for (const pid_t pid : list_ids("/proc")) {
-    auto environment = read_environment(pid).value_or(std::map<std::string, std::string>{});
-    const bool named =
-        environment["SLURM_JOB_ID"] == id ||
-        environment["SLURM_ARRAY_JOB_ID"] + "_" + environment["SLURM_ARRAY_TASK_ID"] == id;
-    if (named && pid != ::getpid()) found.push_back(pid);
-  }
-  if (found.empty())
-    throw InputError(
-        "no process of job {} can be read on this node; run this on its node, as its owner",
-        quote(id));
-  return found;
-}
-
-audit::Report watch_running(const std::vector<pid_t>& roots, double seconds) {
+audit::Report watch_running(pid_t root, double seconds) {
   catch_stop_signals();
-  audit::Auditor auditor({.roots = roots, .ignored = ::getpid()});
+  audit::Auditor auditor({.roots = {root}, .ignored = ::getpid()});
   const double end = monotonic_seconds() + seconds;
   do {
     pause_until_due(auditor);
@@ -88,14 +73,34 @@ int publish(const Arguments& arguments, const std::string& text, const Json& jso
   return status;
 }
 
+int audit_in_slurm(const Arguments& arguments, double seconds) {
+  const audit::VisitOptions options{
+      .seconds = seconds,
+      .timeout = read_number("--timeout", arguments.value("timeout").value_or("60"), 1, 1e9),
+      .parallel = arguments.integer("parallel", 32, 1, 1024),
+      .ssh = arguments.on("ssh")};
+  catch_stop_signals();
+  const auto job = arguments.value("job");
+  const audit::Outcome outcome =
+      job ? audit::audit_job(*job, options) : audit::audit_all_jobs(options);
+  return publish(arguments, audit::fit_for_terminal(outcome.text), outcome.json, outcome.status);
+}
+
 int run_audit(const Arguments& arguments) {
   const std::vector<std::string> command = arguments.all("COMMAND");
   const auto job = arguments.value("job");
   const pid_t pid = arguments.integer("pid", 0, 1, std::numeric_limits<pid_t>::max());
-  if ((command.empty() ? 0 : 1) + (job ? 1 : 0) + (pid > 0 ? 1 : 0) != 1)
-    throw InputError("audit needs one of --pid, --job and `-- COMMAND`");
+  const bool all = arguments.on("all");
+  const auto shares = arguments.value("shares");
+  if (std::ranges::count(
+          std::array{!command.empty(), job.has_value(), all, pid > 0, shares.has_value()}, true) !=
+      1)
+    throw InputError("audit needs one of --pid, --job, --all and `-- COMMAND`");
+  for (const char* flag : {"ssh", "parallel", "timeout"}) {
+    if (arguments.value(flag) && !job && !all) throw InputError("--{} needs --job or --all", flag);
+  }
   const auto limit = arguments.value("seconds");
-  const double seconds = limit             ? read_number("--seconds", *limit, 0.1, 1e9)
+  const double seconds = limit             ? read_number("--seconds", *limit, all ? 1 : 0.1, 1e9)
                          : command.empty() ? 10
                                            : INFINITY;
   if (const auto file = arguments.value("json");
@@ -112,12 +117,14 @@ int run_audit(const Arguments& arguments) {
     const int worst = std::ranges::max(audits, {}, &ToolchainAudit::status).status;
     return publish(arguments, toolchain_audits_text(audits), toolchain_audits_json(audits), worst);
   }
+  if (shares) {
+    audit::answer_for_shares(*shares, seconds);
+    return kExitOk;
+  }
+  if (job || all) return audit_in_slurm(arguments, seconds);
   if (pid > 0 && !read_stat(pid)) throw InputError("there is no process {} that you may see", pid);
-  const auto [report, status] =
-      command.empty()
-          ? std::pair{watch_running(job ? processes_of_job(*job) : std::vector{pid}, seconds),
-                      kExitOk}
-          : watch_command(command, seconds);
+  const auto [report, status] = command.empty() ? std::pair{watch_running(pid, seconds), kExitOk}
+                                                : watch_command(command, seconds);
   return publish(arguments, audit::report_text(report), audit::report_to_json(report), status);
 }
 
@@ -128,10 +135,15 @@ Command audit_command() {
           "Say how many cores a job really uses, why, and the fix",
           {{"COMMAND", kPositionals, "After `--`: a command to run and watch"},
            {"pid", kValue, "Watch this process and its children"},
-           {"job", kValue, "Watch this Slurm job's processes on this node"},
+           {"job", kValue, "Watch this Slurm job on all its nodes, or look up one that has ended"},
+           {"all", kSwitch, "Rank the running Slurm jobs that you may inspect by their waste"},
+           {"ssh", kSwitch, "Reach the nodes by ssh, and not by a step in each job"},
+           {"parallel", kValue, "The most steps or ssh connections at a time (default: 32)"},
+           {"timeout", kValue, "Seconds to wait for a node, beyond --seconds (default: 60)"},
            {"seconds", kValue, "How long to watch (default: 10, or all of a command)"},
            {"matrix", kValue, "Run the command under each of this matrix's toolchains"},
-           {"json", kValue, "Write everything to this file, or to standard output for -"}},
+           {"json", kValue, "Write everything to this file, or to standard output for -"},
+           {"shares", kValue, "For the audit's own use: what a node is to watch"}},
           run_audit};
 }
 

@@ -133,19 +133,22 @@ def write_files(home, site):
 def running(site):
     assert os.geteuid() == 0, "the cluster suite needs root"
     home = Path(tempfile.mkdtemp(prefix="slurm"))
+    home.chmod(0o755)  # for the jobs of other users
     write_files(home, site)
     config = {"SLURM_CONF": str(home / "slurm.conf")}
     start = START + (ON_WIRES if site.wired else ON_LOOPBACK)
     isolated = ["unshare", "--net", "--pid", "--mount-proc", "--kill-child", "sh", "-ec", start]
     cluster = subprocess.Popen(isolated, cwd=home, env={**SYSTEM, **config})
+    network = f"/proc/{cluster.pid}/ns/net"
     for tool in ("salloc", "sbatch", "scancel", "scontrol", "sinfo", "squeue", "srun"):
         wrapper = home / "bin" / tool
         wrapper.write_text(
-            f'#!/bin/sh\n[ "$SLURMD_NODENAME" ] && exec /usr/bin/{tool} "$@"\n'
-            f'exec nsenter --net=/proc/{cluster.pid}/ns/net /usr/bin/{tool} "$@"\n'
+            f'#!/bin/sh\n[ "$SLURMD_NODENAME" ] || [ ! -O "$0" ] && exec /usr/bin/{tool} "$@"\n'
+            f'exec nsenter --net={network} /usr/bin/{tool} "$@"\n'
         )
         wrapper.chmod(0o755)
-    environment = {**config, "PATH": f"{home}/bin:{os.environ['PATH']}"}
+    # Only root can enter the network, so another user's command must start in it.
+    environment = {**config, "PATH": f"{home}/bin:{os.environ['PATH']}", "CLUSTER_NETWORK": network}
     try:
         for _ in range(300):
             time.sleep(0.2)
