@@ -48,6 +48,9 @@ std::vector<ListedJob> list_jobs(const std::string& id) {
   } catch (const Error& error) {
     if (std::string_view(error.what()).find("Invalid job id") == std::string::npos) throw;
   }
+  // Newer versions list all the components of a heterogeneous job, even if asked for one.
+  if (id.find('+') != std::string::npos)
+    std::erase_if(jobs, [&](const ListedJob& job) { return job.label != id; });
   return jobs;
 }
 
