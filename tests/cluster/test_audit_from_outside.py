@@ -141,6 +141,13 @@ def test_root_inspects_every_job_and_a_user_only_their_own(user, start):
         assert "other users that are left out: 1" in own.stderr
         assert "belongs to root" in user("audit", "--job", roots, status=2, **options).stderr
 
+        # An operator, whose ssh here stays on this machine, cannot read the job's variables.
+        Path(folder, "ssh").write_text('#!/bin/bash\nexec sh -c "${@: -1}"\n')
+        Path(folder, "ssh").chmod(0o755)
+        options["env"]["PATH"] = f"{folder}:{os.environ['PATH']}"
+        seen = user("audit", "--job", roots, "--ssh", "--seconds=1", "--json=-", **options).stdout
+        assert {t["name"] for t in json.loads(seen)["threads"]} == {"slurm_script", "sleep"}
+
 
 def test_a_job_that_ends_meanwhile_is_named_and_not_judged(user, slurm, start):
     go = user.folder / "go"
