@@ -43,9 +43,11 @@ std::optional<int> user_of_process(pid_t pid) {
   return uid ? std::optional(static_cast<int>(static_cast<uid_t>(*uid))) : std::nullopt;
 }
 
-bool JobProcesses::belongs(const ProcessStat& process) const {
+std::optional<bool> JobProcesses::belongs(const ProcessStat& process) const {
   if (share_.uid && user_of_process(process.id) != *share_.uid) return false;
   const auto task = task_above(process);
+  // Within exec, and once it has ended, a process shows neither arguments nor variables.
+  if (task && system_text(process_file(task->pid, "cmdline")).empty()) return {};
   Environment variables = read_environment(task ? task->pid : process.id).value_or(Environment{});
   if (variables.contains(kAuditStepVariable)) return false;
   if (variables["SLURM_ARRAY_JOB_ID"] + "_" + variables["SLURM_ARRAY_TASK_ID"] == share_.job)
@@ -72,9 +74,10 @@ std::vector<pid_t> JobProcesses::new_roots() {
     // A task bears the daemon's name until it has started its program.
     if (!process || process->name == kStepDaemon) continue;
     const bool is_child = members_.contains(process->parent);
-    const bool is_root = !is_child && belongs(*process);
-    (is_child || is_root ? members_ : strangers_).insert(pid);
-    if (is_root) roots.push_back(pid);
+    const std::optional<bool> is_member = is_child ? true : belongs(*process);
+    if (!is_member) continue;
+    (*is_member ? members_ : strangers_).insert(pid);
+    if (*is_member && !is_child) roots.push_back(pid);
   }
   return roots;
 }

@@ -19,7 +19,8 @@ class JobProcesses {
   std::vector<pid_t> new_roots();
 
  private:
-  bool belongs(const ProcessStat& process) const;
+  /// Nothing if it is too early to tell.
+  std::optional<bool> belongs(const ProcessStat& process) const;
 
   Share share_;
   std::set<pid_t> members_;
