@@ -25,7 +25,8 @@ constexpr std::size_t kMostAnswerBytes = std::size_t{1} << 28U;
 /// One step on some nodes of a job, or one ssh to a node for all of its jobs.
 struct Visit {
   std::vector<RemotePart> parts;
-  bool is_repeat = false;
+  std::size_t gpu_request = 0;  ///< in `gpu_requests_of`
+  bool may_leave_out_nodes = true;
 };
 
 std::deque<Visit> plan_visits(const std::vector<RemotePart>& parts, bool ssh) {
@@ -41,14 +42,20 @@ std::deque<Visit> plan_visits(const std::vector<RemotePart>& parts, bool ssh) {
   return visits;
 }
 
+/// Older versions refuse a step some of the job's own GPUs, such as those of two types. It then
+/// asks as the job did, and at last for none, which may leave their use unknown.
+std::array<std::optional<std::size_t>, 3> gpu_requests_of(const Visit& visit) {
+  return {visit.parts[0].part->share.gpus.size(), std::nullopt, 0};
+}
+
 std::vector<std::string> command_of_visit(const Visit& visit, const VisitOptions& options) {
   const auto shares =
       each(visit.parts, [](const RemotePart& remote) { return remote.part->share; });
   std::vector<std::string> task = node_command_for(shares, options.seconds);
   if (!options.ssh) {
-    return slurm::overlapping_step(*visit.parts[0].listed, each(shares, &Share::node),
-                                   shares[0].gpus.size(), fmt::format("{}=1", kAuditStepVariable),
-                                   task);
+    const auto gpus = gpu_requests_of(visit).at(visit.gpu_request);
+    return slurm::overlapping_step(*visit.parts[0].listed, each(shares, &Share::node), gpus,
+                                   fmt::format("{}=1", kAuditStepVariable), task);
   }
   if (const auto libraries = environment_variable("LD_LIBRARY_PATH"))
     task.insert(task.begin(), {"env", "LD_LIBRARY_PATH=" + *libraries});
@@ -93,7 +100,7 @@ class RunningVisit {
     Answers answers =
         read_answers(File(folder_.path() / "output", O_RDONLY).read(kMostAnswerBytes));
     problem += reason_among(answers.other_lines);
-    Visit repeat{{}, true};
+    Visit repeat{{}, visit_.gpu_request, visit_.may_leave_out_nodes};
     bool some_failed = false;
     for (const RemotePart& remote : visit_.parts) {
       JobPart& part = *remote.part;
@@ -113,7 +120,11 @@ class RunningVisit {
       }
     }
     // srun ends the whole step if it cannot start on one node.
-    if (some_failed && !visit_.is_repeat && !repeat.parts.empty()) waiting.push_front(repeat);
+    const bool refused = problem.find("Invalid generic resource") != std::string::npos;
+    const bool repeats = some_failed
+                             ? std::exchange(repeat.may_leave_out_nodes, false)
+                             : refused && ++repeat.gpu_request < gpu_requests_of(visit_).size();
+    if (repeats && !repeat.parts.empty()) waiting.push_front(repeat);
     return true;
   }
 

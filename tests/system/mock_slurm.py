@@ -59,6 +59,8 @@ def srun():
     nodes = option("nodelist").split(",")
     for node in set(nodes) & set(cluster.get("dead", [])):
         sys.exit(f"srun: error: Task launch for StepId=1.0 failed on node {node}: Socket timed out")
+    if cluster.get("refuses_gpus") and option("gres") != "none":
+        sys.exit("srun: error: Invalid generic resource (gres) specification")
     if set(nodes) & set(cluster.get("hung", [])):
         time.sleep(600)
     variables = {**os.environ, "SLURMD_NODENAME": nodes[0]}

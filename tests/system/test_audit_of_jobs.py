@@ -132,6 +132,13 @@ def test_gpus_that_cannot_be_told_from_a_neighbours_are_unknown(user, cluster):
     assert report["estimated_wasted_gpu_hours"] is None
 
 
+def test_a_step_that_is_refused_the_gpus_is_tried_without_them(user, cluster):
+    cluster({"nodes": "n0", "gres": "gpu:a:1(IDX:0),gpu:b:1(IDX:2)"}, refuses_gpus=True)
+    report, _ = audit(user, "--job", FIRST, env=nvml(user, "all busy 0\n2 processes 0\n"))
+    assert [gpu["state"] for gpu in report["nodes"][0]["gpus"]] == ["idle", "unused"]
+    assert calls(user)[0]["srun"] == 3
+
+
 def test_on_its_node_a_job_needs_no_step_nor_even_slurm(user, cluster):
     plain = json.loads(user("audit", "--json=-", "--", "true").stdout)
     job = subprocess.Popen(["sleep", "99"], env={"SLURM_JOB_ID": str(FIRST)})

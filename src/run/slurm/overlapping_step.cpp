@@ -27,7 +27,8 @@ std::vector<std::string> as_owner_of(const ListedJob& job) {
 bool may_start_step(const ListedJob& job) { return ::geteuid() == job.uid || ::geteuid() == 0; }
 
 std::vector<std::string> overlapping_step(const ListedJob& job,
-                                          const std::vector<std::string>& nodes, std::size_t gpus,
+                                          const std::vector<std::string>& nodes,
+                                          std::optional<std::size_t> gpus,
                                           const std::string& variable,
                                           const std::vector<std::string>& task) {
   // srun takes these for options, and those of the caller's own job would clash with ours.
@@ -39,12 +40,12 @@ std::vector<std::string> overlapping_step(const ListedJob& job,
   command.insert(command.end(),
                  {variable, "srun", "--jobid=" + (component.size() > 1 ? component[0] : job.id)});
   if (component.size() > 1) command.push_back("--het-group=" + component[1]);
+  if (gpus) command.push_back(gpus > 0 ? fmt::format("--gres=gpu:{}", *gpus) : "--gres=none");
   command.insert(command.end(),
                  {"--overlap", "--job-name=cnnbench-audit", "--nodelist=" + join(nodes, ","),
                   fmt::format("--nodes={}", nodes.size()), fmt::format("--ntasks={}", nodes.size()),
-                  "--ntasks-per-node=1", "--mem=0",
-                  gpus > 0 ? fmt::format("--gres=gpu:{}", gpus) : "--gres=none", "--cpu-bind=none",
-                  "--mpi=none", "--kill-on-bad-exit=0", "--wait=0", "--export=ALL", "--chdir=/",
+                  "--ntasks-per-node=1", "--mem=0", "--cpu-bind=none", "--mpi=none",
+                  "--kill-on-bad-exit=0", "--wait=0", "--export=ALL", "--chdir=/",
                   // A step that failed would show in the job's derived exit code.
                   "/bin/sh", "-c", R"(trap : TERM; "$@"; exit 0)", "sh"});
   command.insert(command.end(), task.begin(), task.end());
