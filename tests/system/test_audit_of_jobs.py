@@ -112,7 +112,8 @@ def test_gpus_are_unused_idle_starved_or_busy_and_outweigh_cores(user, cluster):
         {"nodes": "n0", "cpus": "0-15"},
         {"nodes": "n1", "gres": "gpu:a100:2(IDX:0,2),gpu:v100:1(IDX:1),shard:1(IDX:3)"},
     )
-    job = subprocess.Popen(["sleep", "99"], env={"SLURM_JOB_ID": str(FIRST + 1)})
+    grant = {"SLURM_JOB_CPUS_PER_NODE": "2", "SLURMD_NODENAME": "n1"}
+    job = subprocess.Popen(["sleep", "99"], env={"SLURM_JOB_ID": str(FIRST + 1), **grant})
     try:
         (first, second), _ = audit(user, "--all", "--ssh", env=nvml(user, states))
     finally:
@@ -122,6 +123,7 @@ def test_gpus_are_unused_idle_starved_or_busy_and_outweigh_cores(user, cluster):
     assert {"gpu_unused", "gpu_idle", "gpu_starved"} < {f["code"] for f in first["findings"]}
     assert first["estimated_wasted_gpu_hours"] == pytest.approx(2.7 * 24, rel=0.01)
     assert first["estimated_wasted_core_hours"] < second["estimated_wasted_core_hours"]
+    assert calls(user)[0]["scontrol"] == 1  # and none from the node
 
 
 def test_gpus_that_cannot_be_told_from_a_neighbours_are_unknown(user, cluster):
