@@ -83,13 +83,10 @@ Outcome audit_job(const std::string& id, const VisitOptions& options) {
   if (listed.empty()) return audit_unlisted_job(id, options.seconds, "squeue does not list it");
   if (std::ranges::all_of(listed, has_job_ended))
     return audit_unlisted_job(id, options.seconds, state_of_job(listed[0]));
-  std::vector<std::string> notes;
   std::map<std::string, std::vector<std::string>> left_out;
   for (const ListedJob& job : listed) {
     if (!is_job_running(job)) left_out[job.state].push_back(job.label);
   }
-  for (const auto& [state, labels] : left_out)
-    notes.push_back(fmt::format("left out as {}: {}", state, join(labels, ", ")));
   if (std::ranges::none_of(listed, is_job_running)) {
     throw InputError("{}, so there is nothing to watch",
                      state_of_job(*std::ranges::find_if_not(listed, has_job_ended)));
@@ -104,7 +101,8 @@ Outcome audit_job(const std::string& id, const VisitOptions& options) {
         id, first.user);
   }
   JobReport job = survey_jobs(listed, id, options)[0];
-  job.notes.insert(job.notes.end(), notes.begin(), notes.end());
+  for (const auto& [state, labels] : left_out)
+    job.notes.push_back(fmt::format("left out as {}: {}", state, join(labels, ", ")));
   return outcome_of_job(job);
 }
 

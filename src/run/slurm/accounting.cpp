@@ -35,12 +35,13 @@ std::optional<Accounting> read_accounting(const std::string& id) {
     kName,
     kFields
   };
+  const std::string format =
+      "JobID,User,State,Start,End,ElapsedRaw,AllocCPUS,TotalCPU,AllocTRES,TRESUsageInTot,NodeList,"
+      "JobName";
   const std::string separator = fresh_separator();
   // A job's CPU time is summed from its steps, so --allocations would show none.
   const auto lines = ask({"sacct", "--noheader", "--noconvert", "--parsable",
-                          "--delimiter=" + separator, "--jobs=" + id,
-                          "--format=JobID,User,State,Start,End,ElapsedRaw,AllocCPUS,TotalCPU,"
-                          "AllocTRES,TRESUsageInTot,NodeList,JobName"});
+                          "--delimiter=" + separator, "--jobs=" + id, "--format=" + format});
   std::optional<Accounting> found;
   std::set<std::string> hosts;
   std::set<std::string> states;
