@@ -94,11 +94,12 @@ add_folder(run/matrix USES system engine/models)
 add_folder(run/launch WITH run/matrix
   USES system/sensors system/health worker/protocol results/statistics results/logs run/matrix)
 add_folder(run/slurm USES results/statistics results/folder run/matrix)
+add_folder(run/audit WITH run/slurm USES system/sensors run/slurm)
 add_folder(run/verify WITH run/slurm USES engine/plan worker/protocol results/statistics
   PRIVATE fccp)
 add_folder(run/campaign WITH run/slurm USES results/folder run/launch run/verify)
 
-add_folder(cli WITH run/slurm USES engine/data results/page run/slurm run/campaign EXCEPT main.cpp
+add_folder(cli WITH run/slurm USES engine/data results/page run/slurm run/audit run/campaign EXCEPT main.cpp
   PRIVATE CLI11::CLI11)
 
 add_executable(cnnbench cli/main.cpp)

@@ -7,9 +7,9 @@
 #include <thread>
 
 #include "base/process.hpp"
-#include "cli/audit_jobs.hpp"
-#include "cli/audit_node.hpp"
 #include "cli/command.hpp"
+#include "run/audit/jobs.hpp"
+#include "run/audit/node.hpp"
 #include "run/campaign/toolchain_audit.hpp"
 #include "run/matrix/matrix.hpp"
 #include "schema/values.hpp"
@@ -83,7 +83,8 @@ int audit_in_slurm(const Arguments& arguments, double seconds) {
   const auto job = arguments.value("job");
   const audit::Outcome outcome =
       job ? audit::audit_job(*job, options) : audit::audit_all_jobs(options);
-  return publish(arguments, audit::fit_for_terminal(outcome.text), outcome.json, outcome.status);
+  return publish(arguments, audit::fit_for_terminal(outcome.text), outcome.json,
+                 outcome.is_whole ? kExitOk : kExitNotOk);
 }
 
 int run_audit(const Arguments& arguments) {
