@@ -3,6 +3,7 @@
 #include "base/dates.hpp"
 #include "base/units.hpp"
 #include "cli/command.hpp"
+#include "cli/output_files.hpp"
 #include "results/folder/results.hpp"
 #include "results/history/changes.hpp"
 #include "results/history/output.hpp"
@@ -21,7 +22,7 @@ std::string date_since(const std::string& text) {
   return utc_text("%Y-%m-%dT%H:%M:%SZ", static_cast<std::time_t>(std::max(0.0, now - *seconds)));
 }
 
-int follow_history(const Arguments& arguments) {
+std::vector<TestCase> follow_history(const Arguments& arguments) {
   const std::string since = arguments.value("since") ? date_since(*arguments.value("since")) : "";
   std::vector<fs::path> folders;
   for (const fs::path& path : arguments.paths("DIR")) {
@@ -38,12 +39,17 @@ int follow_history(const Arguments& arguments) {
   history::mark_regressions(all, since);
   std::cout << (arguments.on("json") ? json_document(history::history_json(all))
                                      : history::history_text(all));
-  const std::vector<TestCase> cases = history::history_cases(all);
-  if (const auto file = arguments.value("junit")) write_junit(*file, "cnnbench history", cases);
   const auto regressed = std::ranges::count_if(all, &history::Series::has_regressed);
-  if (!arguments.on("fail-on-regression") || regressed == 0) return kExitOk;
-  std::cerr << fmt::format("{} of {} cells have regressed\n", regressed, all.size());
-  return kExitNotOk;
+  if (regressed > 0)
+    std::cerr << fmt::format("{} of {} cells have regressed\n", regressed, all.size());
+  return history::history_cases(all);
+}
+
+int run_history(const Arguments& arguments) {
+  const bool is_gate = arguments.on("fail-on-regression");
+  const int status =
+      run_with_junit(arguments, "history", [&] { return follow_history(arguments); });
+  return is_gate ? status : kExitOk;
 }
 
 }  // namespace
@@ -56,9 +62,9 @@ Command history_command() {
             "Exit with 1 if a rate has fallen and stayed down, or a cell has stopped working"},
            {"since", kValue,
             "Count only regressions from this date on, or younger than an age such as 30d"},
-           {"junit", kValue, "Write JUnit XML to this file"},
+           kJunitOption,
            {"json", kSwitch, "Print JSON"}},
-          follow_history};
+          run_history};
 }
 
 }  // namespace cnnbench

@@ -110,8 +110,12 @@ def test_devices_that_take_turns_are_followed_apart(user):
 
 
 def test_the_order_and_layout_of_a_file_do_not_matter(user):
-    tricky = {"reason": 'a "runs": [ \\', "preflight": {"runs": ["]}", '\\"']}}
-    (series,) = history(user, level(4, 100, **tricky))
+    # These runs are not whole, so the rates are only there if the runs were passed over.
+    nights = [
+        {**own, "reason": 'a "runs": [ \\', "runs": [{"a": ["]}", '\\"']}]} for own in level(4, 100)
+    ]
+    (series,) = history(user, nights)
+    assert series["level"] == pytest.approx(100, abs=2)
     for path in user.folder.glob("nights/*/cells/*/result.json"):
         path.write_text(json.dumps(json.loads(path.read_text()), sort_keys=True, indent="\t"))
     assert user.json("history", "nights", f"nights/{night(0)}")["series"] == [series]

@@ -6,6 +6,7 @@
 #include <ranges>
 
 #include "results/statistics/ratio.hpp"
+#include "results/statistics/slowdown.hpp"
 
 namespace cnnbench {
 namespace {
@@ -111,8 +112,7 @@ class LevelFit {
                                   (inflation_ * noise() * std::sqrt(weight)));
     }
     const auto places = static_cast<double>(runs_ + 1 - 2 * kShortestLevel);
-    const double t = std::max(0.0, least);
-    return places * std::erfc(std::sqrt((degrees() - 0.5) * std::log1p(t * t / degrees()) / 2));
+    return places * 2 * student_upper_tail(std::max(0.0, least), degrees());
   }
 
  private:
