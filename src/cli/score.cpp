@@ -5,7 +5,7 @@
 #include "results/score/entrants.hpp"
 #include "results/score/output.hpp"
 #include "schema/fields.hpp"
-#include "schema/values.hpp"
+
 
 namespace cnnbench {
 namespace {
@@ -47,7 +47,7 @@ int score(const Arguments& arguments) {
   const std::vector<std::string> names = each(entrants.all(), &Entrant::name);
   std::map<std::string, double> prices;
   for (const auto& [system, price] : assignments(arguments, "price"))
-    prices[names[find_name("system", system, names)]] = read_number("--price", price, 1e-9, 1e15);
+    prices[names[find_name("system", system, names)]] = read_price(price);
   const std::vector<Score> scores = score_systems(entrants.all(), weights, prices);
   std::cout << (arguments.on("json") ? json_document(scores_json(scores)) : scores_text(scores));
   const bool whole =

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "results/folder/tables.hpp"
+#include "schema/values.hpp"
 
 namespace cnnbench {
 namespace {
@@ -136,6 +137,8 @@ void add_efficiencies(Score& score, const std::string& base,
 }
 
 }  // namespace
+
+double read_price(const std::string& text) { return read_number("a price", text, 1e-9, 1e15); }
 
 std::vector<Score> score_systems(const std::vector<Entrant>& entrants, const Weights& weights,
                                  const std::map<std::string, double>& prices) {

@@ -29,6 +29,8 @@ struct Score {
   std::optional<Efficiency> per_cost{};
 };
 
+double read_price(const std::string& text);
+
 /// The first entrant is the base. It comes first, and the others follow from the highest score.
 /// `prices` are by the entrants' names.
 std::vector<Score> score_systems(const std::vector<Entrant>& entrants, const Weights& weights,

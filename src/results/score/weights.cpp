@@ -9,28 +9,45 @@
 namespace cnnbench {
 namespace {
 
-/// Rows above the first weight are its title and its headings.
-Yaml weights_of_table(const std::string& name, const std::string& text) {
-  const auto has = [&](char c) { return text.find(c) != std::string::npos; };
-  const Grid grid(name, text, has('\t') ? '\t' : has(';') ? ';' : ',');
-  Yaml map{Yaml::Type::kMap, name + ":1"};
+/// Nothing unless a row has the headings `model` and `weight`. What stands above it is a title.
+std::optional<Yaml> weights_in(const Grid& grid, const std::string& name) {
+  std::optional<Yaml> map;
+  std::size_t models = 0;
+  std::size_t weights = 0;
   for (const Grid::Row& row : grid.rows) {
-    if (map.keys.empty() && row.at(1).find_first_of("0123456789") == std::string::npos) continue;
-    if (std::ranges::count(row.fields, "") + 2 != std::ssize(row.fields))
-      grid.fail(row,
-                "a row needs a model and its weight, and has " + quote(join(row.fields, ", ")));
     const std::string where = fmt::format("{}:{}", name, row.line);
-    const auto weight = grid.number(row, 1);
-    map.keys.push_back({Yaml::Type::kScalar, where, row.at(0)});
-    map.items.push_back(
-        {Yaml::Type::kScalar, where, weight ? fmt::format("{}", *weight) : row.at(1)});
+    if (map) {
+      const auto weight = grid.number(row, weights);
+      map->keys.push_back({Yaml::Type::kScalar, where, row.at(models)});
+      map->items.push_back(
+          {Yaml::Type::kScalar, where, weight ? fmt::format("{}", *weight) : row.at(weights)});
+      continue;
+    }
+    const auto column = [&](const std::string& heading) -> std::size_t {
+      return std::ranges::find_if(row.fields,
+                                  [&](const std::string& own) {
+                                    return fold_name(own) == heading ||
+                                           fold_name(own) == heading + "s";
+                                  }) -
+             row.fields.begin();
+    };
+    models = column("model");
+    weights = column("weight");
+    if (std::max(models, weights) < row.fields.size()) map = Yaml{Yaml::Type::kMap, where};
   }
   return map;
 }
 
+Yaml weights_of_table(const std::string& name, const std::string& text) {
+  for (const char delimiter : {',', ';', '\t', '|'}) {
+    if (const auto map = weights_in(Grid(name, text, delimiter), name)) return *map;
+  }
+  throw InputError("{}:1: a table of weights needs the headings `model` and `weight`", name);
+}
+
 }  // namespace
 
-Weights::Weights(const Yaml& map) : map_(map.map("the weights")) {}
+Weights::Weights(const Yaml& map) : map_(map.map("a list of weights")) {}
 
 std::map<std::string, double> Weights::shares(const std::vector<std::string>& models) const {
   std::map<std::string, double> weights;

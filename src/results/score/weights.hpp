@@ -22,7 +22,7 @@ class Weights {
   std::optional<Yaml> map_;
 };
 
-/// From YAML, JSON, or a table of two columns.
+/// From YAML, JSON, or a table with the columns `model` and `weight`.
 Weights read_weights(const fs::path& file);
 
 }  // namespace cnnbench

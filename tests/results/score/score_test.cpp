@@ -36,7 +36,7 @@ TEST(SimulatedScores, TheIntervalCoversTheTruthNineteenTimesInTwenty) {
       const Estimate score = *score_systems(entrants, weights, {})[1].value;
       covered += score.low() < truth && truth < score.high() ? 1 : 0;
     }
-    std::cout << repeats << " repeats: " << covered / kTrials << '\n';
+
     EXPECT_NEAR(covered / kTrials, 0.95, 0.02) << repeats;
   }
 }
