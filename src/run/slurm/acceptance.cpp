@@ -33,10 +33,9 @@ class Peers {
     }
   }
 
-  std::optional<double> ratio_of(const Result& result) const {
+  std::optional<double> rate_like(const Result& result) const {
     const auto typical = medians_.find(peer_group(result));
-    return typical != medians_.end() ? std::optional(best_rate(result) / typical->second)
-                                     : std::nullopt;
+    return typical != medians_.end() ? std::optional(typical->second) : std::nullopt;
   }
 
   /// A port that is down, or an adapter that has gone, is a fault only because the others have it.
@@ -78,13 +77,39 @@ class Peers {
   std::map<std::string, double> medians_;
 };
 
+/// Cells that must all reach a rate together: a probe's components that are alike but for their
+/// numbers, or a model's one cell.
+std::string kind_of_cell(const Result& result) {
+  return result.is_probe() ? join({result.device, result.precision, result.toolchain}, "\n") : result.cell;
+}
+
+/// The kind of a model's cells whose slowest is the fastest, with that rate.
+std::pair<std::string, double> fastest_kind(const std::string& model, const std::vector<Result>& results) {
+  std::map<std::string, std::optional<double>> slowest;
+  for (const Result& result : results) {
+    if (result.ok() && result.model == model) lower_to(slowest[kind_of_cell(result)], best_rate(result));
+  }
+  std::pair<std::string, double> fastest{"", 0};
+  for (const auto& [kind, rate] : slowest) {
+    if (*rate > fastest.second) fastest = {kind, *rate};
+  }
+  return fastest;
+}
+
+/// The rate that `expect` asks of this very cell.
+std::optional<double> expected_of(const Result& result, const std::vector<Result>& results, const Expectations& expect) {
+  const double least = std::max(value_or(expect.min_rate, result.model, 0), value_or(expect.min_images_per_second, result.model, 0));
+  if (least == 0 || fastest_kind(result.model, results).first != kind_of_cell(result)) return std::nullopt;
+  return least;
+}
+
 /// What is wrong with one node: the symptoms, and the probes and checks that may explain them.
 class Examination {
  public:
   Examination(const NodeRecord& node, const Peers& peers, const Expectations& expect)
       : verdict_{node.name, "pass"},
         symptoms_(missed_expectations(node.size, node.results, expect)) {
-    for (const Result& result : node.results) examine(result, peers);
+    for (const Result& result : node.results) examine(result, peers, expected_of(result, node.results, expect));
     for (const ProbeFault& fault : find_probe_faults(node.results))
       add_cause(fault.probe, fault.text);
     for (const ProbeFault& fault : node.link_faults) add_cause(fault.probe, fault.text);
@@ -102,7 +127,7 @@ class Examination {
 
   NodeVerdict verdict() {
     const bool fails = !symptoms_.empty() || !causes_.empty();
-    if (!fails && !finished_) return {verdict_.name, "not run", "its run is not finished"};
+    if (!fails && !finished_) return {.name = verdict_.name, .verdict = "not run", .reason = "its run is not finished", .rates = verdict_.rates};
     std::vector<std::string> parts = fails ? symptoms_ : notes_;
     if (!causes_.empty())
       parts.push_back((symptoms_.empty() ? "" : "explained by ") + join(causes_, "; "));
@@ -123,12 +148,15 @@ class Examination {
     causes_.push_back(std::move(text));
   }
 
-  void examine(const Result& result, const Peers& peers) {
+  void examine(const Result& result, const Peers& peers, std::optional<double> expected) {
     // This is a probe with nothing to measure on such a node, as `links` on one without GPUs.
     if (result.is_probe() && result.component.empty() && result.status == Status::kUnavailable)
       return;
     finished_ = finished_ && result.status != Status::kIncomplete;
-    const auto ratio = result.ok() ? peers.ratio_of(result) : std::nullopt;
+    NodeRate& measured = verdict_.rates.emplace_back(NodeRate{result.cell, result.unit, {}, peers.rate_like(result), expected});
+    if (result.ok()) measured.rate = best_rate(result);
+    if (measured.peers) raise_to(measured.threshold, kLeastRatio * *measured.peers);
+    const auto ratio = measured.rate && measured.peers ? std::optional(*measured.rate / *measured.peers) : std::nullopt;
     lower_to(verdict_.lowest_ratio, ratio);
     if (result.status == Status::kIncomplete || (result.ok() && ratio.value_or(1) >= kLeastRatio))
       return;
@@ -152,25 +180,12 @@ class Examination {
   bool is_slow_ = false;
 };
 
-/// Of a probe's components that are alike but for their numbers, the slowest counts.
-void add_fastest_probes(const std::vector<Result>& results,
-                        std::map<std::string, double>& fastest) {
-  std::map<std::vector<std::string>, std::optional<double>> slowest;
-  for (const Result& result : results) {
-    if (result.ok() && result.is_probe())
-      lower_to(slowest[{result.model, result.device, result.precision, result.toolchain}],
-               best_rate(result));
-  }
-  for (const auto& [kind, rate] : slowest) fastest[kind[0]] = std::max(fastest[kind[0]], *rate);
-}
-
 }  // namespace
 
 std::vector<std::string> missed_expectations(const NodeSize& size,
                                              const std::vector<Result>& results,
                                              const Expectations& expect) {
   int gpus = std::min(size.granted_gpus, size.present_gpus);
-  std::map<std::string, double> fastest;
   std::map<std::string, std::string> units;
   std::set<std::string> unfinished;
   for (const Result& result : results) {
@@ -178,13 +193,13 @@ std::vector<std::string> missed_expectations(const NodeSize& size,
     if (result.status == Status::kIncomplete) unfinished.insert(model);
     if (!result.unit.empty()) units[model] = result.unit;
     if (!result.ok()) continue;
-    if (!result.is_probe()) fastest[model] = std::max(fastest[model], best_rate(result));
+    
     // Training on them shows GPUs that no driver lists one by one, such as MIG's. A command's word
     // does not.
     if (result.device == "gpu" && result.engine != "command")
       gpus = std::max<int>(gpus, result.device_count.value_or(0) / result.nodes.value_or(1));
   }
-  add_fastest_probes(results, fastest);
+  
   std::vector<std::string> missed;
   if (size.cores < expect.cores)
     missed.push_back(fmt::format("it has {} cores, not {}", size.cores, expect.cores));
@@ -196,10 +211,11 @@ std::vector<std::string> missed_expectations(const NodeSize& size,
   }
   const auto require_rate = [&](const std::string& model, double least, bool of_images) {
     const std::string unit = value_or(units, model, kImagesPerSecond);
+ const double fastest = fastest_kind(model, results).second;
     if (of_images && unit != kImagesPerSecond) {
       missed.push_back(fmt::format("the rate of {} is in {}, so it needs min_rate", model, unit));
-    } else if (!unfinished.contains(model) && fastest[model] < least) {
-      missed.push_back(fmt::format("{} reached {} {}, not {}", model, format_figure(fastest[model]),
+    } else if (!unfinished.contains(model) && fastest < least) {
+      missed.push_back(fmt::format("{} reached {} {}, not {}", model, format_figure(fastest),
                                    unit_in_words(unit), least));
     }
   };
@@ -219,9 +235,26 @@ std::vector<NodeVerdict> judge_nodes(const std::vector<NodeRecord>& nodes,
 
 Sheet nodes_sheet(const std::vector<NodeVerdict>& verdicts) {
   Sheet sheet{{"node", "verdict", "lowest_ratio", "reason", "causes"}};
-  for (const auto& [name, verdict, reason, ratio, causes] : verdicts)
+  for (const auto& [name, verdict, reason, ratio, causes, rates] : verdicts)
     sheet.push_back({name, verdict, ratio ? format_figure(*ratio) : "", reason,
                      join({causes.begin(), causes.end()}, " ")});
+  return sheet;
+}
+
+Sheet nodes_sheet_with_rates(const std::vector<NodeVerdict>& verdicts) {
+  Sheet sheet = nodes_sheet(verdicts);
+  std::map<std::string, std::size_t> columns;
+  for (std::size_t node = 0; node < verdicts.size(); ++node) {
+    for (const auto& [cell, unit, rate, peers, threshold] : verdicts[node].rates) {
+      const auto [column, is_new] = columns.emplace(cell, sheet[0].size());
+      for (const char* part : {" rate", " peers", " threshold", " unit"}) {
+        if (is_new) sheet[0].push_back(cell + part);
+      }
+      sheet[node + 1].resize(sheet[0].size());
+      std::ranges::copy(std::array{figure_text(rate), figure_text(peers), figure_text(threshold), unit}, &sheet[node + 1][column->second]);
+    }
+  }
+  for (auto& row : sheet) row.resize(sheet[0].size());
   return sheet;
 }
 

@@ -1,12 +1,13 @@
 #pragma once
 
-#include <set>
+
 
 #include "results/folder/sheet.hpp"
 #include "results/probes/findings.hpp"
 #include "run/matrix/cluster_keys.hpp"
 #include "schema/health.hpp"
 #include "schema/result.hpp"
+#include "schema/node_verdict.hpp"
 
 namespace cnnbench {
 
@@ -27,14 +28,6 @@ struct NodeRecord {
   bool links_untested = false;            ///< though the test has a job for them
 };
 
-struct NodeVerdict {
-  std::string name;
-  std::string verdict;  ///< `pass`, `fail` or `not run`
-  std::string reason{};
-  std::optional<double> lowest_ratio{};  ///< to its peers
-  std::set<std::string> causes{};        ///< the probes and health checks that find fault with it
-};
-
 /// A sentence for each expectation that a node misses.
 std::vector<std::string> missed_expectations(const NodeSize& size,
                                              const std::vector<Result>& results,
@@ -44,7 +37,9 @@ std::vector<std::string> missed_expectations(const NodeSize& size,
 std::vector<NodeVerdict> judge_nodes(const std::vector<NodeRecord>& nodes,
                                      const Expectations& expect);
 
-/// `nodes.csv`
+/// A row for each node, with its verdict and the reason.
 Sheet nodes_sheet(const std::vector<NodeVerdict>& verdicts);
+/// `nodes.csv`: the same, and then the rate, the peers' rate and the threshold of each cell.
+Sheet nodes_sheet_with_rates(const std::vector<NodeVerdict>& verdicts);
 
 }  // namespace cnnbench

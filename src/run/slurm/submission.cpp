@@ -108,7 +108,7 @@ TestCase case_of_node(const NodeVerdict& node) {
 
 StatusReport node_status(const Submission& submission) {
   std::vector<NodeVerdict> verdicts = submission.judge();
-  write_file(submission.folder / "nodes.csv", to_csv(nodes_sheet(verdicts)));
+  write_file(submission.folder / "nodes.csv", to_csv(nodes_sheet_with_rates(verdicts)));
   std::map<std::string, int> counts;
   for (const NodeVerdict& node : verdicts) ++counts[node.verdict];
   StatusReport status{.cases = each(verdicts, case_of_node), .nodes = verdicts};
