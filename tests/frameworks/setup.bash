@@ -8,3 +8,4 @@ make_environment torch with_conda python=3.12 pytorch-cpu torchvision timm trans
 make_environment tf with_conda python=3.12 tensorflow-cpu jemalloc
 make_environment apptainer with_conda apptainer
 make_environment jax with_pip jax
+make_environment browser with_pip playwright==1.66.1 axe-playwright-python==0.1.8

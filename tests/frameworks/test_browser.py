@@ -1,42 +1,53 @@
 import json
-import re
+import os
+import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
+from centre import write_centre
+from made_up import cell, write
 
-# The page allows no scripts, so another page frames it and looks in.
-PROBE = """<iframe src="site/index.html" style="width: {width}px; height: 900px"></iframe><script>
-onload = () => {{
-  const page = frames[0].document;
-  const outside = [...page.querySelectorAll('svg text')].filter(text => {{
-    const own = text.getBoundingClientRect(), chart = text.ownerSVGElement.getBoundingClientRect();
-    return own.left < chart.left - 2 || own.right > chart.right + 2;
-  }});
-  document.body.textContent = JSON.stringify({{
-    overflow: page.documentElement.scrollWidth - page.documentElement.clientWidth,
-    sections: [...page.querySelectorAll('h2')].map(heading => heading.textContent),
-    headRows: page.querySelectorAll('thead')[1].rows.length,
-    charts: page.querySelectorAll('svg').length,
-    clipped: outside.map(text => text.textContent),
-    requests: frames[0].performance.getEntriesByType('resource').length,
-  }});
-}};
-</script>"""
+CLEAN = {
+    "requests": [],
+    "errors": [],
+    "overflow": 0,
+    "clipped": [],
+    "shrunk": False,
+    "violations": [],
+}
 
 
-@pytest.mark.parametrize("width", [360, 1280])
-def test_the_page_fits_the_screen_and_needs_no_network(user, width):
-    user("report", user.root / "results/example", "--with-reference", "--out", "site")
-    probe = user.write("probe.html", PROBE.format(width=width))
-    browser = ["chromium", "--headless", "--no-sandbox", "--disable-background-networking"]
-    browser += ["--allow-file-access-from-files", f"--user-data-dir={user.folder}/profile"]
-    dom = subprocess.check_output([*browser, "--dump-dom", probe.as_uri()], text=True)
-    seen = json.loads(re.search(r"<body>(\{.*\})", dom)[1])
-    assert seen.pop("charts") >= 6
-    assert seen == {
-        "overflow": 0,
-        "sections": ["Overview", "Summary", "Results", "Scripts"],
-        "headRows": 3,
-        "clipped": [],
-        "requests": 0,
-    }
+def look(user, task, **options):
+    python = Path(os.environ["CNNBENCH_ENVS"], "browser/bin/python")
+    script = Path(__file__).with_name("look_at_page.py")
+    address = (user.folder / "site/index.html").as_uri()
+    return json.loads(
+        subprocess.check_output([python, "-B", script, task, address, json.dumps(options)])
+    )
+
+
+@pytest.mark.parametrize(("width", "colours"), [(380, "light"), (1400, "light"), (1400, "dark")])
+def test_the_page_passes_axe_fits_the_screen_and_needs_no_network(user, width, colours):
+    user("report", *write_centre(user.folder), "--with-reference", "--out", "site")
+    assert look(user, "axe", width=width, colours=colours) == {**CLEAN, "logo": 64}
+
+
+def test_the_page_of_an_acceptance_test_does_too(user):
+    shutil.copytree(user.root / "tests/releases/1e99518/accepted", user.folder / "accepted")
+    user("report", "accepted", "--out", "site")
+    assert look(user, "axe", width=380) == {**CLEAN, "logo": None}
+
+
+def test_tables_sort_and_filter_and_are_whole_without_scripts(user):
+    rates = {f"net{number}": 5 + number * 37 % 60 for number in range(60)}
+    write(
+        user.folder / "out",
+        cell(1, model="broken", status="failed"),
+        *(cell(rate, model=model) for model, rate in rates.items()),
+    )
+    user("report", "out", "--out", "site")
+    whole = {"rows": ["broken", *rates][:50], "all": 61}
+    assert look(user, "table", width=1400, scripts=False) == whole
+    by_rate = [*sorted(rates, key=rates.get, reverse=True), "broken"]
+    assert look(user, "table", width=1400) == {**whole, "sorted": by_rate, "filtered": ["net7"]}

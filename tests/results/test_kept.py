@@ -94,7 +94,7 @@ def test_a_lost_result_still_counts(user, gone):
     assert [row["seed"] for row in user.rows("merged/table.csv")] == ["1", "2", "3"]
     assert "1 incomplete, 2 ok" in user("status", "out", status=1).stdout
     user("report", "merged", "--out", "site")
-    assert "1 of 3 cells gave no result" in (user.folder / "site/index.md").read_text()
+    assert "1 of 3 measurements gave no result" in (user.folder / "site/index.md").read_text()
 
 
 @pytest.mark.parametrize(

@@ -27,14 +27,15 @@ def test_the_summary_finds_the_reports_main_result(user):
     user("report", "out", "--out", "site")
     for name in ("index.html", "index.md", "index.wiki"):
         assert "local is 3.2 to 5.8 times as fast as Anaconda" in page(user, name)
-    assert '<th colspan="4">CPUx28</th>' in page(user)
+    assert '<th colspan="4">28 CPU cores</th>' in page(user)
     assert '<th colspan="2">images/second</th>' in page(user)
 
 
 def test_names_stay_text_in_every_output(user):
     user.run(system=NASTY, toolchains={NASTY: {}, "b": {}})
     user("report", "out", "--out", "site", "--with-reference")
-    assert not Tags(page(user)).names & {"script", "src", "link"}
+    assert not Tags(page(user)).names & {"src", "link"}
+    assert page(user).count("<script") == 1
     assert NASTY in html.unescape(page(user))
     assert "Texas A" in page(user)
     for name in ("index.md", "index.wiki"):
@@ -50,7 +51,7 @@ def test_a_missing_cell_keeps_its_reason_and_history_is_drawn(user):
     earlier = {**user.result(rows[0]), "date": "2020-01-02T00:00:00Z", "images_per_second": 0.125}
     (user.folder / "old/cells" / rows[0]["cell"] / "result.json").write_text(json.dumps(earlier))
     user("report", "old", "out", "--out", "site")
-    assert re.search(r'<td title="unavailable: [^"]*fp16">-</td>', page(user))
+    assert re.search(r"<td>- <small>not available: [^<]*fp16</small>", page(user))
     assert "History" in page(user)
     assert user.rows("site/results.csv")[0]["images_per_second"] == rows[0]["images_per_second"]
 

@@ -34,7 +34,7 @@ def test_a_probe_is_a_row_like_a_models(user):
     pairs = user.json("compare", "out", "again")["pairs"]
     assert [pair["ratio"] for pair in pairs] == pytest.approx([1] * 3, rel=1e-3)
     user("report", "out", "--out", "site")
-    assert "TFLOP/second, with 95% intervals" in (user.folder / "site/index.html").read_text()
+    assert "TFLOP/second, more is better" in (user.folder / "site/index.html").read_text()
 
 
 def test_a_table_of_one_probe_is_read_back(user):

@@ -1,5 +1,6 @@
 """What the driver makes of `job` and `target`. The steps' times and the accuracies are scripted."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -34,11 +35,13 @@ def test_a_job_gives_hours_and_names_the_fastest_and_the_cheapest(user, scripted
     assert float(rows[0]["hours_to_train_high"]) > 10
     user("report", "out", "--out", "site")
     page = (user.folder / "site/index.md").read_text()
+    page = page.replace("1 GPU ", "GPUx1 ").replace("1 CPU core ", "CPUx1 ")
     for text in (user.last.stdout, user("status", "out").stdout, page):
         assert text.count("the fastest is GPUx1 with t, at 1.000 hours") == 2
         assert text.count("the cheapest is CPUx1 with t, at 10.00 hours") == 2
         assert text.count("rests on synthetic data") == 2
     assert "| Hours | From | To |" in page
+    assert re.search(r"Hours to train for \S+ epochs? of \d+ samples", page)
 
     # Another job needs no new measurement.
     user("run", "matrix.yaml", "--out=out", "--resume", "--set=job={tokens: 2.304e5}")

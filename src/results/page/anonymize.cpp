@@ -24,7 +24,23 @@ void for_each_text(Json& json, const std::function<void(Json&)>& visit) {
   }
 }
 
-}  // namespace
+/// It first learns the names from all that will be published, so that it also finds them where
+/// nothing marks them as such.
+class Anonymizer {
+ public:
+  Anonymizer();
+
+  void learn_result(const Result& result);
+  void learn_host(const std::string& name);
+  void learn_text(const std::string& text);
+
+  std::string clean(const std::string& text) const;
+  void clean_result(Result& result) const;
+
+ private:
+  std::map<std::string, std::string> replacements_;
+  int hosts_ = 0;
+};
 
 Anonymizer::Anonymizer() {
   for (const char* name : {"USER", "LOGNAME"}) {
@@ -113,6 +129,48 @@ void Anonymizer::clean_result(Result& result) const {
   Json json = result_to_json(result);
   for_each_text(json, [&](Json& text) { text = clean(text); });
   result = result_from_json(std::move(json));
+}
+
+/// Calls `on_result` and `on_text` for all that comes from the folders.
+void for_each_part(Content& content, const std::function<void(Result&)>& on_result, const std::function<void(std::string&)>& on_text) {
+  for (System& system : content.systems) {
+    on_text(system.name);
+    std::ranges::for_each(system.results, on_result);
+    std::ranges::for_each(system.other_days, on_result);
+    for (history::Series& series : system.histories) {
+      on_result(series.latest);
+      for (history::Change& change : series.changes) {
+        for (Difference& difference : change.differences) {
+          on_text(difference.base);
+          on_text(difference.other);
+        }
+      }
+    }
+  }
+  for (Listing& script : content.scripts) on_text(script.text);
+  if (!content.acceptance) return;
+  for (NodeVerdict& node : content.acceptance->nodes) {
+    on_text(node.name);
+    on_text(node.reason);
+    for (NodeRate& rate : node.rates) on_text(rate.cell);
+  }
+  std::ranges::for_each(content.acceptance->fabric_faults, on_text);
+  for (auto& row : content.acceptance->nodes_sheet) std::ranges::for_each(row, on_text);
+}
+
+}  // namespace
+
+void anonymize(Content& content) {
+  Anonymizer anonymizer;
+  if (content.acceptance) {
+    for (const NodeVerdict& node : content.acceptance->nodes) anonymizer.learn_host(node.name);
+  }
+  for_each_part(content, std::bind_front(&Anonymizer::learn_result, &anonymizer), std::bind_front(&Anonymizer::learn_text, &anonymizer));
+  for_each_part(content, std::bind_front(&Anonymizer::clean_result, &anonymizer), [&](std::string& text) { text = anonymizer.clean(text); });
+  // The site's file names systems as the results do, and a system may go by its host.
+  if (content.site.base) content.site.base->text = anonymizer.clean(content.site.base->text);
+  if (!content.site.prices) return;
+  for (Yaml& system : content.site.prices->keys) system.text = anonymizer.clean(system.text);
 }
 
 }  // namespace cnnbench::page

@@ -1,10 +1,9 @@
 #pragma once
 
-#include "results/page/sections.hpp"
+#include "results/page/content.hpp"
 
 namespace cnnbench::page {
 
-/// Overview, Summary, Results and Scripts.
-Document make_page(const std::vector<System>& systems, const std::vector<Listing>& scripts);
+Document make_page(const Content& content);
 
 }  // namespace cnnbench::page

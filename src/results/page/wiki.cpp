@@ -26,17 +26,29 @@ std::string escape(std::string_view text) {
   return result;
 }
 
+std::string figure_and_detail(const Table::Field& field) {
+  return escape(field.text) + (field.detail.empty() ? "" : " (" + escape(field.detail) + ")");
+}
+
 struct MarkdownWriter {
+  static std::string prose(const std::string& own, bool has_links) {
+    const auto link = [](const std::string& shown, const std::string& target) { return fmt::format("[{}]({})", shown, target); };
+    return has_links ? with_links(own, escape, link) : escape(own);
+  }
+
   void operator()(const Heading& heading) {
     text += fmt::format("{} {}\n\n", std::string(heading.level, '#'), escape(heading.text));
   }
-  void operator()(const Paragraph& paragraph) { text += escape(paragraph.text) + "\n\n"; }
+  void operator()(const Paragraph& paragraph) { text += prose(paragraph.text, paragraph.has_links) + "\n\n"; }
+  void operator()(const Fold& fold) { (*this)(Heading{4, fold.title}); }
+  void operator()(const FoldEnd& /*end*/) {}
   void operator()(const Chart& chart) {
-    text += fmt::format("![{}](chart-{}.svg)\n\n", escape(chart.title), ++charts);
+    text += fmt::format("**{0}**\n\n![{0}](chart-{1}.svg)\n\n", escape(chart.title), ++charts);
+ if (!chart.note.empty()) (*this)(Paragraph{chart.note});
   }
 
   void operator()(const List& list) {
-    for (const std::string& item : list.items) text += "- " + escape(item) + "\n";
+    for (const std::string& item : list.items) text += "- " + prose(item, list.has_links) + "\n";
     text += "\n";
   }
 
@@ -51,12 +63,12 @@ struct MarkdownWriter {
         }
       }
     }
-    text += "| " + join(headings, " | ") + " |\n|";
+    text += "**" + escape(table.caption) + "**\n\n| " + join(headings, " | ") + " |\n|";
     for (std::size_t column = 0; column < headings.size(); ++column)
       text += column < table.text_columns ? " --- |" : " ---: |";
     for (const Table::Row& row : table.body) {
       text += "\n|";
-      for (const Table::Field& field : row) text += " " + escape(field.text) + " |";
+      for (const Table::Field& field : row) text += " " + figure_and_detail(field) + " |";
     }
     text += "\n\n";
   }
@@ -73,12 +85,20 @@ struct MarkdownWriter {
 };
 
 struct MediaWikiWriter {
+  static std::string prose(const std::string& own, bool has_links) {
+    const auto link = [](const std::string& shown, const std::string& target) { return fmt::format("[{} {}]", target, shown); };
+    return has_links ? with_links(own, escape, link) : escape(own);
+  }
+
   void operator()(const Heading& heading) {
     text += fmt::format("{0} {1} {0}\n\n", std::string(heading.level, '='), escape(heading.text));
   }
-  void operator()(const Paragraph& paragraph) { text += escape(paragraph.text) + "\n\n"; }
+  void operator()(const Paragraph& paragraph) { text += prose(paragraph.text, paragraph.has_links) + "\n\n"; }
+  void operator()(const Fold& fold) { (*this)(Heading{4, fold.title}); }
+  void operator()(const FoldEnd& /*end*/) {}
   void operator()(const Chart& chart) {
     text += fmt::format("[[File:chart-{}.svg|frame|none|{}]]\n\n", ++charts, escape(chart.title));
+ if (!chart.note.empty()) (*this)(Paragraph{chart.note});
   }
   void operator()(const Listing& listing) {
     text +=
@@ -86,19 +106,19 @@ struct MediaWikiWriter {
   }
 
   void operator()(const List& list) {
-    for (const std::string& item : list.items) text += "* " + escape(item) + "\n";
+    for (const std::string& item : list.items) text += "* " + prose(item, list.has_links) + "\n";
     text += "\n";
   }
 
   void operator()(const Table& table) {
-    text += "{| class=\"wikitable\"\n";
+    text += fmt::format("{{| class=\"wikitable sortable\"\n|+ {}\n", escape(table.caption));
     for (const auto& [rows, mark] : {std::pair{&table.head, '!'}, {&table.body, '|'}}) {
       for (const Table::Row& row : *rows) {
         text += "|-\n";
         for (const Table::Field& field : row) {
           text += fmt::format("{} {}{}\n", mark,
                               field.span > 1 ? fmt::format("colspan=\"{}\" | ", field.span) : "",
-                              escape(field.text));
+                              figure_and_detail(field));
         }
       }
     }
@@ -115,12 +135,14 @@ std::string to_markdown(const Document& document) {
   MarkdownWriter writer;
   writer(Heading{1, document.title});
   for (const Block& block : document.blocks) std::visit(writer, block);
+  for (const Paragraph& paragraph : document.footer) writer(paragraph);
   return writer.text;
 }
 
 std::string to_mediawiki(const Document& document) {
   MediaWikiWriter writer;
   for (const Block& block : document.blocks) std::visit(writer, block);
+  for (const Paragraph& paragraph : document.footer) writer(paragraph);
   return writer.text;
 }
 

@@ -1,9 +1,9 @@
-#include <set>
-
-#include "results/compare/differences.hpp"
-#include "results/folder/training_times.hpp"
-#include "results/page/sections.hpp"
 #include "results/probes/findings.hpp"
+#include <set>
+#include "results/compare/differences.hpp"
+#include "results/folder/tables.hpp"
+#include "results/folder/training_times.hpp"
+#include "results/page/sections/sections.hpp"
 
 namespace cnnbench::page {
 namespace {
@@ -21,12 +21,6 @@ int decimals_for(const std::vector<double>& values) {
   return least > 0 && least < 1 ? static_cast<int>(1 - std::floor(std::log10(least))) : 1;
 }
 
-std::string share_of(std::size_t count, std::size_t all) {
-  return count < all ? fmt::format("{} of {} benchmarks", count, all)
-         : all == 1  ? "the one benchmark"
-                     : fmt::format("all {} benchmarks", all);
-}
-
 std::string describe(const Group& group, const std::string& where) {
   std::map<Verdict, std::vector<double>> ratios;
   std::set<std::string> marks;
@@ -39,15 +33,20 @@ std::string describe(const Group& group, const std::string& where) {
       single_runs = true;
     }
     ratios[verdict].push_back(verdict == Verdict::kSlower ? 1 / ratio.value : ratio.value);
-    marks.insert(pair->marks.begin(), pair->marks.end());
+    for (const std::string& mark : pair->marks) {
+      if (mark != "across engines") marks.insert(in_words(mark));
+    }
   }
   std::vector<std::string> claims;
   for (const auto& [verdict, values] : ratios) {
     const std::string share = share_of(values.size(), group.pairs.size());
     const bool faster = verdict == Verdict::kFaster;
     if (faster || verdict == Verdict::kSlower) {
-      claims.push_back(fmt::format("{} is {} times as fast as {} in {}",
-                                   faster ? group.other_name : group.base_name,
+      const std::string& ahead = faster ? group.other_name : group.base_name;
+      const bool is_plural =
+          ahead.find(" GPUs") != std::string::npos || ahead.find(" CPU cores") != std::string::npos;
+      claims.push_back(fmt::format("{} {} {} times as fast as {} in {}", ahead,
+                                   is_plural ? "are" : "is",
                                    range(values, std::ranges::min(values) < 1.5 ? 2 : 1),
                                    faster ? group.base_name : group.other_name, share));
     } else {
@@ -63,7 +62,8 @@ std::string describe(const Group& group, const std::string& where) {
                   marks.empty() ? "" : " (" + join({marks.begin(), marks.end()}, ", ") + ")");
   const auto differences = find_differences(*group.pairs[0]);
   if (!differences.empty() && differences[0].key == "instruction_set")
-    text += fmt::format(" {}.", differences[0].text);
+    text += fmt::format(" {} uses {} instructions, and {} uses {}.", group.base_name,
+                        differences[0].base, group.other_name, differences[0].other);
   return text;
 }
 
@@ -83,13 +83,14 @@ void add_costs(const System& system, std::vector<std::string>& findings) {
     findings.push_back(
         fmt::format("{} cost {} service units.", column, range(values, decimals_for(values))));
   for (const auto& [column, values] : efficiencies)
-    findings.push_back(fmt::format("{}: each rank keeps {} of the rate that it has alone.", column,
-                                   range(values, 0, "%")));
+    findings.push_back(
+        fmt::format("{}: each GPU or process keeps {} of the rate that it has alone.", column,
+                    range(values, 0, "%")));
 }
 
 }  // namespace
 
-std::vector<std::string> summarise(const System& system) {
+std::vector<std::string> findings_of(const System& system) {
   std::vector<std::string> findings;
   const Comparison toolchains = compare_by(system.results, "toolchain");
   for (const Group& group : group_pairs(toolchains))
@@ -98,20 +99,16 @@ std::vector<std::string> summarise(const System& system) {
   for (const Group& group : group_pairs(devices)) {
     if (!group.pairs[0]->other->is_probe()) findings.push_back(describe(group, system.name));
   }
-  for (const std::string& line : diagnoses(system.results))
-    findings.push_back(system.name + ": " + line);
-  for (const std::string& line : training_times(system.results))
-    findings.push_back(system.name + ": " + line);
+  for (const auto lines_of : {diagnoses, training_times}) {
+    for (const std::string& line : lines_of(system.results))
+      findings.push_back(system.name + ": " + in_words(line));
+  }
   add_costs(system, findings);
-  const auto missing = system.results.size() - std::ranges::count_if(system.results, &Result::ok);
-  const auto warned = std::ranges::count_if(
-      system.results, [](const Result& r) { return r.ok() && !r.warnings.empty(); });
-  if (missing > 0)
-    findings.push_back(fmt::format("{}: {} of {} cells gave no result.", system.name, missing,
-                                   system.results.size()));
-  if (warned > 0)
-    findings.push_back(fmt::format("{}: {} of {} cells have warnings, listed under the table.",
-                                   system.name, warned, system.results.size()));
+  if (const auto missing =
+          system.results.size() - std::ranges::count_if(system.results, &Result::ok);
+      missing > 0)
+    findings.push_back(fmt::format("{}: {} gave no result.", system.name,
+                                   share_of(missing, system.results.size(), "measurement")));
   return findings;
 }
 
