@@ -16,13 +16,18 @@ int report(const Arguments& arguments) {
   for (const fs::path& folder : given) {
     const Submission submission(folder);
     if (!submission.each_node) continue;
-    if (given.size() > 1) throw InputError("{} is an acceptance test, which gets a page of its own; name it alone", folder.string());
+    if (given.size() > 1)
+      throw InputError("{} is an acceptance test, which gets a page of its own; name it alone",
+                       folder.string());
     const std::vector<NodeVerdict> nodes = submission.judge();
     acceptance = {nodes, submission.judge_fabric(), nodes_sheet_with_rates(nodes)};
-    for (const auto& entry : submission.entries) folders.push_back(submission.attempt_folder(entry.first));
+    for (const auto& entry : submission.entries)
+      folders.push_back(submission.attempt_folder(entry.first));
   }
   if (!acceptance) folders = find_result_folders(given);
-  std::cerr << write_page(folders, acceptance, out, {arguments.on("with-reference"), arguments.on("anonymize"), arguments.value("site")});
+  std::cerr << write_page(
+      folders, acceptance, out,
+      {arguments.on("with-reference"), arguments.on("anonymize"), arguments.value("site")});
   std::cerr << fmt::format("The page is {}\n", (out / "index.html").string());
   return kExitOk;
 }
@@ -33,9 +38,11 @@ Command report_command() {
   return {
       "report",
       "Write the benchmark page as HTML, Markdown and MediaWiki text",
-      {{"DIR", kPositionals, "Folders of results, a folder of such folders, or an acceptance test", true},
+      {{"DIR", kPositionals, "Folders of results, a folder of such folders, or an acceptance test",
+        true},
        {"out", kValue, "The folder for the page", true},
-       {"site", kValue, "The site's title, introduction, advice, logo and contact; by default site.yaml in --out"},
+       {"site", kValue,
+        "The site's title, introduction, advice, logo and contact; by default site.yaml in --out"},
        {"with-reference", kSwitch, "Set published figures beside these"},
        {"anonymize", kSwitch, "Leave out users, home paths, hosts, accounts and e-mail addresses"}},
       report};

@@ -6,7 +6,6 @@
 #include "results/score/output.hpp"
 #include "schema/fields.hpp"
 
-
 namespace cnnbench {
 namespace {
 

@@ -101,7 +101,8 @@ std::vector<Result> read_cells(const fs::path& folder, IfDamaged damaged, Detail
     try {
       if (fs::exists(file)) {
         results.push_back(parse_result(file, detail));
-        if (detail == Detail::kOutline && results.back().unparsed.empty()) results.back().stored.reset();
+        if (detail == Detail::kOutline && results.back().unparsed.empty())
+          results.back().stored.reset();
       } else if (entry.is_directory() && !name.starts_with('.')) {
         unreadable[name] = file.string() + " is missing";
       }

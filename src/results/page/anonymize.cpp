@@ -132,7 +132,8 @@ void Anonymizer::clean_result(Result& result) const {
 }
 
 /// Calls `on_result` and `on_text` for all that comes from the folders.
-void for_each_part(Content& content, const std::function<void(Result&)>& on_result, const std::function<void(std::string&)>& on_text) {
+void for_each_part(Content& content, const std::function<void(Result&)>& on_result,
+                   const std::function<void(std::string&)>& on_text) {
   for (System& system : content.systems) {
     on_text(system.name);
     std::ranges::for_each(system.results, on_result);
@@ -165,8 +166,10 @@ void anonymize(Content& content) {
   if (content.acceptance) {
     for (const NodeVerdict& node : content.acceptance->nodes) anonymizer.learn_host(node.name);
   }
-  for_each_part(content, std::bind_front(&Anonymizer::learn_result, &anonymizer), std::bind_front(&Anonymizer::learn_text, &anonymizer));
-  for_each_part(content, std::bind_front(&Anonymizer::clean_result, &anonymizer), [&](std::string& text) { text = anonymizer.clean(text); });
+  for_each_part(content, std::bind_front(&Anonymizer::learn_result, &anonymizer),
+                std::bind_front(&Anonymizer::learn_text, &anonymizer));
+  for_each_part(content, std::bind_front(&Anonymizer::clean_result, &anonymizer),
+                [&](std::string& text) { text = anonymizer.clean(text); });
   // The site's file names systems as the results do, and a system may go by its host.
   if (content.site.base) content.site.base->text = anonymizer.clean(content.site.base->text);
   if (!content.site.prices) return;

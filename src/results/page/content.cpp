@@ -1,14 +1,14 @@
 #include "results/page/content.hpp"
 
-#include <set>
 #include <deque>
+#include <set>
 
+#include "base/dates.hpp"
 #include "base/secrets.hpp"
 #include "results/folder/merge.hpp"
 #include "results/folder/results.hpp"
 #include "results/history/changes.hpp"
 #include "results/import/import.hpp"
-#include "base/dates.hpp"
 
 namespace cnnbench::page {
 namespace {
@@ -41,7 +41,9 @@ class SystemList {
 
 /// The tables show each cell's results of the last day on which it was `ok`.
 void add_cell(std::vector<Outline*> runs, System& system) {
-  const auto rank = [](const Outline* run) { return std::pair{run->result.ok(), day_of(run->result)}; };
+  const auto rank = [](const Outline* run) {
+    return std::pair{run->result.ok(), day_of(run->result)};
+  };
   const std::string shown = day_of(std::ranges::max(runs, {}, rank)->result);
   std::ranges::stable_sort(runs, {}, [](const Outline* run) { return run->result.date; });
   for (Outline* run : runs) {
@@ -67,11 +69,14 @@ std::vector<std::vector<Outline*>> group_cells(std::deque<Outline>& outlines) {
   for (Outline& own : outlines) {
     Result& result = own.result;
     const std::string cell = (days[own.series].size() > kMostDaysOfOneSurvey
-        ? fmt::format("{} {}", own.series, result.device_name) : identity(result, Likeness::kSameHardware)) + (result.lost ? result.reason : "");
+                                  ? fmt::format("{} {}", own.series, result.device_name)
+                                  : identity(result, Likeness::kSameHardware)) +
+                             (result.lost ? result.reason : "");
     if (index.emplace(cell, cells.size()).second) cells.emplace_back();
     std::vector<Outline*>& runs = cells[index[cell]];
     result.swept.remove("run");
-    if (std::ranges::none_of(runs, [&](const Outline* other) { return is_same_run(other->result, result); }))
+    if (std::ranges::none_of(
+            runs, [&](const Outline* other) { return is_same_run(other->result, result); }))
       runs.push_back(&own);
   }
   return cells;
@@ -106,10 +111,12 @@ std::vector<System> read_systems(const std::vector<fs::path>& folders) {
   for (const fs::path& folder : folders) {
     std::vector<Result> results = read_outlines(folder, IfDamaged::kRefuse);
     const std::vector<std::size_t> series = collector.add(folder, results);
-    for (std::size_t i = 0; i < results.size(); ++i) outlines.push_back({std::move(results[i]), &folder, series[i]});
+    for (std::size_t i = 0; i < results.size(); ++i)
+      outlines.push_back({std::move(results[i]), &folder, series[i]});
   }
   SystemList systems;
-  for (const std::vector<Outline*>& runs : group_cells(outlines)) add_cell(runs, systems.of(runs[0]->result));
+  for (const std::vector<Outline*>& runs : group_cells(outlines))
+    add_cell(runs, systems.of(runs[0]->result));
   for (history::Series& series : collector.take()) {
     if (!is_history(series)) continue;
     history::find_changes(series);
@@ -122,7 +129,8 @@ std::vector<System> read_published(const std::vector<fs::path>& files) {
   SystemList systems;
   for (const fs::path& file : files) {
     for (Result& result : import_results({file}, {}).results) {
-      result.system = (result.system.empty() ? file.stem().string() : result.system) + " (reference)";
+      result.system =
+          (result.system.empty() ? file.stem().string() : result.system) + " (reference)";
       systems.of(result).results.push_back(std::move(result));
     }
   }

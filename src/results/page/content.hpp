@@ -1,10 +1,10 @@
 #pragma once
 
+#include "results/folder/sheet.hpp"
 #include "results/history/series.hpp"
 #include "results/page/document.hpp"
 #include "results/page/site.hpp"
 #include "schema/node_verdict.hpp"
-#include "results/folder/sheet.hpp"
 
 // All that a page is made from.
 namespace cnnbench::page {
@@ -20,7 +20,7 @@ struct System {
 struct Acceptance {
   std::vector<NodeVerdict> nodes;
   std::vector<std::string> fabric_faults;
- Sheet nodes_sheet;  ///< `nodes.csv`
+  Sheet nodes_sheet;  ///< `nodes.csv`
 };
 
 struct Content {

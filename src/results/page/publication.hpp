@@ -12,7 +12,8 @@ struct PageOptions {
 
 /// Writes index.html, index.md, index.wiki, the charts and the CSV files. It replaces an earlier
 /// page, but nothing else. Returns the warnings, which are for the operator.
-std::string write_page(const std::vector<fs::path>& folders, std::optional<page::Acceptance> acceptance,
-                const fs::path& out, const PageOptions& options);
+std::string write_page(const std::vector<fs::path>& folders,
+                       std::optional<page::Acceptance> acceptance, const fs::path& out,
+                       const PageOptions& options);
 
 }  // namespace cnnbench

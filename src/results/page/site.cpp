@@ -11,7 +11,7 @@ std::vector<std::string> paragraphs_of(const Yaml& value, const char* key) {
   std::vector<std::string> paragraphs;
   for (const Yaml& item : value.list(key)) {
     for (const std::string& part : split(replace_all(item.scalar(key), "\n\n", "\f"), '\f')) {
-if (!trim(part).empty()) paragraphs.emplace_back(trim(replace_all(part, "\n", " ")));
+      if (!trim(part).empty()) paragraphs.emplace_back(trim(replace_all(part, "\n", " ")));
     }
   }
   return paragraphs;
@@ -19,19 +19,24 @@ if (!trim(part).empty()) paragraphs.emplace_back(trim(replace_all(part, "\n", " 
 
 std::string data_address(const fs::path& file) {
   constexpr std::size_t kMostBytes = std::size_t{1} << 20U;
-  static const std::map<std::string, const char*> kTypes{
-      {".png", "png"}, {".jpg", "jpeg"}, {".jpeg", "jpeg"}, {".svg", "svg+xml"}, {".gif", "gif"}, {".webp", "webp"}};
+  static const std::map<std::string, const char*> kTypes{{".png", "png"},   {".jpg", "jpeg"},
+                                                         {".jpeg", "jpeg"}, {".svg", "svg+xml"},
+                                                         {".gif", "gif"},   {".webp", "webp"}};
   const auto type = kTypes.find(to_lower(file.extension().string()));
-  if (type == kTypes.end()) throw InputError("the logo {} must be a PNG, JPEG, SVG, GIF or WebP file", quote(file.filename().string()));
+  if (type == kTypes.end())
+    throw InputError("the logo {} must be a PNG, JPEG, SVG, GIF or WebP file",
+                     quote(file.filename().string()));
   std::string address = fmt::format("data:image/{},", type->second);
   for (const unsigned char c : read_input_file(file, kMostBytes))
-    address += c < 0x80 && std::isalnum(c) != 0 ? std::string(1, static_cast<char>(c)) : fmt::format("%{:02X}", c);
+    address += c < 0x80 && std::isalnum(c) != 0 ? std::string(1, static_cast<char>(c))
+                                                : fmt::format("%{:02X}", c);
   return address;
 }
 
 }  // namespace
 
-const char* const kSiteTemplate = R"(# Your own words for the page. `cnnbench report` reads this file, and never changes it.
+const char* const kSiteTemplate =
+    R"(# Your own words for the page. `cnnbench report` reads this file, and never changes it.
 # title: Training benchmarks at our centre
 # introduction: What these figures are for.
 # advice:
@@ -52,22 +57,29 @@ Site read_site(const fs::path& file) {
   const Yaml yaml = parse_yaml(decode_text(read_input_file(file, kMostYamlBytes)), file.string());
   Site site;
   if (yaml.type == Yaml::Type::kEmpty) return site;
-  yaml.map("the site's file").allow_only(
-      {"title", "introduction", "advice", "contact", "logo", "job_script", "references", "score"}, "key");
+  yaml.map("the site's file")
+      .allow_only({"title", "introduction", "advice", "contact", "logo", "job_script", "references",
+                   "score"},
+                  "key");
   const auto given = [](const Yaml& map, const char* key) {
     const Yaml* value = map.find(key);
     return value != nullptr && value->type != Yaml::Type::kEmpty ? value : nullptr;
   };
-  for (const auto& [key, text] : {std::pair{"title", &site.title}, {"contact", &site.contact}, {"job_script", &site.job_script}}) {
+  for (const auto& [key, text] : {std::pair{"title", &site.title},
+                                  {"contact", &site.contact},
+                                  {"job_script", &site.job_script}}) {
     if (const Yaml* value = given(yaml, key)) *text = trim(value->scalar(key));
   }
-  for (const auto& [key, texts] : {std::pair{"introduction", &site.introduction}, {"advice", &site.advice}}) {
+  for (const auto& [key, texts] :
+       {std::pair{"introduction", &site.introduction}, {"advice", &site.advice}}) {
     if (const Yaml* value = given(yaml, key)) *texts = paragraphs_of(*value, key);
   }
   if (const Yaml* logo = given(yaml, "logo"))
-    site.logo = logo->convert("logo", [&](const std::string& name) { return data_address(file.parent_path() / name); });
+    site.logo = logo->convert(
+        "logo", [&](const std::string& name) { return data_address(file.parent_path() / name); });
   if (const Yaml* references = given(yaml, "references")) {
-    for (const Yaml& name : references->list("references")) site.references.push_back(file.parent_path() / name.scalar("references"));
+    for (const Yaml& name : references->list("references"))
+      site.references.push_back(file.parent_path() / name.scalar("references"));
   }
   if (const Yaml* score = given(yaml, "score")) {
     score->map("score").allow_only({"base", "weights", "prices"}, "key of score");

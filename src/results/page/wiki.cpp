@@ -32,19 +32,23 @@ std::string figure_and_detail(const Table::Field& field) {
 
 struct MarkdownWriter {
   static std::string prose(const std::string& own, bool has_links) {
-    const auto link = [](const std::string& shown, const std::string& target) { return fmt::format("[{}]({})", shown, target); };
+    const auto link = [](const std::string& shown, const std::string& target) {
+      return fmt::format("[{}]({})", shown, target);
+    };
     return has_links ? with_links(own, escape, link) : escape(own);
   }
 
   void operator()(const Heading& heading) {
     text += fmt::format("{} {}\n\n", std::string(heading.level, '#'), escape(heading.text));
   }
-  void operator()(const Paragraph& paragraph) { text += prose(paragraph.text, paragraph.has_links) + "\n\n"; }
+  void operator()(const Paragraph& paragraph) {
+    text += prose(paragraph.text, paragraph.has_links) + "\n\n";
+  }
   void operator()(const Fold& fold) { (*this)(Heading{4, fold.title}); }
   void operator()(const FoldEnd& /*end*/) {}
   void operator()(const Chart& chart) {
     text += fmt::format("**{0}**\n\n![{0}](chart-{1}.svg)\n\n", escape(chart.title), ++charts);
- if (!chart.note.empty()) (*this)(Paragraph{chart.note});
+    if (!chart.note.empty()) (*this)(Paragraph{chart.note});
   }
 
   void operator()(const List& list) {
@@ -86,19 +90,23 @@ struct MarkdownWriter {
 
 struct MediaWikiWriter {
   static std::string prose(const std::string& own, bool has_links) {
-    const auto link = [](const std::string& shown, const std::string& target) { return fmt::format("[{} {}]", target, shown); };
+    const auto link = [](const std::string& shown, const std::string& target) {
+      return fmt::format("[{} {}]", target, shown);
+    };
     return has_links ? with_links(own, escape, link) : escape(own);
   }
 
   void operator()(const Heading& heading) {
     text += fmt::format("{0} {1} {0}\n\n", std::string(heading.level, '='), escape(heading.text));
   }
-  void operator()(const Paragraph& paragraph) { text += prose(paragraph.text, paragraph.has_links) + "\n\n"; }
+  void operator()(const Paragraph& paragraph) {
+    text += prose(paragraph.text, paragraph.has_links) + "\n\n";
+  }
   void operator()(const Fold& fold) { (*this)(Heading{4, fold.title}); }
   void operator()(const FoldEnd& /*end*/) {}
   void operator()(const Chart& chart) {
     text += fmt::format("[[File:chart-{}.svg|frame|none|{}]]\n\n", ++charts, escape(chart.title));
- if (!chart.note.empty()) (*this)(Paragraph{chart.note});
+    if (!chart.note.empty()) (*this)(Paragraph{chart.note});
   }
   void operator()(const Listing& listing) {
     text +=

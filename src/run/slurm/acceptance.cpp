@@ -80,14 +80,17 @@ class Peers {
 /// Cells that must all reach a rate together: a probe's components that are alike but for their
 /// numbers, or a model's one cell.
 std::string kind_of_cell(const Result& result) {
-  return result.is_probe() ? join({result.device, result.precision, result.toolchain}, "\n") : result.cell;
+  return result.is_probe() ? join({result.device, result.precision, result.toolchain}, "\n")
+                           : result.cell;
 }
 
 /// The kind of a model's cells whose slowest is the fastest, with that rate.
-std::pair<std::string, double> fastest_kind(const std::string& model, const std::vector<Result>& results) {
+std::pair<std::string, double> fastest_kind(const std::string& model,
+                                            const std::vector<Result>& results) {
   std::map<std::string, std::optional<double>> slowest;
   for (const Result& result : results) {
-    if (result.ok() && result.model == model) lower_to(slowest[kind_of_cell(result)], best_rate(result));
+    if (result.ok() && result.model == model)
+      lower_to(slowest[kind_of_cell(result)], best_rate(result));
   }
   std::pair<std::string, double> fastest{"", 0};
   for (const auto& [kind, rate] : slowest) {
@@ -97,9 +100,12 @@ std::pair<std::string, double> fastest_kind(const std::string& model, const std:
 }
 
 /// The rate that `expect` asks of this very cell.
-std::optional<double> expected_of(const Result& result, const std::vector<Result>& results, const Expectations& expect) {
-  const double least = std::max(value_or(expect.min_rate, result.model, 0), value_or(expect.min_images_per_second, result.model, 0));
-  if (least == 0 || fastest_kind(result.model, results).first != kind_of_cell(result)) return std::nullopt;
+std::optional<double> expected_of(const Result& result, const std::vector<Result>& results,
+                                  const Expectations& expect) {
+  const double least = std::max(value_or(expect.min_rate, result.model, 0),
+                                value_or(expect.min_images_per_second, result.model, 0));
+  if (least == 0 || fastest_kind(result.model, results).first != kind_of_cell(result))
+    return std::nullopt;
   return least;
 }
 
@@ -109,7 +115,8 @@ class Examination {
   Examination(const NodeRecord& node, const Peers& peers, const Expectations& expect)
       : verdict_{node.name, "pass"},
         symptoms_(missed_expectations(node.size, node.results, expect)) {
-    for (const Result& result : node.results) examine(result, peers, expected_of(result, node.results, expect));
+    for (const Result& result : node.results)
+      examine(result, peers, expected_of(result, node.results, expect));
     for (const ProbeFault& fault : find_probe_faults(node.results))
       add_cause(fault.probe, fault.text);
     for (const ProbeFault& fault : node.link_faults) add_cause(fault.probe, fault.text);
@@ -127,7 +134,11 @@ class Examination {
 
   NodeVerdict verdict() {
     const bool fails = !symptoms_.empty() || !causes_.empty();
-    if (!fails && !finished_) return {.name = verdict_.name, .verdict = "not run", .reason = "its run is not finished", .rates = verdict_.rates};
+    if (!fails && !finished_)
+      return {.name = verdict_.name,
+              .verdict = "not run",
+              .reason = "its run is not finished",
+              .rates = verdict_.rates};
     std::vector<std::string> parts = fails ? symptoms_ : notes_;
     if (!causes_.empty())
       parts.push_back((symptoms_.empty() ? "" : "explained by ") + join(causes_, "; "));
@@ -153,10 +164,13 @@ class Examination {
     if (result.is_probe() && result.component.empty() && result.status == Status::kUnavailable)
       return;
     finished_ = finished_ && result.status != Status::kIncomplete;
-    NodeRate& measured = verdict_.rates.emplace_back(NodeRate{result.cell, result.unit, {}, peers.rate_like(result), expected});
+    NodeRate& measured = verdict_.rates.emplace_back(
+        NodeRate{result.cell, result.unit, {}, peers.rate_like(result), expected});
     if (result.ok()) measured.rate = best_rate(result);
     if (measured.peers) raise_to(measured.threshold, kLeastRatio * *measured.peers);
-    const auto ratio = measured.rate && measured.peers ? std::optional(*measured.rate / *measured.peers) : std::nullopt;
+    const auto ratio = measured.rate && measured.peers
+                           ? std::optional(*measured.rate / *measured.peers)
+                           : std::nullopt;
     lower_to(verdict_.lowest_ratio, ratio);
     if (result.status == Status::kIncomplete || (result.ok() && ratio.value_or(1) >= kLeastRatio))
       return;
@@ -193,13 +207,13 @@ std::vector<std::string> missed_expectations(const NodeSize& size,
     if (result.status == Status::kIncomplete) unfinished.insert(model);
     if (!result.unit.empty()) units[model] = result.unit;
     if (!result.ok()) continue;
-    
+
     // Training on them shows GPUs that no driver lists one by one, such as MIG's. A command's word
     // does not.
     if (result.device == "gpu" && result.engine != "command")
       gpus = std::max<int>(gpus, result.device_count.value_or(0) / result.nodes.value_or(1));
   }
-  
+
   std::vector<std::string> missed;
   if (size.cores < expect.cores)
     missed.push_back(fmt::format("it has {} cores, not {}", size.cores, expect.cores));
@@ -211,7 +225,7 @@ std::vector<std::string> missed_expectations(const NodeSize& size,
   }
   const auto require_rate = [&](const std::string& model, double least, bool of_images) {
     const std::string unit = value_or(units, model, kImagesPerSecond);
- const double fastest = fastest_kind(model, results).second;
+    const double fastest = fastest_kind(model, results).second;
     if (of_images && unit != kImagesPerSecond) {
       missed.push_back(fmt::format("the rate of {} is in {}, so it needs min_rate", model, unit));
     } else if (!unfinished.contains(model) && fastest < least) {
@@ -251,7 +265,9 @@ Sheet nodes_sheet_with_rates(const std::vector<NodeVerdict>& verdicts) {
         if (is_new) sheet[0].push_back(cell + part);
       }
       sheet[node + 1].resize(sheet[0].size());
-      std::ranges::copy(std::array{figure_text(rate), figure_text(peers), figure_text(threshold), unit}, &sheet[node + 1][column->second]);
+      std::ranges::copy(
+          std::array{figure_text(rate), figure_text(peers), figure_text(threshold), unit},
+          &sheet[node + 1][column->second]);
     }
   }
   for (auto& row : sheet) row.resize(sheet[0].size());

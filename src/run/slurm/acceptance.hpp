@@ -1,13 +1,11 @@
 #pragma once
 
-
-
 #include "results/folder/sheet.hpp"
 #include "results/probes/findings.hpp"
 #include "run/matrix/cluster_keys.hpp"
 #include "schema/health.hpp"
-#include "schema/result.hpp"
 #include "schema/node_verdict.hpp"
+#include "schema/result.hpp"
 
 namespace cnnbench {
 

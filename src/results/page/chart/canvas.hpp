@@ -26,12 +26,16 @@ class Canvas {
 
   void add(const std::string& markup) { content_ += markup; }
   /// Cut to `room`, or else to the picture's edge.
-  void text(double x, double y, const std::string& text, Align align = Align::kLeft, double room = 0, const char* style = "");
+  void text(double x, double y, const std::string& text, Align align = Align::kLeft,
+            double room = 0, const char* style = "");
   void rule(double x1, double y1, double x2, double y2, const char* style = "");
-  void grid(double x1, double y1, double x2, double y2) { rule(x1, y1, x2, y2, R"(opacity=".16")"); }
+  void grid(double x1, double y1, double x2, double y2) {
+    rule(x1, y1, x2, y2, R"(opacity=".16")");
+  }
   void box(double x, double y, double wide, double high, const char* colour, double opacity = 1);
   /// `sample(i, x, y)` draws the sign of name `i`, 24 wide. Returns the height.
-  double legend(const std::vector<std::string>& names, const std::function<void(std::size_t, double, double)>& sample);
+  double legend(const std::vector<std::string>& names,
+                const std::function<void(std::size_t, double, double)>& sample);
 
   std::string svg(const std::string& title, double height) const;
 

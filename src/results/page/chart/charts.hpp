@@ -53,11 +53,12 @@ struct Lines {
 Chart line_chart(const std::string& title, Lines lines);
 
 /// One square for each value from 0 to 1, with its name.
-Chart heat_map(const std::string& title, const std::vector<std::pair<std::string, double>>& squares);
+Chart heat_map(const std::string& title,
+               const std::vector<std::pair<std::string, double>>& squares);
 
 /// A square for each pair of `names`, darker the further its value is below 1. A NaN is left blank,
 /// and a pair that is `crossed` gets a cross. Both lists go row by row.
-Chart pair_map(const std::string& title, const std::vector<std::string>& names, const std::vector<double>& shares,
-               const std::vector<bool>& crossed);
+Chart pair_map(const std::string& title, const std::vector<std::string>& names,
+               const std::vector<double>& shares, const std::vector<bool>& crossed);
 
 }  // namespace cnnbench::page

@@ -1,6 +1,6 @@
 #include "base/units.hpp"
-#include "results/probes/link_verdict.hpp"
 #include "results/page/sections/sections.hpp"
+#include "results/probes/link_verdict.hpp"
 
 namespace cnnbench::page {
 namespace {
@@ -24,9 +24,13 @@ Chart chart_of_links(const Result& result, const JudgedLinks& links) {
       if (links.verdict.fault_of_pair[pair] >= 0) crossed[square] = true;
     }
   }
-  Chart chart = pair_map(fmt::format("Bandwidth between the pairs of {} with {}, against the usual {} GB/s", result.component,
-                                     result.toolchain, figure_text(links.verdict.usual_gb_per_second)), names, shares, crossed);
-  if (in_square > 1) chart.note = fmt::format("A square shows the worst of {0} by {0} pairs.", in_square);
+  Chart chart =
+      pair_map(fmt::format("Bandwidth between the pairs of {} with {}, against the usual {} GB/s",
+                           result.component, result.toolchain,
+                           figure_text(links.verdict.usual_gb_per_second)),
+               names, shares, crossed);
+  if (in_square > 1)
+    chart.note = fmt::format("A square shows the worst of {0} by {0} pairs.", in_square);
   return chart;
 }
 
@@ -42,11 +46,15 @@ void add_probe_charts(const System& system, Document& page) {
     }
     Line line{fmt::format("{} with {}", result.component, result.toolchain)};
     for (const auto& [bytes, seconds] : result.runs.back().probe->all_reduce)
-      line.points.emplace_back(std::log2(bytes), bus_share(result.ranks.value_or(2)) * static_cast<double>(bytes) / seconds / 1e9);
+      line.points.emplace_back(std::log2(bytes), bus_share(result.ranks.value_or(2)) *
+                                                     static_cast<double>(bytes) / seconds / 1e9);
     if (!line.points.empty()) sizes.lines.push_back(line);
   }
   if (maps > kMostCharts)
-    page.add(Paragraph{fmt::format("Only the first {} of {} maps of links are drawn, and links.csv has all.", kMostCharts, maps), Paragraph::Kind::kNote});
+    page.add(Paragraph{
+        fmt::format("Only the first {} of {} maps of links are drawn, and links.csv has all.",
+                    kMostCharts, maps),
+        Paragraph::Kind::kNote});
   if (!sizes.lines.empty()) page.add(line_chart("The bandwidth of an all-reduce", sizes));
 }
 
