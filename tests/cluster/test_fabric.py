@@ -83,6 +83,10 @@ def test_the_shipped_acceptance_test_fails_the_node_with_the_bad_cable(user, slo
     assert "The fabric: all_reduce reached" in done.stdout
     assert len(user.rows("out/links.csv")) == 6
     assert (user.folder / "out/nodes/n1-attempt1.health.json").stat().st_size > 0
+    user("report", "out", "--out", "site")
+    page = (user.folder / "site/index.md").read_text()
+    assert "The test of the network did not pass: all-reduce reached" in page
+    assert "Bandwidth between the pairs of 4 nodes" in page
 
 
 def test_a_slow_fabric_is_what_holds_training_back(user, slurm, jobs, slow):
