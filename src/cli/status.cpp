@@ -13,7 +13,7 @@ int status(const Arguments& arguments) {
   return run_with_junit(arguments, "status", [&] {
     const StatusReport report = refresh_status(arguments.all("DIR").at(0));
     std::cout << report.text;
-    if (metrics) write_result_metrics(*metrics, report.all_well, report.results, report.nodes);
+    if (metrics) write_result_metrics(*metrics, report.all_well(), report.results, report.nodes);
     return report.cases;
   });
 }

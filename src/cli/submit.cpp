@@ -292,7 +292,7 @@ int submit(const Arguments& arguments) {
   if (arguments.on("wait")) submitter.wait();
   const StatusReport status = refresh_status(submitter.folder());
   std::cout << status.text;
-  return complete && (status.all_well || !arguments.on("wait")) ? kExitOk : kExitNotOk;
+  return complete && (status.all_well() || !arguments.on("wait")) ? kExitOk : kExitNotOk;
 }
 
 }  // namespace

@@ -244,10 +244,7 @@ std::map<std::string, Submission::Entry> Submission::queued() const {
 }
 
 StatusReport refresh_status(const fs::path& folder) {
-  StatusReport status =
-      Submission::exists(folder) ? submitted_status(Submission(folder)) : plain_status(folder);
-  status.all_well = none_failed(status.cases);
-  return status;
+  return Submission::exists(folder) ? submitted_status(Submission(folder)) : plain_status(folder);
 }
 
 }  // namespace cnnbench

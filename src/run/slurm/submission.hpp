@@ -1,6 +1,6 @@
 #pragma once
 
-#include "results/folder/junit.hpp"
+#include "results/folder/cell_cases.hpp"
 #include "run/slurm/acceptance.hpp"
 #include "run/slurm/jobs.hpp"
 
@@ -45,7 +45,8 @@ struct StatusReport {
   std::vector<TestCase> cases{};
   std::vector<Result> results{};
   std::vector<NodeVerdict> nodes{};  ///< of an acceptance test
-  bool all_well = false;             ///< no case has failed
+
+  bool all_well() const { return none_failed(cases); }
 };
 
 /// Progress and cost of any folder of results. For a submitted one it first rebuilds the tables.
