@@ -7,6 +7,7 @@
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "system/arm_names.hpp"
+#include "system/limits.hpp"
 
 namespace cnnbench {
 namespace {
@@ -82,7 +83,7 @@ std::optional<std::string> selected(const std::optional<std::string>& choices) {
   return parts.size() > 1 ? std::optional(split(parts[1], ']')[0]) : std::nullopt;
 }
 
-/// What follows `name` on its line of a file such as /proc/meminfo.
+/// What follows `name` on its line of a file such as /etc/os-release.
 std::optional<std::string> after_name(const fs::path& file, std::string_view name) {
   for (const std::string& line : split(system_text(file), '\n')) {
     if (line.starts_with(name))
@@ -106,8 +107,7 @@ void add_size(const fs::path& root, Facts& host) {
                  {"cores", std::set(cores.begin(), cores.end()).size()},
                  {"hardware_threads", cores.size()}});
   }
-  const std::string memory = after_name(root / "proc/meminfo", "MemTotal:").value_or("");
-  if (const auto kibibytes = parse_number(split(memory, ' ')[0]))
+  if (const auto kibibytes = field_in(root / "proc/meminfo", "MemTotal:"))
     host.set("memory_gib", std::lround(*kibibytes / kMebibyte));
 }
 

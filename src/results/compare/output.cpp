@@ -23,8 +23,7 @@ std::vector<Difference> group_differences(const Group& group) {
 
 void add_ratio(const Estimate& ratio, Verdict verdict, bool weak, Json& json) {
   json["ratio"] = ratio.value;
-  json["ci_low"] = ratio.has_interval() ? Json(ratio.low()) : Json();
-  json["ci_high"] = ratio.has_interval() ? Json(ratio.high()) : Json();
+  json.update(interval_json(ratio));
   json["verdict"] = name_of(verdict);
   json["weak_evidence"] = weak;
 }
@@ -91,6 +90,11 @@ std::string group_text(const Group& group) {
 }
 
 }  // namespace
+
+Json interval_json(const Estimate& estimate) {
+  if (!estimate.has_interval()) return {{"ci_low", nullptr}, {"ci_high", nullptr}};
+  return {{"ci_low", estimate.low()}, {"ci_high", estimate.high()}};
+}
 
 std::string comparison_text(const Comparison& comparison) {
   std::string text = join(each(group_pairs(comparison), group_text), "\n");

@@ -4,6 +4,9 @@
 
 namespace cnnbench {
 
+/// `ci_low` and `ci_high`, which are null if it has no interval.
+Json interval_json(const Estimate& estimate);
+
 std::string comparison_text(const Comparison& comparison);
 Json comparison_json(const Comparison& comparison);
 

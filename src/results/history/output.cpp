@@ -1,6 +1,8 @@
 #include "results/history/output.hpp"
 
 #include "base/units.hpp"
+#include "results/compare/output.hpp"
+#include "results/folder/cell_cases.hpp"
 #include "results/folder/tables.hpp"
 
 namespace cnnbench::history {
@@ -71,17 +73,14 @@ std::string events_text(const Series& series) {
 
 Json change_json(const Series& series, const Change& change) {
   const Point& point = series.points[change.point];
-  const Estimate& ratio = change.ratio;
   const auto differences = each(change.differences, [](const Difference& own) {
     return Json{{"key", own.key}, {"before", own.base}, {"after", own.other}, {"text", own.text}};
   });
-  return {{"folder", point.folder->string()},
-          {"date", point.date},
-          {"ratio", ratio.value},
-          {"ci_low", ratio.has_interval() ? Json(ratio.low()) : Json()},
-          {"ci_high", ratio.has_interval() ? Json(ratio.high()) : Json()},
-          {"differences", differences},
-          {"regression", change.is_regression}};
+  Json json{
+      {"folder", point.folder->string()}, {"date", point.date}, {"ratio", change.ratio.value}};
+  json.update(interval_json(change.ratio));
+  json.update({{"differences", differences}, {"regression", change.is_regression}});
+  return json;
 }
 
 Json point_json(const Point& point) {
@@ -146,16 +145,13 @@ Json history_json(const std::vector<Series>& all) {
 
 std::vector<TestCase> history_cases(const std::vector<Series>& all) {
   return each(all, [](const Series& series) {
-    TestCase test{series.latest.system, name_of_series(series)};
     std::vector<std::string> faults;
     for (std::size_t i = 0; i < series.changes.size(); ++i) {
       if (series.changes[i].is_regression) faults.push_back(change_text(series, i));
     }
     if (series.has_stopped) faults.push_back(failure_text(series.points.back()));
-    if (!faults.empty()) {
-      test.outcome = TestCase::Outcome::kFailed;
-      test.message = join(faults, "\n");
-    } else if (!series.noise) {
+    TestCase test = case_of_faults(series.latest.system, name_of_series(series), faults);
+    if (faults.empty() && !series.noise) {
       test.outcome = TestCase::Outcome::kSkipped;
       test.message = "fewer than four rates are too few to find a change";
     }

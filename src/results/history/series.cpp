@@ -12,12 +12,8 @@ namespace cnnbench::history {
 namespace {
 
 std::string disturbance_of(const Result& result) {
-  for (const std::string& warning : result.warnings) {
-    for (const char* sign : {"contention:", "cgroup_quota:", "slow_clock:", "was throttled for"}) {
-      if (warning.find(sign) != std::string::npos) return warning;
-    }
-  }
-  return "";
+  const auto found = std::ranges::find_if(result.warnings, is_disturbance);
+  return found != result.warnings.end() ? *found : "";
 }
 
 /// A folder that was merged holds the same runs as its parts.
@@ -50,6 +46,12 @@ void split_by_device(Series series, std::vector<Series>& into) {
 }
 
 }  // namespace
+
+bool is_disturbance(const std::string& warning) {
+  return std::ranges::any_of(
+      std::array{"contention:", "cgroup_quota:", "slow_clock:", "was throttled for"},
+      [&](const char* sign) { return warning.find(sign) != std::string::npos; });
+}
 
 std::vector<std::size_t> Collector::add(const fs::path& folder,
                                         const std::vector<Result>& results) {

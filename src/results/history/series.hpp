@@ -9,6 +9,9 @@
 // Each cell followed through many folders (docs/history.md).
 namespace cnnbench::history {
 
+/// Whether a warning says that something else held the run back.
+bool is_disturbance(const std::string& warning);
+
 /// One run of a cell.
 struct Point {
   std::shared_ptr<const fs::path> folder;
@@ -21,7 +24,7 @@ struct Point {
   std::optional<double> rate;
   std::optional<double> ci_low;
   std::optional<double> ci_high;
-  std::string disturbance;  ///< the warning which says that something else held it back
+  std::string disturbance;  ///< the first such warning
   bool outlier = false;
 
   bool ok() const { return status == Status::kOk; }

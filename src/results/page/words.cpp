@@ -3,6 +3,8 @@
 #include <map>
 #include <regex>
 
+#include "results/history/series.hpp"
+
 namespace cnnbench::page {
 namespace {
 
@@ -176,7 +178,8 @@ std::string absence_of(const Result& result) {
 }
 
 std::string caveat_of(const std::string& warning) {
-  constexpr auto kHeldBack = "Something else held the machine back, so the rate may be too low";
+  if (history::is_disturbance(warning))
+    return "Something else held the machine back, so the rate may be too low";
   static const ByName<std::string> kCaveats{
       {"the interval is wider", ""},
       {"gives no interval", ""},
@@ -184,10 +187,6 @@ std::string caveat_of(const std::string& warning) {
       {"no hours_to_train", ""},
       {"FLOPs are unknown", ""},
       {"corrected_errors:", ""},
-      {"contention:", kHeldBack},
-      {"cgroup_quota:", kHeldBack},
-      {"slow_clock:", kHeldBack},
-      {"was throttled", kHeldBack},
       {"input_bound:", "Reading the data limited the rate"},
       {"page cache", "Some of the data came from memory, so the rate does not measure the storage"},
       {"no warm-up", "The time to start up is part of the rate"},

@@ -1,5 +1,6 @@
 #include "results/score/output.hpp"
 
+#include "results/compare/output.hpp"
 #include "results/folder/tables.hpp"
 
 namespace cnnbench {
@@ -37,10 +38,8 @@ std::string remarks_text(const Score& score) {
 }
 
 void add_bounds(const std::optional<Estimate>& ratio, const char* key, Json& json) {
-  const bool bounded = ratio && ratio->has_interval();
-  json.update({{key, ratio ? Json(ratio->value) : Json()},
-               {"ci_low", bounded ? Json(ratio->low()) : Json()},
-               {"ci_high", bounded ? Json(ratio->high()) : Json()}});
+  json[key] = ratio ? Json(ratio->value) : Json();
+  json.update(interval_json(ratio.value_or(Estimate())));
 }
 
 }  // namespace

@@ -46,7 +46,7 @@ Estimate geometric_mean(std::span<const Estimate> ratios, std::span<const double
 
 Verdict verdict_of(const Estimate& ratio) {
   if (!ratio.has_interval()) return Verdict::kInconclusive;
-  if (ratio.low() >= 0.95 && ratio.high() <= 1.05) return Verdict::kSame;
+  if (ratio.low() >= kLeastSameRatio && ratio.high() <= 1.05) return Verdict::kSame;
   if (ratio.low() > 1) return Verdict::kFaster;
   return ratio.high() < 1 ? Verdict::kSlower : Verdict::kInconclusive;
 }

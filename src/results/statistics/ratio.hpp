@@ -19,6 +19,10 @@ Estimate paired_ratio(std::span<const double> other, std::span<const double> bas
 Estimate geometric_mean(std::span<const Estimate> ratios);
 Estimate geometric_mean(std::span<const Estimate> ratios, std::span<const double> weights);
 
+/// The lower limit of the verdict `same`, and so of what is no regression. Repeats do not show how
+/// a machine drifts between nights, and this margin allows for it.
+inline constexpr double kLeastSameRatio = 0.95;
+
 /// `kSame` if the interval lies within 5% of 1, even if it leaves 1 out.
 Verdict verdict_of(const Estimate& ratio);
 

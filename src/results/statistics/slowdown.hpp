@@ -1,12 +1,8 @@
 #pragma once
 
-#include "results/statistics/statistics.hpp"
+#include "results/statistics/ratio.hpp"
 
 namespace cnnbench {
-
-/// As for the verdict `same`. Repeats do not show how a machine drifts between nights, and this
-/// margin allows for it.
-inline constexpr double kLeastSameRatio = 0.95;
 
 /// The chance that Student's t exceeds `t`. The degrees are rounded down, as by `student_t95`.
 double student_upper_tail(double t, double degrees);
