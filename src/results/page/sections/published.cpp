@@ -10,35 +10,45 @@ std::string without_suffix(const std::string& name) {
   return name.substr(0, name.rfind(" (reference)"));
 }
 
+bool has_several_toolchains(const System& system) {
+  return distinct(system.results, &Result::toolchain).size() > 1;
+}
+
+Bars::Group group_of(const System& system, const Result& cell, const std::string& setup,
+                     std::size_t colour) {
+  return {fmt::format("{}, {}{}", without_suffix(system.name), setup,
+                      cell.precision.empty() ? "" : ", " + cell.precision),
+          {bar_of(cell)},
+          colour};
+}
+
 /// Nothing unless both have the model.
 std::optional<Chart> chart_beside(const std::string& model, const Systems& published,
                                   const Systems& own) {
   Bars bars{"", {"measured here", "published"}};
   std::set<std::string> devices{""};  // CPUs would be lost in a chart of GPUs
-  for (const Systems* systems : {&own, &published}) {
-    const std::size_t before = bars.groups.size();
-    for (const System& system : *systems) {
-      std::vector<const Result*> cells = entrant_of(system).cells;
-      std::erase_if(cells, [&](const Result* cell) {
-        return !cell->ok() || cell->model != model ||
-               (systems == &own ? cell->mode != "training" : !devices.contains(cell->device));
-      });
-      if (cells.empty() || (systems == &own && bars.groups.size() == kMostSystemsInDetail))
-        continue;
-      if (systems == &own) cells = {std::ranges::max(cells, {}, &Result::rate)};
-      for (const Result* cell : cells) {
-        devices.insert(cell->device);
-        bars.axis = capitalised(unit_in_words(cell->unit)) + ", more is better";
-        const bool names_software =
-            systems == &own || distinct(system.results, &Result::toolchain).size() > 1;
-        const std::string name = fmt::format("{}, {}{}", without_suffix(system.name),
-                                             names_software ? setup_name(*cell) : cell->label,
-                                             cell->precision.empty() ? "" : ", " + cell->precision);
-        bars.groups.push_back({name, {bar_of(*cell)}, systems == &own ? 0U : 1U});
-      }
+  for (const System& system : own) {
+    const Result* best = nullptr;
+    for (const Result& cell : system.results) {
+      if (cell.ok() && cell.model == model && cell.mode == "training" &&
+          (best == nullptr || cell.rate > best->rate))
+        best = &cell;
     }
-    if (bars.groups.size() == before) return std::nullopt;
+    if (best == nullptr || bars.groups.size() == kMostSystemsInDetail) continue;
+    devices.insert(best->device);
+    bars.groups.push_back(group_of(system, *best, setup_name(*best), 0));
   }
+  const std::size_t measured = bars.groups.size();
+  for (const System& system : published) {
+    const bool names_software = has_several_toolchains(system);
+    for (const Result& cell : system.results) {
+      if (!cell.ok() || cell.model != model || !devices.contains(cell.device)) continue;
+      bars.axis = capitalised(unit_in_words(cell.unit)) + ", more is better";
+      bars.groups.push_back(
+          group_of(system, cell, names_software ? setup_name(cell) : cell.label, 1));
+    }
+  }
+  if (measured == 0 || bars.groups.size() == measured) return std::nullopt;
   return bar_chart(model + ", here and in published figures", bars);
 }
 
@@ -54,9 +64,8 @@ void add_published(const Systems& published, const Systems& own, Document& page)
   std::vector<std::string> sources;
   std::vector<std::string> findings;
   for (const System& system : published) {
-    for (const std::string& finding : findings_of(system)) {
-      if (distinct(system.results, &Result::toolchain).size() > 1) findings.push_back(finding);
-    }
+    if (has_several_toolchains(system))
+      std::ranges::move(findings_of(system), std::back_inserter(findings));
     for (const Result& result : system.results) {
       const std::size_t source = std::ranges::find(sources, source_of(result)) - sources.begin();
       if (source == sources.size()) sources.push_back(source_of(result));

@@ -76,7 +76,7 @@ void add_ratios(const System& system, Document& page) {
   const bool one_label = distinct(system.results, &Result::label).size() == 1;
   for (const Pair& pair : comparison.pairs) {
     const Result& other = *pair.other;
-    const Estimate ratio = shown_ratio(*pair.base, other);
+    const Estimate ratio = shown_ratio(pair);
     const std::string verdict = pair.weak                          ? "single runs"
                                 : pair.verdict() == Verdict::kSame ? "within 5%"
                                 : pair.verdict() == Verdict::kInconclusive

@@ -18,9 +18,12 @@ Entrant entrant_of(const System& system) {
   return {system.name, each(system.results, [](const Result& result) { return &result; })};
 }
 
+Estimate shown_ratio(const Pair& pair) {
+  return pair.base == pair.other || pair.weak ? Estimate{pair.ratio.value} : pair.ratio;
+}
+
 Estimate shown_ratio(const Result& base, const Result& other) {
-  const Pair pair = make_pair_of(base, other, "", "", "");
-  return &base == &other || pair.weak ? Estimate{pair.ratio.value} : pair.ratio;
+  return shown_ratio(make_pair_of(base, other, "", "", ""));
 }
 
 }  // namespace cnnbench::page

@@ -51,6 +51,7 @@ std::vector<std::string> distinct(const std::vector<Result>& results,
                                   const std::function<std::string(const Result&)>& part);
 Entrant entrant_of(const System& system);
 /// Without an interval if either is a single run, which does not show how runs differ.
+Estimate shown_ratio(const Pair& pair);
 Estimate shown_ratio(const Result& base, const Result& other);
 
 inline Bar bar_of(const Result& result) {

@@ -22,12 +22,13 @@ Contenders contenders_of(const Benchmark& benchmark, const std::string& device) 
 /// GPUs meet GPUs and CPUs meet CPUs. Only a system that would be left out so meets the other kind.
 Contenders contest_on(const Benchmark& benchmark, const std::string& device) {
   Contenders found = contenders_of(benchmark, device);
+  if (found.size() < 2) return {};
+  if (!device.empty()) return found;
   std::set<std::size_t> met;
   for (const char* kind : {"gpu", "cpu"}) {
-    const Contenders like = device.empty() ? contenders_of(benchmark, kind) : Contenders();
-    for (const auto& own : like.size() > 1 ? like : Contenders()) met.insert(own.first);
+    for (const auto& own : contest_on(benchmark, kind)) met.insert(own.first);
   }
-  return found.size() > 1 && met.size() < found.size() ? found : Contenders();
+  return met.size() < found.size() ? found : Contenders();
 }
 
 Table::Field share_of_one_device(const Result& result) {
