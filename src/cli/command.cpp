@@ -86,6 +86,9 @@ int dispatch(const std::vector<Command>& commands, std::vector<std::string> word
   if (!words[0].starts_with('-')) {
     const Command& command = commands[find_name("command", words[0], names)];
     words[0] = command.name;
+    const auto asks_help = [](const std::string& word) { return word == "--help" || word == "-h"; };
+    if (command.parse && std::ranges::none_of(words, asks_help))
+      return command.run(command.parse({words.begin() + 1, words.end()}));
     for (auto word = words.begin(); word != words.end() && *word != "--"; ++word) {
       if (word->starts_with("--") && *word != "--help") *word = standard_flag(command, *word);
     }

@@ -54,6 +54,9 @@ struct Command {
   std::string summary;
   std::vector<Option> options;
   std::function<int(const Arguments&)> run;
+  std::vector<std::string> examples = {};  ///< whole command lines, for the help
+  /// For a command whose flags follow another program's rules. It gets the words after the command.
+  std::function<Arguments(const std::vector<std::string>&)> parse = {};
 };
 
 /// Parses the words after the program's name, and runs the command. Bad usage is an `InputError`.
