@@ -60,6 +60,7 @@ EVERY_IMAGE_OPERATION = graph(
     *RESIDUAL_BLOCKS,
     window("avg_pool", 3, 1, [1, 1, 1, 1], called="pooled"),
     op("concat", reads=["blocks", "pooled"]),
+    op("pad_channels", before=3, after=1),
     window("conv", 3, 1, [2, 0, 0, 1], bias=True, output=[7, 6, 8], called="patches"),
     op("class_token"),
     op("positions", rows=43),

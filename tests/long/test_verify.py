@@ -20,7 +20,8 @@ def small_matrix(user, names, **keys):
 
 
 def test_every_model_matches_its_table(user, old_worker):
-    names = [model["name"] for model in user.json("models")][:17]
+    names = [model["name"] for model in user.json("models")]
+    names = names[:17] + names[-13:]
     results = user.json(
         "verify", "--matrix", user.matrix(models=names, toolchains={"a": old_worker})
     )
@@ -31,6 +32,11 @@ def test_every_tensor_of_every_convolutional_model_is_right_on_two_pools(user, t
     names = [model["name"] for model in user.json("models")][:30]
     matrix = small_matrix(user, names, devices={"device": "cpu", "cores": 2, "inter_threads": 2})
     assert [result["ok"] for result in user.json("verify", "--matrix", matrix)] == [True] * 30
+
+
+def test_every_tensor_of_each_family_for_cifar_is_right(user):
+    results = user.json("verify", "resnet20", "resnet20_v2", "densenet40_k12")
+    assert [result["ok"] for result in results] == [True] * 3
 
 
 def test_every_tensor_of_each_family_of_transformers_is_right(user):

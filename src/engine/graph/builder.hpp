@@ -76,6 +76,9 @@ class Builder {
   Tensor stochastic_depth(Tensor x, double rate);
   Tensor add(Tensor a, Tensor b) { return apply("add", {a, b}); }
   Tensor concat(const std::vector<Tensor>& parts) { return apply("concat", parts); }
+  Tensor pad_channels(Tensor x, int before, int after) {
+    return apply("pad_channels", {x}, {{"before", before}, {"after", after}});
+  }
   Tensor max_pool(Tensor x, Size kernel, int stride, Padding padding = Padding::kValid) {
     return slide("max_pool", x, kernel, stride, padding);
   }

@@ -19,6 +19,15 @@ Model language_model(const char* name, Tokens tokens, std::function<Tensor(Build
   return {name, 0, 8, std::move(layers), tokens.vocabulary, false, tokens.length};
 }
 
+Model for_cifar(const char* name, int batch, std::function<Tensor(Builder&)> features) {
+  return {.name = name,
+          .image_size = kCifarSize,
+          .default_batch = batch,
+          .features = std::move(features),
+          .classes = kCifarClasses,
+          .is_for_cifar = true};
+}
+
 /// One size of a family of networks.
 template <class... Settings>
 auto sized(Tensor (*family)(Builder&, Settings...), std::type_identity_t<Settings>... settings) {
@@ -82,6 +91,19 @@ const std::vector<Model>& all_models() {
       language_model("gpt2_xl", kGpt2Tokens, sized(gpt2, {48, 1600, 25}, kGpt2Tokens.length)),
       language_model("bert_base", kBertTokens, sized(bert, {12, 768, 12}, kBertTokens.length)),
       language_model("bert_large", kBertTokens, sized(bert, {24, 1024, 16}, kBertTokens.length)),
+      for_cifar("resnet20", 128, sized(cifar_resnet, kV1, 20)),
+      for_cifar("resnet20_v2", 128, sized(cifar_resnet, kV2, 20)),
+      for_cifar("resnet32", 128, sized(cifar_resnet, kV1, 32)),
+      for_cifar("resnet32_v2", 128, sized(cifar_resnet, kV2, 32)),
+      for_cifar("resnet44", 128, sized(cifar_resnet, kV1, 44)),
+      for_cifar("resnet44_v2", 128, sized(cifar_resnet, kV2, 44)),
+      for_cifar("resnet56", 128, sized(cifar_resnet, kV1, 56)),
+      for_cifar("resnet56_v2", 128, sized(cifar_resnet, kV2, 56)),
+      for_cifar("resnet110", 128, sized(cifar_resnet, kV1, 110)),
+      for_cifar("resnet110_v2", 128, sized(cifar_resnet, kV2, 110)),
+      for_cifar("densenet40_k12", 64, sized(cifar_densenet, 40, 12)),
+      for_cifar("densenet100_k12", 64, sized(cifar_densenet, 100, 12)),
+      for_cifar("densenet100_k24", 64, sized(cifar_densenet, 100, 24)),
   };
   return kModels;
 }

@@ -9,6 +9,9 @@
 
 namespace cnnbench {
 
+constexpr int kCifarSize = 32;
+constexpr int kCifarClasses = 11;  ///< as in tf_cnn_benchmarks, which leaves one unused
+
 struct Model {
   std::string name;
   int image_size;
@@ -20,6 +23,7 @@ struct Model {
 
   /// Of a language model, whose `classes` are its vocabulary, and which has no image size.
   int sequence_length = 0;
+  bool is_for_cifar = false;
 
   /// Zero means the model's own. A model ignores the one of `size` and `length` that it lacks.
   Graph build(int size = 0, int outputs = 0, int length = 0) const;

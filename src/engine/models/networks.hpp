@@ -26,6 +26,10 @@ Tensor resnet(Builder& net, ResNetVersion version, const std::array<int, 4>& blo
 /// ResNet-18 and ResNet-34.
 Tensor basic_resnet(Builder& net, const std::array<int, 4>& blocks);
 
+/// For CIFAR-10. `depth` counts the layers that have weights.
+Tensor cifar_resnet(Builder& net, ResNetVersion version, int depth);
+Tensor cifar_densenet(Builder& net, int depth, int growth);
+
 struct Scaling {
   double width;
   double depth;

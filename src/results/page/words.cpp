@@ -64,6 +64,7 @@ const std::map<std::string, std::string>& known_words() {
                                                          {"slice", "concatenation gradient"},
                                                          {"update", "weight update"},
                                                          {"dense", "dense layer"},
+                                                         {"pad_channels", "channel padding"},
                                                          {"concat", "concatenation"}};
   return kWords;
 }

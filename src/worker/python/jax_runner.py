@@ -175,6 +175,8 @@ class Pass:
             return (normal * self.parameters[f"w{n}"] + self.parameters[f"b{n}"]).astype(x.dtype)
         if op == "layer_scale":
             return x * self.parameters[f"w{n}"].astype(x.dtype)
+        if op == "pad_channels":
+            return jnp.pad(x, [(0, 0)] * (x.ndim - 1) + [(node["before"], node["after"])])
         if op in PLAIN:
             return PLAIN[op](*inputs)
         if op in ("max_pool", "avg_pool"):

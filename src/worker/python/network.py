@@ -20,7 +20,10 @@ ON_IMAGES = (
     *("max_pool", "avg_pool", "global_avg_pool"),
 )
 # The runners know these for images and flat values, so a sequence passes for an image of one row.
-NOT_ON_SEQUENCES = ("concat", "multiply", "layer_scale", "stochastic_depth", "flatten")
+NOT_ON_SEQUENCES = (
+    *("concat", "pad_channels", "multiply"),
+    *("layer_scale", "stochastic_depth", "flatten"),
+)
 
 
 def signed(value: int) -> int:

@@ -154,6 +154,8 @@ class Model(torch.nn.Module):
             return x + inputs[1]
         if op == "concat":
             return torch.cat(inputs, 1)
+        if op == "pad_channels":
+            return F.pad(x, (0, 0) * (x.dim() - 2) + (node["before"], node["after"]))
         if op in ("max_pool", "avg_pool"):
             return pool(node, x)
         if op == "global_avg_pool":

@@ -229,6 +229,8 @@ class Runner(Trainer):
             )
         if op == "layer_scale":
             return x * tf.cast(self.parameters[f"w{n}"], x.dtype)
+        if op == "pad_channels":
+            return tf.pad(x, [(0, 0)] * (len(x.shape) - 1) + [(node["before"], node["after"])])
         if op in PLAIN:
             return PLAIN[op](*inputs)
         if op in ("max_pool", "avg_pool"):

@@ -113,6 +113,10 @@ inline std::vector<Case> all_cases() {
        [](B net, Tensor x) {
          return net.concat({x, net.relu(x), x});
        }},
+      {"pad_channels", [](B net, Tensor x) { return net.pad_channels(x, 8, 8); }},
+      {"pad_channels_within_a_vector", [](B net, Tensor x) { return net.pad_channels(x, 3, 13); }},
+      {"pad_channels_to_an_odd_width", [](B net, Tensor x) { return net.pad_channels(x, 0, 5); }},
+      {"avg_pool_1x1_stride_2", [](B net, Tensor x) { return net.avg_pool(x, 1, 2); }},
       {"max_pool_2x2", [](B net, Tensor x) { return net.max_pool(x, 2, 2); }},
       {"max_pool_3x3_same", [](B net, Tensor x) { return net.max_pool(x, 3, 2, kSame); }},
       {"avg_pool_3x3_same", [](B net, Tensor x) { return net.avg_pool(x, 3, 1, kSame); }},

@@ -82,11 +82,13 @@ TEST_P(EveryModel, LowersItsLossInTwentySteps) {
   EXPECT_LT(loss.back(), loss.front());
 }
 
-/// The transformers differ only in their sizes, so small ones stand for them.
+/// The transformers and CIFAR's networks differ only in their sizes, so small ones stand for them.
 std::vector<Model> convolutional_models() {
   std::vector<Model> models = all_models();
   std::erase_if(models, [](const Model& model) {
-    return model.sequence_length > 0 || model.name.starts_with("vit_");
+    const bool deep_for_cifar = model.is_for_cifar && !model.name.starts_with("resnet20") &&
+                                model.name != "densenet40_k12";
+    return model.sequence_length > 0 || model.name.starts_with("vit_") || deep_for_cifar;
   });
   return models;
 }

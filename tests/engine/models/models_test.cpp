@@ -49,6 +49,10 @@ TEST(Models, HaveTheLayersOfTheirTables) {
                               node.attribute("epsilon")),
                   rows[id][6]);
       }
+      if (node.is("pad_channels")) {
+        EXPECT_EQ(fmt::format("before={},after={}", node.attribute("before"), node.attribute("after")),
+                  rows[id][6]);
+      }
       if (!node.has_window()) continue;
       EXPECT_EQ(fmt::format("{}x{} {}x{} {},{},{},{} {}x{}x{}", y.kernel, x.kernel, y.stride,
                             x.stride, y.pad_before, y.pad_after, x.pad_before, x.pad_after,

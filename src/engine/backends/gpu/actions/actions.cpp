@@ -17,6 +17,18 @@ Action channel_copy(ActionContext& context, const Call& call) {
   return own_action({copy});
 }
 
+Action pad_channels(ActionContext& context, const Call& call) {
+  const Storage& storage = context.storage;
+  const Graph& graph = context.plan().graph;
+  const Node& node = graph.nodes[call.node];
+  const auto before = static_cast<int>(node.attribute("before"));
+  ChannelCopy copy{storage.extent(call.output), {}, 1, storage.buffer(call.output)};
+  copy.parts[0] = {storage.buffer(call.inputs[0]), storage.extent(call.inputs[0]).packs,
+                   call.is_gradient() ? before : 0, call.is_gradient() ? 0 : before,
+                   graph.input_shape(node).channels};
+  return own_action({copy});
+}
+
 Action activation_map(ActionContext& context, const Call& call) {
   const Storage& storage = context.storage;
   if (const int projection = bias_behind(storage.plan(), call); projection != kNoNode) {
@@ -97,6 +109,7 @@ Action dropout(ActionContext& context, const Call& call) {
 }
 
 const ActionFor kConcat({"concat"}, channel_copy);
+const ActionFor kPadChannels({"pad_channels"}, pad_channels);
 const ActionFor kActivation({"relu6", "silu", "gelu", "gelu_tanh", "sigmoid"}, activation_map);
 const ActionFor kLoss({"loss"}, loss);
 const ActionFor kUpdate({"update"}, update);

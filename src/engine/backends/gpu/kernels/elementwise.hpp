@@ -86,7 +86,7 @@ struct ColumnSums {
   }
 };
 
-/// Fills its output with ranges of other tensors' channels, and zeroes the padding after them.
+/// Fills its output with ranges of other tensors' channels, and zeroes the other channels.
 struct ChannelCopy {
   struct Part {
     const Pack* from;
@@ -133,6 +133,7 @@ struct ChannelCopy {
 
   __device__ const Part* find_part(int channel) const {
     for (int i = 0; i < count; ++i) {
+      if (channel < parts[i].first_written) break;
       if (channel < parts[i].first_written + parts[i].channels) return &parts[i];
     }
     return nullptr;
