@@ -39,7 +39,8 @@ Tensor cifar_densenet(Builder& net, int depth, int growth) {
   const auto activated = [&](Tensor x) { return net.relu(net.batch_norm(x, kCifarNorm)); };
   Tensor x = net.conv(net.input(), 16, 3);
   for (int stage = 0; stage < 3; ++stage) {
-    if (stage > 0) x = net.avg_pool(net.relu(net.conv(activated(x), x.shape.channels, 1)), 2, 2);
+    // The paper's transitions keep all channels, but those of tf_cnn_benchmarks keep only so many.
+    if (stage > 0) x = net.avg_pool(net.relu(net.conv(activated(x), 2 * growth, 1)), 2, 2);
     for (int layer = 0; layer < (depth - 4) / 3; ++layer)
       x = net.concat({x, net.conv(activated(x), growth, 3)});
   }
