@@ -59,6 +59,7 @@ struct Event {
   std::optional<double> elapsed{};  ///< when those steps ended
   IfAny<std::vector<double>> gradient_norms{};
   std::optional<double> accuracy{};
+  std::optional<double> top_5_accuracy{};
   // timed_begin and timed_end
   std::optional<double> clock_seconds{};
   std::optional<double> cpu_seconds{};
@@ -84,10 +85,10 @@ struct Event {
   std::optional<int> blames{};  ///< the rank that was waited for in vain; negative if it is unknown
 
   CNNBENCH_RECORD(event, graph_hash, settings, engine, model, seconds, loss, count, elapsed,
-                  gradient_norms, accuracy, clock_seconds, cpu_seconds, affinity, parameters_finite,
-                  seconds_by_kind, barrier_share, communication, input, probe, replayed_steps,
-                  skipped_steps, in_effect, flops_per_second, bytes_per_second, operations,
-                  deviations, text, status, reason, blames)
+                  gradient_norms, accuracy, top_5_accuracy, clock_seconds, cpu_seconds, affinity,
+                  parameters_finite, seconds_by_kind, barrier_share, communication, input, probe,
+                  replayed_steps, skipped_steps, in_effect, flops_per_second, bytes_per_second,
+                  operations, deviations, text, status, reason, blames)
 
   Sensors sensors{};  ///< read by the supervisor when a group of a burn-in's steps ends
 };

@@ -26,6 +26,8 @@ struct Recipe {
 #define CELL(...)
 #include "schema/settings.def"
   bool dropout = true;
+  /// If not 0, the first timed step and each multiple of this report their batch's accuracy.
+  int accuracy_every = 0;
   /// The steps over which the learning rate rises and falls; 0 keeps it constant.
   std::int64_t schedule_steps = 0;
   int rank = 0;  ///< this process has that share of a batch which is `ranks` times as large

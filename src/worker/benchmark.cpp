@@ -4,6 +4,7 @@
 #include <ctime>
 
 #include "base/units.hpp"
+#include "worker/batch_accuracy.hpp"
 #include "worker/replay.hpp"
 #include "worker/step_groups.hpp"
 
@@ -28,7 +29,7 @@ class Benchmark {
     start_ = monotonic_seconds();
     while (!is_over()) {
       const Step done = step();
-      if (!(job_.duration_seconds > 0 ? add_to_group(done) : report(done, {Event::kStep})))
+      if (!(job_.duration_seconds > 0 ? add_to_group(done) : report_timed(done)))
         return std::nullopt;
     }
     Event end = clocks(Event::kTimedEnd);
@@ -86,12 +87,27 @@ class Benchmark {
     return done;
   }
 
-  /// These two return whether to go on.
+  /// These three return whether to go on.
   bool report(const Step& done, Event event) {
     event.seconds = done.seconds;
     event.loss = done.loss;
     events_.write(event);
     return !has_diverged(done);
+  }
+
+  bool report_timed(Step done) {
+    Event event{Event::kStep};
+    const int every = job_.recipe.accuracy_every;
+    if (every > 0 && (totals_.steps == 1 || totals_.steps % every == 0)) {
+      const double start = monotonic_seconds();
+      const BatchAccuracy accuracy =
+          accuracy_of_last_step(dynamic_cast<Training&>(workload_), job_.recipe.ranks);
+      event.accuracy = accuracy.top_1;
+      event.top_5_accuracy = accuracy.top_5;
+      // Readers go on meanwhile, so time that was left out would flatter the next step.
+      done.seconds += monotonic_seconds() - start;
+    }
+    return report(done, event);
   }
 
   bool add_to_group(Step done) {

@@ -40,6 +40,8 @@ class Session {
 
   /// Only for a buffer that the plan says persists.
   virtual std::vector<double> read_buffer(int buffer) = 0;
+  /// Of the batch of the last step.
+  virtual std::vector<int> read_labels() = 0;
 
   /// Later steps show the watcher each of the `watched_nodes`, perhaps from several threads. They
   /// keep their kernels and their memory plan.

@@ -57,6 +57,7 @@ int Plan::append(Call call, const TensorType& output) {
 }
 
 bool Plan::persists(int buffer) const {
+  if (buffer == logits && recipe.accuracy_every > 0) return true;
   return buffer == images || (options.inspect && (buffer == logits || buffer == image_gradient));
 }
 

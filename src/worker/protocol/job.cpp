@@ -31,6 +31,7 @@ void for_each_setting(auto& job, auto visit) {
 #define CELL(...)
 #include "schema/settings.def"
   visit("dropout", job.recipe.dropout, false);
+  visit("accuracy_every", job.recipe.accuracy_every, job.recipe.accuracy_every == 0);
   visit("rank", job.recipe.rank, false);
   visit("ranks", job.recipe.ranks, false);
   visit("target_accuracy", job.target_accuracy, job.target_accuracy == 0);

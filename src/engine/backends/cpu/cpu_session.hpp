@@ -44,6 +44,7 @@ class CpuSession final : public Session {
   std::vector<double> read_parameter(int id) override;
   std::vector<double> read_gradient(int id) override;
   std::vector<double> read_buffer(int buffer) override;
+  std::vector<int> read_labels() override { return storage_->labels; }
   void watch(Watcher watcher) override;
   void gather() override;
 

@@ -269,6 +269,13 @@ std::vector<double> GpuSession::read_buffer(int buffer) {
   return values;
 }
 
+std::vector<int> GpuSession::read_labels() {
+  std::vector<int> labels(plan_.recipe.batch_size * std::size_t{1} *
+                          plan_.graph.labels_per_sample());
+  stream().copy(labels.data(), storage_.labels(), std::ssize(labels) * sizeof(int));
+  return labels;
+}
+
 bool GpuSession::parameters_are_finite() {
   const Memory flag(sizeof(int));
   stream().clear(flag);

@@ -40,6 +40,7 @@ class GpuSession final : public Session {
   std::vector<double> read_parameter(int id) override;
   std::vector<double> read_gradient(int id) override;
   std::vector<double> read_buffer(int buffer) override;
+  std::vector<int> read_labels() override;
   void watch(Watcher watcher) override;
   void gather() override;
 

@@ -21,6 +21,7 @@ class ReferenceSession final : public Session {
   Values read_parameter(int id) override { return state_.parameters.at(id); }
   Values read_gradient(int id) override { return state_.gradients.at(id); }
   Values read_buffer(int buffer) override { return state_.buffers.at(buffer); }
+  std::vector<int> read_labels() override { return state_.labels; }
 
   /// The step goes on with whatever the watcher leaves in the values. Given another backend's, it
   /// takes the same side at every ReLU and maximum, so the two differ by rounding alone.
