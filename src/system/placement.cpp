@@ -37,14 +37,6 @@ std::vector<int> cpus_near(const Topology& topology, const std::string& bus_id,
   return nearest.empty() ? cpus : nearest;
 }
 
-/// Where Slurm does not bind a job, its mask holds more than was granted.
-std::int64_t granted_cores() {
-  const auto cpus = parse_integer(environment_variable("SLURM_CPUS_ON_NODE").value_or(""));
-  if (cpus <= 0) return INT_MAX;
-  const Environment own = read_environment(::getpid()).value_or(Environment{});
-  return divide_up<std::int64_t>(*cpus, slurm_cpus_per_core(own).value_or(1));
-}
-
 }  // namespace
 
 int count_cards(const Topology& topology, const fs::path& root) {
@@ -78,6 +70,13 @@ std::vector<std::string> bus_ids_of(const Machine& machine, const std::vector<in
 int Machine::usable_cores() const {
   const auto cores = static_cast<double>(topology.cores.size());
   return std::max(1, static_cast<int>(std::min(cores, quota.value_or(cores))));
+}
+
+std::int64_t granted_cores() {
+  const auto cpus = parse_integer(environment_variable("SLURM_CPUS_ON_NODE").value_or(""));
+  if (cpus <= 0) return INT_MAX;
+  const Environment own = read_environment(::getpid()).value_or(Environment{});
+  return divide_up<std::int64_t>(*cpus, slurm_cpus_per_core(own).value_or(1));
 }
 
 Machine this_machine() { return this_machine(granted_cores()); }

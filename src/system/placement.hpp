@@ -20,6 +20,9 @@ struct Machine {
   int usable_cores() const;
 };
 
+/// On this node. Where Slurm does not bind a job, its mask holds more than that.
+std::int64_t granted_cores();
+
 Machine this_machine();
 /// The same without a question to Slurm, which thousands of ranks would swamp.
 Machine this_machine(std::int64_t most_cores);

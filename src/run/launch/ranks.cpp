@@ -1,21 +1,18 @@
 #include "run/launch/ranks.hpp"
 
+#include <ranges>
 #include <thread>
 
-#include "base/affinity.hpp"
 #include "base/fold.hpp"
 #include "base/process.hpp"
 #include "run/launch/ending.hpp"
-#include "run/launch/rank_runs.hpp"
+
+#include "run/launch/rank_folders.hpp"
 #include "run/launch/script.hpp"
 #include "run/matrix/keys.hpp"
 
 namespace cnnbench {
 namespace {
-
-fs::path rank_folder(const fs::path& cell_folder, int rank) {
-  return cell_folder / fmt::format("rank-{}", rank);
-}
 
 /// `ranks.json`: what the driver tells `cnnbench rank`.
 struct Orders {
@@ -23,11 +20,12 @@ struct Orders {
   int repeat = 1;
   ByName<std::string> settings{};  ///< those that do not have their default
   bool dropout = true;
+  int accuracy_every = 0;
   Toolchain toolchain{};
   DeviceChoice device{};
 
   std::int64_t cores = 0;  ///< that the job has on a node
-  CNNBENCH_RECORD(task, repeat, settings, dropout, toolchain, device, cores)
+  CNNBENCH_RECORD(task, repeat, settings, dropout, accuracy_every, toolchain, device, cores)
 };
 
 Orders orders_for(const Cell& cell, const Machine& machine, Task task, int repeat) {
@@ -35,6 +33,7 @@ Orders orders_for(const Cell& cell, const Machine& machine, Task task, int repea
                 repeat,
                 {},
                 cell.recipe.dropout,
+                cell.recipe.accuracy_every,
                 cell.toolchain,
                 cell.device,
                 std::ssize(machine.topology.cores)};
@@ -46,7 +45,7 @@ Orders orders_for(const Cell& cell, const Machine& machine, Task task, int repea
 }
 
 Cell cell_of_orders(const Orders& orders) {
-  Cell cell{.recipe = {.dropout = orders.dropout},
+  Cell cell{.recipe = {.dropout = orders.dropout, .accuracy_every = orders.accuracy_every},
             .device = orders.device,
             .toolchain = orders.toolchain};
   for (const Setting& setting : all_keys()) {
@@ -87,21 +86,8 @@ Machine take_share(const Orders& orders, int rank) {
   } else {
     machine = part_of(machine, local, orders.device.ranks_per_node);
   }
-  std::vector<int> cpus;
-  for (const Core& core : machine.topology.cores)
-    cpus.insert(cpus.end(), core.cpus.begin(), core.cpus.end());
-  if (!pin_this_thread(cpus))
-    throw Error("cannot keep rank {} to CPUs {}: {}", rank, format_cpus(cpus), last_system_error());
+  keep_to_cores(machine, rank);
   return machine;
-}
-
-std::vector<int> read_failures(const fs::path& abort_file, int ranks) {
-  std::vector<int> failures;
-  for (const std::string& line : split(system_text(abort_file), '\n')) {
-    if (const auto rank = parse_integer(line); rank >= 0 && rank < ranks)
-      failures.push_back(static_cast<int>(*rank));
-  }
-  return failures;
 }
 
 }  // namespace
@@ -141,20 +127,11 @@ Run run_ranks(const Cell& cell, const Machine& machine, Task task, const RunFile
   watch.timeout_seconds = cell.timeout > 0 ? cell.timeout + 30 : 0;
   const Observation seen = supervise(
       folder / "ranks.sh", RunFiles(rank_folder(folder, 0), repeat).events, files.log, watch);
-  std::vector<Run> runs;
-  int reports = 0;
-  for (int rank = 0; rank < cell.device.ranks(); ++rank) {
-    const fs::path file = rank_folder(folder, rank) / "run.json";
-    const bool reported = exists_on_shared_disk(file);
-    runs.push_back(reported ? rank_run_from_json(Json::parse(read_file(file)))
-                            : Run{Status::kFailed, "it ended without a report"});
-    reports += reported ? 1 : 0;
-  }
-  Run run = reports == 0
-                ? runs[0]
-                : combine_ranks(cell, runs, read_failures(folder / "abort", cell.device.ranks()));
+  const bool any_report = std::ranges::any_of(std::views::iota(0, cell.device.ranks()),
+                                              [&](int rank) { return has_reported(folder, rank); });
+  Run run = any_report ? gather_ranks(cell, folder) : run_without_report();
   if (const Failure failure = abnormal_end(seen);
-      failure && (reports == 0 || seen.ending != Ending::kByItself))
+      failure && (!any_report || seen.ending != Ending::kByItself))
     set_status(run, failure);
   run.time_seconds = seen.exit.wall_seconds;
   return run;
@@ -167,21 +144,11 @@ bool supervise_rank(const fs::path& cell_folder) {
   Cell cell = cell_of_orders(orders);
   if (cell.device.device == Device::kGpu) cell.device.threads = {};
 
-  const RunFiles files(rank_folder(cell_folder, rank), orders.repeat);
-  const fs::path abort_file = cell_folder / "abort";
-  const Run run = run_worker(cell, take_share(orders, rank), orders.task, files,
-                             {.cancelled = [&] { return !system_text(abort_file).empty(); }}, rank);
-  write_file(files.folder / "run.json", json_line(rank_run_to_json(run)));
+  const Run run =
+      run_rank(cell, take_share(orders, rank), orders.task, cell_folder, rank, orders.repeat);
   if (run.status == Status::kOk) return true;
-
-  const auto pause = [](int seconds) {
-    if (stop_signal() == 0) std::this_thread::sleep_for(std::chrono::seconds(seconds));
-  };
-  // Other ranks that wait in vain are about to say so, which tells them from the one at fault.
-  if (run.blames) pause(3);
-  if (run.status != Status::kIncomplete) append_to_file(abort_file, fmt::format("{}\n", rank));
   // Once a rank exits a launcher kills the rest, so they get a moment to report.
-  if (has_launcher) pause(2);
+  if (has_launcher && stop_signal() == 0) std::this_thread::sleep_for(std::chrono::seconds(2));
   return false;
 }
 
