@@ -3,7 +3,7 @@
 #include <ostream>
 #include <vector>
 
-#include "schema/cell.hpp"
+#include "cli/train/request.hpp"
 #include "schema/event.hpp"
 
 namespace cnnbench {
@@ -11,7 +11,7 @@ namespace cnnbench {
 /// Prints a benchmark in the lines of tf_cnn_benchmarks, which other people's scripts parse.
 class TrainOutput {
  public:
-  TrainOutput(const Cell& cell, int display_every, std::ostream& out);
+  TrainOutput(const TrainRequest& request, std::ostream& out);
 
   void on_event(const Event& event);
 
@@ -24,11 +24,12 @@ class TrainOutput {
   bool counts_tokens() const { return model_.unit == kTokensPerSecond; }
   const char* counted() const { return counts_tokens() ? "tokens" : "images"; }
   void print_header(const Facts& engine);
-  void print_step(double loss);
+  void print_step(const Event& step);
 
+  const TrainRequest& request_;
   const Cell& cell_;
   const ModelAccount& model_;
-  std::size_t display_every_;
+
   std::ostream& out_;
   std::vector<double> step_seconds_;
 };
