@@ -29,7 +29,7 @@ def test_srun_joins_its_tasks(user, slurm, train, plugin, nodes):
 @pytest.mark.parametrize("nodes", [1, 2])
 def test_mpirun_joins_its_ranks_in_a_job(user, slurm, train, nodes):
     allow = "OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1"
-    line = f"{allow} mpirun -n 2 {shlex.join(map(str, train))}"
+    line = f"{allow} OMPI_MCA_oob_tcp_if_include=lo mpirun -n 2 {shlex.join(map(str, train))}"
     slurm("sbatch", "--wait", f"-N{nodes}", "-n2", "-o", "job.log", "--wrap", line)
     text = (user.folder / "job.log").read_text()
     assert_one_job(text, user(*ALONE).stdout)
