@@ -102,6 +102,16 @@ std::string_view without_byte_order_mark(std::string_view text) {
   return text.substr(text.starts_with("\xEF\xBB\xBF") ? 3 : 0);
 }
 
+std::string without_colours(std::string_view text) {
+  std::string plain;
+  for (std::size_t at = 0; (at = text.find("\x1b[")) != std::string::npos;) {
+    plain += text.substr(0, at);
+    const std::size_t letter = text.find_first_not_of("0123456789;", at + 2);
+    text.remove_prefix(letter == std::string::npos ? text.size() : letter + 1);
+  }
+  return plain.append(text);
+}
+
 std::string with_newlines(std::string_view text) {
   std::string result;
   for (std::size_t i = 0; i < text.size(); ++i) {

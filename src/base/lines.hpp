@@ -19,6 +19,9 @@ std::string decode_text(std::string_view bytes);
 
 std::string_view without_byte_order_mark(std::string_view text);
 
+/// Without a terminal's codes for colours and the like.
+std::string without_colours(std::string_view text);
+
 /// With CR LF and CR as LF.
 std::string with_newlines(std::string_view text);
 
