@@ -4,14 +4,16 @@
 #include "results/folder/result_file.hpp"
 #include "results/folder/tables.hpp"
 #include "results/import/headings.hpp"
-#include "results/logs/tf_log.hpp"
+#include "results/logs/log.hpp"
 
 namespace cnnbench {
 namespace {
 
 Result result_of(const LoggedRun& run, const fs::path& file) {
   const bool ok = run.status == Status::kOk;
-  Result result{.engine = run.framework.empty() ? "" : "tf_cnn_benchmarks",
+  Result result{.engine = run.is_synthetic_benchmark ? "horovod"
+                          : run.framework.empty()    ? ""
+                                                     : "tf_cnn_benchmarks",
                 .model = run.model,
                 .device = run.device,
                 .device_name = run.device_name,
@@ -35,6 +37,7 @@ Result result_of(const LoggedRun& run, const fs::path& file) {
                 .unit = kImagesPerSecond,
                 .reported_images_per_second = run.rate,
                 .framework = run.framework};
+  for (const std::string& warning : run.warnings) result.warnings.push_back(warning);
   // A log counts a whole CPU as one device, and says nothing of its cores.
   if (run.device == "cpu")
     result.label = run.devices > 1 ? fmt::format("CPU ranks{}", *run.devices) : "CPU";
@@ -45,7 +48,7 @@ std::vector<Result> read_any(const fs::path& file, const TableHints& hints,
                              std::vector<std::string>& left_out) {
   std::vector<Result> results;
   try {
-    for (const LoggedRun& run : read_tf_log(file)) results.push_back(result_of(run, file));
+    for (const LoggedRun& run : read_log(file)) results.push_back(result_of(run, file));
   } catch (const Error& error) {
     throw InputError("{}", error.what());
   }

@@ -14,17 +14,21 @@ std::optional<std::string_view> after(std::string_view line, std::string_view te
 std::optional<std::string_view> value_after(std::string_view line, std::string_view key) {
   const std::size_t at = line.find(key);
   if (at == std::string::npos) return std::nullopt;
-  const bool coloured =
-      at >= 2 && line[at - 1] == 'm' && std::isdigit(static_cast<unsigned char>(line[at - 2])) != 0;
-  if (at > 0 && std::isalpha(static_cast<unsigned char>(line[at - 1])) != 0 && !coloured)
-    return std::nullopt;
+  if (at > 0 && std::isalpha(static_cast<unsigned char>(line[at - 1])) != 0) return std::nullopt;
   return trim(line.substr(at + key.size()));
 }
 
 std::string first_word(std::string_view text) {
   constexpr std::size_t kLongest = 100;
-  text = trim(text);
-  return std::string(text.substr(0, std::min(text.find_first_of(" \t\x1b\"\\"), kLongest)));
+  text = trim(text).substr(0, kLongest);
+  std::size_t end = text.find_first_of(" \t\x1b\"\\");
+  // Python writes a line and its end apart, so another rank's line can come between them.
+  for (const char* next :
+       {"TensorFlow:", "Model:", "Dataset:", "Mode:", "SingleSess:", "Batch size:", "Num ",
+        "Devices:", "NUMA bind:", "Data format:", "Optimizer:", "Variables:", "total images", "---",
+        "==="})
+    end = std::min(end, text.find(next, 1));
+  return std::string(text.substr(0, end));
 }
 
 std::optional<std::int64_t> whole_number(std::string_view text) {
@@ -67,8 +71,8 @@ std::optional<Status> trouble(std::string_view line) {
         signs, [&](std::string_view sign) { return line.find(sign) != std::string::npos; });
   };
   if (any({"ResourceExhaustedError", "Resource exhausted", "RESOURCE_EXHAUSTED",
-           "OOM when allocating", "bad_alloc", "MemoryError", "oom-kill", "oom_kill",
-           "Exceeded job memory limit"})) {
+           "OOM when allocating", "CUDA out of memory", "HIP out of memory", "bad_alloc",
+           "MemoryError", "oom-kill", "oom_kill", "Exceeded job memory limit"})) {
     return Status::kOutOfMemory;
   }
   if (any({"DUE TO TIME LIMIT"})) return Status::kTimeout;
@@ -93,7 +97,8 @@ Devices read_devices(std::string_view list) {
 }
 
 std::optional<Flags> command_flags(std::string_view line) {
-  const auto rest = after(line, "tf_cnn_benchmarks.py");
+  auto rest = after(line, "tf_cnn_benchmarks.py");
+  if (!rest) rest = after(line, "synthetic_benchmark.py");
   if (!rest || !rest->starts_with("-") || trim(line).starts_with('#')) return std::nullopt;
   Flags flags;
   std::string open;  // a flag whose value may be the next word
@@ -104,7 +109,7 @@ std::optional<Flags> command_flags(std::string_view line) {
     std::erase_if(word, [](char c) { return c == '"' || c == '\''; });
     const std::size_t equals = word.find('=');
     if (word.starts_with("--")) {
-      const std::string name = word.substr(2, equals - 2);
+      const std::string name = replace_all(word.substr(2, equals - 2), "-", "_");
       flags[name] = equals == std::string::npos ? "true" : word.substr(equals + 1);
       open = equals == std::string::npos && name != "use_fp16" ? name : "";
     } else if (!open.empty()) {

@@ -34,7 +34,7 @@ struct Devices {
 Devices read_devices(std::string_view list);
 
 using Flags = std::map<std::string, std::string>;
-/// Nothing unless the line is a command that runs tf_cnn_benchmarks.py with some flag.
+/// Nothing unless the line is a command that runs one of the benchmarks with some flag.
 std::optional<Flags> command_flags(std::string_view line);
 /// Empty if a shell variable hides it.
 std::string precision_of(const Flags& flags);

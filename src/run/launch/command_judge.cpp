@@ -2,14 +2,15 @@
 
 #include <regex>
 
+#include "base/letters.hpp"
 #include "base/lines.hpp"
-#include "results/logs/tf_log.hpp"
+#include "results/logs/log.hpp"
 #include "run/launch/ending.hpp"
 
 namespace cnnbench {
 namespace {
 
-/// Lays the user's pattern over what tf_cnn_benchmarks' lines gave. Its last match counts.
+/// Lays the user's pattern over what the known lines gave. Its last match counts.
 void apply_pattern(const std::string& pattern, const fs::path& log, LoggedRun& logged) {
   constexpr std::size_t kLongest = 2000;  // std::regex recurses for each character
   const std::regex rate(pattern);
@@ -21,6 +22,12 @@ void apply_pattern(const std::string& pattern, const fs::path& log, LoggedRun& l
     if (std::smatch match; std::regex_search(line, match, rate)) matched = match[1];
     diverged = diverged || std::regex_search(line, bad_loss);
   });
+  if (logged.is_synthetic_benchmark) {
+    // A script that needs a pattern may only borrow Horovod's lines, and share its cores as it
+    // likes.
+    logged.mode.clear();
+    if (logged.device == "cpu") logged.devices.reset();
+  }
   logged.rate = parse_number(trim(matched));
   logged.status = diverged ? Status::kDiverged : logged.rate > 0 ? Status::kOk : Status::kFailed;
   logged.reason = diverged ? "the command printed a loss that is not finite"
@@ -32,8 +39,10 @@ void apply_pattern(const std::string& pattern, const fs::path& log, LoggedRun& l
 Failure check_against(const Cell& cell, const LoggedRun& logged, Run& run) {
   const auto text = [](const auto& number) { return number ? std::to_string(*number) : ""; };
   const bool gpu = cell.device.device == Device::kGpu;
+  const bool is_the_model =
+      !logged.model.empty() && plain_model_name(logged.model) == plain_model_name(cell.model);
   std::vector<std::array<std::string, 3>> facts{
-      {"model", logged.model, cell.model},
+      {"model", is_the_model ? cell.model : logged.model, cell.model},
       {"device", logged.device, name_of(cell.device.device)},
       {"batch size", text(logged.batch_size), std::to_string(cell.recipe.batch_size)},
       {"number of devices", text(logged.devices), std::to_string(cell.device.ranks())},
@@ -56,13 +65,15 @@ Failure check_against(const Cell& cell, const LoggedRun& logged, Run& run) {
 }
 
 Failure read_output(const Cell& cell, const Observation& seen, const fs::path& log, Run& run) {
-  const std::vector<LoggedRun> found = read_tf_log(log);
+  const std::vector<LoggedRun> found = read_log(log);
   LoggedRun logged = found.empty() ? LoggedRun{} : found.front();
   const bool out_of_memory = logged.status == Status::kOutOfMemory;
   if (out_of_memory) return {{logged.status, logged.reason}};
   if (!cell.toolchain.pattern.empty()) apply_pattern(cell.toolchain.pattern, log, logged);
   if (logged.status == Status::kDiverged) return {{logged.status, logged.reason}};
   if (Failure failure = abnormal_end(seen)) return failure;
+  if (logged.status == Status::kIncomplete && logged.is_synthetic_benchmark)
+    return {{Status::kFailed, logged.reason}};
   if (logged.status == Status::kIncomplete) {
     return {{Status::kFailed,
              "the command printed no `total images/sec:`; give its toolchain a `pattern`"}};
@@ -73,6 +84,8 @@ Failure read_output(const Cell& cell, const Observation& seen, const fs::path& l
         {Status::kFailed, fmt::format("the command printed {} benchmarks, not one", found.size())}};
   }
   run.reported_images_per_second = logged.rate;
+  if (cell.toolchain.pattern.empty())
+    run.warnings.insert(run.warnings.end(), logged.warnings.begin(), logged.warnings.end());
   if (logged.final_loss) run.losses = {*logged.final_loss};
   if (!logged.framework.empty()) run.provenance.engine.set("version", logged.framework);
   return check_against(cell, logged, run);

@@ -2,20 +2,20 @@
 
 #include <optional>
 #include <string>
+#include <tuple>
 #include <vector>
 
-#include "base/files.hpp"
 #include "schema/status.hpp"
 
-// The output of tf_cnn_benchmarks, of any vintage, among whatever else a job printed.
 namespace cnnbench {
 
 /// One benchmark. What the log does not say is empty.
 struct LoggedRun {
   std::int64_t line = 0;  ///< where it starts
   std::string model{};
-  std::string framework{};  ///< such as `TensorFlow 1.15`
-  std::string data{};       ///< `synthetic` or `real`
+  bool is_synthetic_benchmark = false;  ///< Horovod's, and not tf_cnn_benchmarks
+  std::string framework{};              ///< such as `TensorFlow 1.15`
+  std::string data{};                   ///< `synthetic` or `real`
   std::string mode{};
   std::string precision{};
   std::string optimizer{};
@@ -32,8 +32,16 @@ struct LoggedRun {
   std::optional<double> peak_memory_mb{};
   Status status = Status::kIncomplete;
   std::string reason = "the log ends without a total";
-};
+  std::vector<std::string> warnings{};
 
-std::vector<LoggedRun> read_tf_log(const fs::path& path);
+  bool has_the_header_of(const LoggedRun& other) const {
+    const auto header = [](const LoggedRun& run) {
+      return std::tie(run.model, run.framework, run.data, run.mode, run.optimizer,
+                      run.variable_update, run.device, run.devices, run.global_batch_size,
+                      run.num_batches);
+    };
+    return header(*this) == header(other);
+  }
+};
 
 }  // namespace cnnbench
