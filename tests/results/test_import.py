@@ -2,65 +2,13 @@ import csv
 import json
 
 import pytest
+from importing import expected, import_file, imported
 
 TABLE = "Model,Batch size,Images/sec\nResNet-50,32,1234.5\ninception_v3,64,7.25\n"
 
 
-def header(model, devices="'/gpu:0'", total=32):
-    return (
-        f"TensorFlow:  1.5\nModel:       {model}\nMode:        training\n"
-        f"Batch size:  {total} global\n             32 per device\nDevices:     [{devices}]\n"
-    )
-
-
-def step(loss):
-    return f"10\timages/sec: 9.0 +/- 0.0 (jitter = 0.0)\t{loss}\n"
-
-
-def timed(flags, status=0):
-    return (
-        f'\tCommand being timed: "python tf_cnn_benchmarks.py {flags}"\n'
-        "\tElapsed (wall clock) time (h:mm:ss or m:ss): 2:03.50\n"
-        f"\tExit status: {status}\n"
-    )
-
-
-def imported(user, content, *flags, name="file.txt"):
-    path = user.folder / name
-    path.write_bytes(content if isinstance(content, bytes) else content.encode())
-    return import_file(user, path, *flags)
-
-
-def import_file(user, path, *flags):
-    out = f"{path.name}.out"
-    process = user.start("import", path, "--out", out, *flags)
-    err = user.messages = process.communicate()[1]
-    assert process.returncode in (0, 1), err
-    return user.rows(f"{out}/results.csv")
-
-
-def expected(folder):
-    with open(folder / "expected.tsv") as file:
-        rows = list(csv.DictReader(file, delimiter="\t"))
-    assert rows
-    return [{k: "" if v in ("-", "unknown") else v for k, v in row.items()} for row in rows]
-
-
-def test_public_logs_give_their_expected_values(user, field):
-    for want in expected(field / "logs"):
-        (got,) = import_file(user, field / "logs" / want["file"])
-        (stored,) = user.folder.glob(f"{want['file']}.out/cells/*/result.json")
-        printed = json.loads(stored.read_text()).get("reported_images_per_second", 0)
-        assert printed == float(want["images_per_second"] or 0)
-        keys = ["model", "device", "precision", "mode", "status"]
-        assert [got[key] for key in keys] == [want[key] for key in keys], want["file"]
-        assert (got["device_count"], got["batch_size"]) == (
-            want["devices"],
-            want["batch_per_device"],
-        )
-        assert got["images_per_second"] == (
-            want["images_per_second"] if want["status"] == "ok" else ""
-        )
+def figures(rows):
+    return [(row["system"], row["model"], float(row["rate"] or 0)) for row in rows]
 
 
 def test_public_tables_give_their_expected_values(user, field):
@@ -72,34 +20,6 @@ def test_public_tables_give_their_expected_values(user, field):
         assert first["system"] == want["first_resnet50_system"]
         assert float(first["images_per_second"]) == float(want["first_resnet50_images_per_second"])
         assert {row["precision"] for row in rows} == {""}
-
-
-def test_a_slurm_output_of_many_runs(user):
-    log = (
-        "Model:               85\npython tf_cnn_benchmarks.py --model=$m --use_fp16\n"
-        + header("alexnet") + step("nan") + "total images/sec: 99.00\n" + timed("--model=alexnet")
-        + "Traceback (most recent call last):\n" + timed("--model=vgg11", 1)
-        + header("vgg16") + "ResourceExhaustedError: OOM\n" + timed("--model=vgg16", 1)
-        + header("resnet50") + step("7.1") + "total images/sec: 3.33\n"
-        + timed("--model resnet50 --use_fp16")
-        + header("resnet50") + "slurmstepd: error: *** JOB 1 CANCELLED DUE TO TIME LIMIT ***\n"
-    )  # fmt: skip
-    keys = ["model", "status", "images_per_second", "precision", "time_seconds"]
-    assert [[row[key] for key in keys] for row in imported(user, log)] == [
-        ["alexnet", "diverged", "", "fp32", "123.50"],
-        ["vgg11", "failed", "", "fp32", "123.50"],
-        ["vgg16", "out_of_memory", "", "fp32", "123.50"],
-        ["resnet50", "ok", "3.330", "fp16", "123.50"],
-        ["resnet50", "timeout", "", "", ""],
-    ]
-
-
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
-def test_horovod_ranks_with_prefixes_are_one_run(user, encoding):
-    rank = header("vgg16", "'horovod/gpu:0', 'horovod/gpu:1'", 64)
-    lines = (2 * (2 * rank + 2 * step("7") + 2 * "total images/sec: 18.00\n")).splitlines()
-    rows = imported(user, "".join(f"[1,0]<stdout>:{line}\r\n" for line in lines).encode(encoding))
-    assert [(row["label"], row["images_per_second"]) for row in rows] == [("GPUx2", "18.00")] * 2
 
 
 @pytest.mark.parametrize(
@@ -115,6 +35,10 @@ def test_horovod_ranks_with_prefixes_are_one_run(user, encoding):
         TABLE.replace("1234.5", '"1,234.5"'),
         "GPU,ResNet50,InceptionV3,state\nA100,1234.5,7.25,checked\n",
         TABLE.replace("50,", "50\0,"),
+        TABLE.replace("ResNet-50", "\x1b[32mResNet\u201150\x1b[0m"),
+        TABLE.replace("1234.5", "１２３４．５"),
+        TABLE.replace("Model", "模型"),
+        "```\n| | Ada |\n|-|-|\n| resnet50 | **1234.5** |\n| inception3 | 7.25 |\n| Sum | 9 |\n```",
     ],
 )
 def test_a_table_reads_the_same_however_it_was_saved(user, content):
@@ -132,7 +56,14 @@ def test_a_table_reads_the_same_however_it_was_saved(user, content):
         ("model,img/s\nvgg16,1,5\n", "t.csv:2: this row has 3 fields"),
         ("model,img/s\nvgg16,fast\n", 't.csv:2: "fast"'),
         ("model,step time (ms)\nvgg16,30\n", "found neither"),
-        ("", "found neither"),
+        ("", "the file is empty"),
+        ("system,img/s\nA,3\n", "a column of rates, but no `model` column"),
+        ("Cards\nModel,Ada\nTitan,3\n", "t.csv:2: found neither"),
+        ("model,Ada\nvgg16,31ms\n", "no column holds plain numbers"),
+        ("model,Ada,Params\nvgg16,3,138\n", 'the column "Params" is no rate'),
+        ("model,Ada\nvgg16,3\nvgg19,2 (slow)\n", 't.csv:3: "2 (slow)"'),
+        ("model,Ada（ms）\nvgg16,3\n", "t.csv:1:"),
+        ("model,Ada\nvgg16,3\nStep time\nmodel,Ada\nvgg16,9\n", "t.csv:3: a second table"),
     ],
 )
 def test_an_unclear_table_is_refused_with_its_cause(user, content, words):
@@ -210,9 +141,11 @@ def test_models_that_take_no_images_are_left_out_by_name(user):
 
 
 def test_public_tables_in_other_units_give_no_rates(user, field):
-    user("import", field / "tables/lambda-tf-train-bs-fp32.csv", "--out", "out", status=2)
+    sizes = field / "tables/lambda-tf-train-bs-fp32.csv"
+    for flags in ([], ["--unit=images/s"]):
+        assert 'says "bs"' in user("import", sizes, "--out", "out", *flags, status=2).stderr
     rows = import_file(user, field / "cases/mixed_units_table.csv")
-    assert [row["model"] for row in rows] == ["resnet50"] * 2
+    assert figures(rows) == [("Card A", "resnet50", 300), ("2x Card A", "resnet50", 590)]
 
 
 def test_the_page_shows_the_latest_date_however_it_was_written(user):
@@ -266,3 +199,94 @@ def test_a_row_that_is_not_ok_keeps_no_interval(user):
 def test_a_vision_model_may_have_a_language_models_name(user):
     rows = imported(user, "model,throughput\nImage GPT,9\nGPT-2,8\n", name="t.csv")
     assert [row["model"] for row in rows] == ["Image GPT"]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "Rechner,Kühlung,resnet50,MyNet,Bemerkung\nAda,Luft,3,,neu\nBo,Luft,4,2,\n",
+        "#,Vendor,Model,Year,CUDA,resnet50,MyNet\n1,X,Ada,2019,10.1,3,n/a\n2,X,Bo,2021,11.2,4,2\n",
+        ",Card,Driver,resnet50,MyNet,Leer\n0,Ada,450.80.02,3,-,\n1,Bo,470.1,4,2,\n",
+        "| Card | resnet50 | MyNet |\n|:-|-:|-:|\n| Ada | 3 | OOM |\n| Bo | 4 | 2 |\n",
+        "resnet50,MyNet,state,Rechner\n3,,seen,Ada\n4,2,seen,Bo\n",
+        "model,Ada,Notes,Bo,state\nMyNet,,new,2,seen\nresnet50,3,,4,seen\n",
+    ],
+)
+def test_a_wide_table_may_have_other_columns(user, content):
+    assert sorted(figures(imported(user, content))) == [
+        ("Ada", "MyNet", 0),
+        ("Ada", "resnet50", 3),
+        ("Bo", "MyNet", 2),
+        ("Bo", "resnet50", 4),
+    ]
+
+
+def test_the_columns_that_were_not_read_are_named(user):
+    imported(user, "gpu,resnet50,price,Vendor\nA,3,900,X\n")
+    assert all(f'left out: the column "{name}"' in user.messages for name in ("price", "Vendor"))
+
+
+def test_rows_that_only_a_text_tells_apart_are_not_repeats(user):
+    rows = imported(user, "Vendor,Card,resnet50,Note\nX,One,3,a\nX,Two,4,b\nX,Two,5,c\n")
+    assert [row["system"] for row in rows] == ["X One", "X Two", "X Two"]
+
+
+@pytest.mark.parametrize("names", [["TACC Frontera", "POWER9"], ["CPU", "GPU"]])
+def test_a_system_may_have_a_name_that_looks_like_a_measure(user, names):
+    rows = imported(user, f"model,{','.join(names)}\nvgg16,3,4\n")
+    assert figures(rows) == [(names[0], "vgg16", 3), (names[1], "vgg16", 4)]
+
+
+def test_a_wide_table_may_have_a_column_for_each_batch_size(user):
+    rows = imported(user, "|Net|batch_size 32|BS = 64|\n|-|-|-|\n|VGG16|126.5|out of memory|\n")
+    assert [(row["system"], row["batch_size"], row["rate"], row["status"]) for row in rows] == [
+        ("", "32", "126.50", "ok"),
+        ("", "64", "", "out_of_memory"),
+    ]
+
+
+def test_rows_under_a_second_title_say_so(user):
+    rows = imported(user, f"Ours\n{WIDE}Ours\n{WIDE}In fp16\n{WIDE}")
+    assert ['under "In fp16"' in row["warnings"] for row in rows] == [False] * 4 + [True] * 2
+
+
+def test_names_keep_their_letter_case(user):
+    table = (
+        "System,Model,Device,Engine,Framework,Precision,img/s\n"
+        "TeRRa,MyNet,RTX 3090,MXNet,NGC,FP16,3\nTeRRa,mynet,GPU,PyTorch,NGC,FP16,4\n"
+    )
+    keys = ["system", "model", "device", "engine", "toolchain", "precision"]
+    assert [[row[key] for key in keys] for row in imported(user, table)] == [
+        ["TeRRa", "MyNet", "RTX 3090", "MXNet", "NGC", "fp16"],
+        ["TeRRa", "mynet", "gpu", "pytorch", "NGC", "fp16"],
+    ]
+
+
+def test_our_own_headings_survive_a_change_of_case(user):
+    table = "MODEL,CPUX2 IMAGES/SECOND NATIVE,GPUX1 images/second Native\nvgg16,3,4\n"
+    assert [(row["label"], row["toolchain"]) for row in imported(user, table)] == [
+        ("CPUx2", "native"),
+        ("GPUX1", "Native"),
+    ]
+
+
+def test_names_outside_ascii_stay_apart_all_the_way_to_the_page(user):
+    systems = ["天河", "神威", "Zürich", "Zärich", "超" * 100]
+    models = ["resnet50", "resnet50 改", "Сеть", "Сота"]
+    table = "机器,GPU数量," + ",".join(models) + "\n"
+    want = []
+    for row, system in enumerate(systems, 1):
+        rates = [100 * row + column for column in range(len(models))]
+        table += f"{system},二,{','.join(map(str, rates))}\n"
+        want += [(system, model, rate) for model, rate in zip(models, rates)]
+    rows = imported(user, table, "--unit=images/s")
+    assert figures(rows) == want
+    assert {row["sweep"] for row in rows} == {""}
+    assert (user.folder / "file.txt.out/cells/cell-Сеть-unknown-unknown-神威").is_dir()
+    user("merge", "file.txt.out", "--out", "merged")
+    assert figures(user.rows("merged/results.csv")) == want
+    compared = user("compare", "merged", "--by", "system").stdout
+    user("report", "merged", "--out", "site")
+    assert sorted(figures(user.rows("site/results.csv"))) == sorted(want)
+    for text in (compared, (user.folder / "site/index.html").read_text(encoding="utf-8")):
+        assert all(name in text for name in systems + models)

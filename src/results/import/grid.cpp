@@ -1,6 +1,9 @@
 #include "results/import/grid.hpp"
 
+#include <algorithm>
+
 #include "base/error.hpp"
+#include "base/letters.hpp"
 #include "base/lines.hpp"
 #include "base/text.hpp"
 #include "results/folder/sheet.hpp"
@@ -32,13 +35,15 @@ bool split_line(std::string_view line, char delimiter, bool quoted,
   return quoted;
 }
 
-std::string tidy(const std::string& field) {
+std::string tidy(std::string field, char delimiter) {
+  if (delimiter == '|') field = replace_all(field, "**", "");  // Markdown's bold
   return without_formula_guard(
       std::string(trim(replace_all(replace_all(field, "\u00A0", " "), "\u202F", " "))));
 }
 
 /// The number that `text` is if `decimal` marks decimals, and any other mark groups thousands.
 std::optional<double> read_as(std::string text, char decimal) {
+  text = in_half_width(text);
   const std::size_t whole_end = std::min(text.find(decimal), text.size());
   std::string digits = text.substr(0, whole_end);
   std::ranges::replace_if(
@@ -56,41 +61,57 @@ std::optional<double> read_as(std::string text, char decimal) {
 
 Grid::Grid(std::string name, const std::string& text, char delimiter)
     : name_(std::move(name)), delimiter_(delimiter) {
-  std::string lines = with_newlines(without_byte_order_mark(text));
+  std::string lines = without_colours(with_newlines(without_byte_order_mark(text)));
   std::erase(lines, '\0');  // padding from fixed-width exports
   bool quoted = false;
   unsigned number = 0;
   for (const std::string& line : split(lines, '\n')) {
     ++number;
     if (!quoted) rows.push_back({number, {}});
-    quoted = split_line(line, delimiter, quoted, rows.back().fields);
+    const bool has_border = !quoted && delimiter == '|' && trim(line).starts_with('|');
+    quoted =
+        split_line(has_border ? trim(line).substr(1) : line, delimiter, quoted, rows.back().fields);
   }
   if (quoted) fail(rows.back(), "a quote opens here and never closes");
   for (Row& row : rows) {
     for (std::string& field : row.fields) {
-      field = tidy(field);
+      field = tidy(field, delimiter);
       const bool point = read_as(field, '.').has_value();
       const bool comma = read_as(field, ',').has_value();
       has_decimal_point_ = has_decimal_point_ || (point && !comma);
       has_decimal_comma_ = has_decimal_comma_ || (comma && !point);
     }
   }
-  // The rule under a Markdown table's headings is as good as empty.
+  // The rule under a Markdown table's headings is as good as empty, and so is a fence round it.
   std::erase_if(rows, [](const Row& row) {
-    return join(row.fields, "").find_first_not_of("-: ") == std::string::npos;
+    return join(row.fields, "").find_first_not_of("-: ") == std::string::npos ||
+           row.at(0).starts_with("```");
   });
+}
+
+bool Grid::Row::is_total() const {
+  return std::ranges::count(split("total sum mean average geomean", ' '), to_lower(at(0))) > 0;
+}
+
+Grid::Content Grid::content_of(const std::string& field) {
+  const std::string lower = to_lower(field);
+  if (lower == "oom" || fold_name(replace_all(lower, " ", "_")) == "out_of_memory")
+    return Content::kOutOfMemory;
+  for (const char* absent :
+       {"", "-", "--", "–", "—", "n/a", "na", "#n/a", "nan", "null", "none", "?"}) {
+    if (lower == absent) return Content::kNothing;
+  }
+  return read_as(field, '.') || read_as(field, ',') ? Content::kNumber : Content::kText;
 }
 
 std::optional<double> Grid::number(const Row& row, std::size_t column) const {
   const std::string text = row.at(column);
-  for (const char* absent :
-       {"", "-", "--", "–", "—", "n/a", "na", "#n/a", "nan", "null", "none", "oom", "?"}) {
-    if (to_lower(text) == absent) return std::nullopt;
-  }
+  const Content content = content_of(text);
+  if (content == Content::kText)
+    fail(row, fmt::format("{} in column {} is not a number", quote(text), column + 1));
+  if (content != Content::kNumber) return std::nullopt;
   const auto point = read_as(text, '.');
   const auto comma = read_as(text, ',');
-  if (!point && !comma)
-    fail(row, fmt::format("{} in column {} is not a number", quote(text), column + 1));
   if (!point || !comma || *point == *comma) return point ? point : comma;
   if (has_decimal_comma_ != has_decimal_point_) return has_decimal_comma_ ? comma : point;
   // Where commas part the fields, points mark the decimals.

@@ -19,7 +19,13 @@ class Grid {
     std::string at(std::size_t column) const {
       return column < fields.size() ? fields[column] : "";
     }
+
+    /// Whether it sums up the others.
+    bool is_total() const;
   };
+
+  enum class Content { kNothing, kOutOfMemory, kNumber, kText };
+  static Content content_of(const std::string& field);
 
   Grid(std::string name, const std::string& text, char delimiter);
 

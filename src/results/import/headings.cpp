@@ -1,8 +1,10 @@
 #include "results/import/headings.hpp"
 
 #include <map>
+#include <regex>
 
 #include "base/fold.hpp"
+#include "base/letters.hpp"
 #include "engine/models/catalogue.hpp"
 #include "schema/fields.hpp"
 
@@ -10,9 +12,7 @@ namespace cnnbench {
 namespace {
 
 std::string letters_and_digits(std::string_view text) {
-  std::string plain = to_lower(text);
-  std::erase_if(plain, [](unsigned char c) { return std::isalnum(c) == 0; });
-  return plain;
+  return to_lower(only_letters(in_half_width(text)));
 }
 
 }  // namespace
@@ -64,12 +64,31 @@ std::string mode_in_heading(std::string_view heading) {
 }
 
 std::optional<std::string> known_model(std::string_view text) {
-  std::string name = letters_and_digits(text);
-  if (name == "inceptionv3" || name == "inceptionv4") name.erase(name.size() - 2, 1);
-  for (const Model& model : all_models()) {
-    if (model.sequence_length == 0 && letters_and_digits(model.name) == name) return model.name;
-  }
-  return std::nullopt;
+  static const auto kImageModels = [] {
+    std::map<std::string, std::optional<std::string>> models;
+    for (const Model& model : all_models()) {
+      if (model.sequence_length == 0) models.emplace(plain_model_name(model.name), model.name);
+    }
+    return models;
+  }();
+  return value_or(kImageModels, plain_model_name(text), std::nullopt);
+}
+
+std::optional<std::int64_t> batch_in_heading(std::string_view heading) {
+  static const std::regex kBatch("(?:bs|batch|batchsize)([1-9][0-9]{0,8})");
+  const std::string name = letters_and_digits(heading).substr(0, 100);
+  std::smatch match;
+  return std::regex_match(name, match, kBatch) ? parse_integer(match.str(1)) : std::nullopt;
+}
+
+bool names_other_measure(std::string_view heading) {
+  // The names of systems and models hold some of these too, as `TACC` and `POWER9` do.
+  static const std::regex kMeasure(
+      R"(time\b|\btime|latency|param|accuracy|top ?[15]|size|count\b|memory|price|cost\b|watt|total|average|score|)"
+      R"(version|driver|clock|\b(ms|acc[15]?|power(?! ?[0-9])|mean|avg|notes?|comments?|year|cores|tdp|v?ram|speed ?up|)"
+      R"(ratio|efficiency|rank)\b|^ ?(cuda|cudnn|rocm|python|id|no|nr|index|run)? ?$)");
+  return std::regex_search(to_lower(only_letters(in_half_width(heading.substr(0, 200)), "", " ")),
+                           kMeasure);
 }
 
 }  // namespace cnnbench

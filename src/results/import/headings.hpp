@@ -16,6 +16,12 @@ std::string own_column(const std::string& heading);
 /// Whether the heading of a rate says `training` or `forward`; else empty.
 std::string mode_in_heading(std::string_view heading);
 
+/// Of a heading such as `BS = 32`.
+std::optional<std::int64_t> batch_in_heading(std::string_view heading);
+
+/// Whether a column of figures with this heading holds no rates, but prices, versions or the like.
+bool names_other_measure(std::string_view heading);
+
 /// Our name for an image model, if the text is one that we know by any spelling.
 std::optional<std::string> known_model(std::string_view text);
 

@@ -1,5 +1,6 @@
 #include "results/import/import.hpp"
 
+#include "base/letters.hpp"
 #include "results/folder/merge.hpp"
 #include "results/folder/result_file.hpp"
 #include "results/folder/tables.hpp"
@@ -55,15 +56,14 @@ std::vector<Result> read_any(const fs::path& file, const TableHints& hints,
   // The reasons in our own table may quote a log.
   const bool named_table = to_lower(file.extension().string()) == ".csv" ||
                            to_lower(file.extension().string()) == ".tsv";
-  if (results.empty() || named_table) {
-    if (std::vector<Result> rows = read_table(file, hints, left_out); !rows.empty()) return rows;
-  }
+  Table table = results.empty() || named_table ? read_table(file, hints, left_out) : Table{};
+  if (!table.results.empty()) return std::move(table.results);
   if (!results.empty()) return results;
   throw InputError(
-      "{}:1: found neither a tf_cnn_benchmarks run nor a table. A table needs a `model` column and "
-      "one such as "
-      "`images_per_second`, or a column for each model",
-      file.string());
+      "{}:{}: found neither a benchmark's log nor a table of results{}. A table needs a `model` "
+      "column and "
+      "one such as `images_per_second`, or a column for each model",
+      file.string(), table.line, table.lacks.empty() ? "" : ": " + table.lacks);
 }
 
 void fill(std::string& text, const std::string& otherwise) {
@@ -92,11 +92,31 @@ Result complete(Result result, const ImportOptions& names) {
        names.toolchain.value_or(result.framework.empty() ? "unknown" : result.framework));
   complete_device(result);
   restore_position(result);
-  fill(result.cell, fmt::format("{}-{}-{}", result.model, result.label, result.toolchain));
-  result.cell = "cell-" + file_name_part(result.cell).substr(0, 150);
+
   copy_image_rates(result);
   if (!result.ok()) result.ci_low = result.ci_high = std::nullopt;
   return result;
+}
+
+/// Letters of any script stay. A file system takes 255 bytes, and `arrange` may add a number.
+std::string folder_name_part(std::string_view text) {
+  constexpr std::size_t kLongest = 40;
+  const std::string name = only_letters(text, "_-.", "_");
+  const bool is_ascii = std::ranges::all_of(name, [](unsigned char c) { return c < 0x80; });
+  const std::string_view start =
+      std::string_view(name).substr(0, is_ascii ? kLongest : 2 * kLongest);
+  return std::string(start.substr(0, valid_utf8_length(start)));
+}
+
+void name_cells(std::vector<Result>& results) {
+  const bool one_system =
+      std::ranges::count(results, results.at(0).system, &Result::system) == std::ssize(results);
+  for (Result& result : results) {
+    const bool adds_system = result.cell.empty() && !one_system && !result.system.empty();
+    fill(result.cell, fmt::format("{}-{}-{}", result.model, result.label, result.toolchain));
+    result.cell = "cell-" + folder_name_part(result.cell);
+    if (adds_system) result.cell += "-" + folder_name_part(result.system);
+  }
 }
 
 }  // namespace
@@ -107,6 +127,7 @@ Imported import_results(const std::vector<fs::path>& files, const ImportOptions&
     for (Result& result : read_any(file, options.tables, imported.left_out))
       imported.results.push_back(complete(std::move(result), options));
   }
+  if (!files.empty()) name_cells(imported.results);
   arrange(imported.results);
   return imported;
 }

@@ -1,6 +1,7 @@
 #include "results/import/table.hpp"
 
 #include <map>
+#include <span>
 
 #include "base/fold.hpp"
 #include "base/lines.hpp"
@@ -9,6 +10,7 @@
 #include "results/import/headings.hpp"
 #include "results/import/layout.hpp"
 #include "schema/fields.hpp"
+#include "schema/toolchain.hpp"
 #include "schema/values.hpp"
 
 namespace cnnbench {
@@ -41,13 +43,40 @@ Json read_value(const Grid& grid, const Grid::Row& row, const std::string& key, 
     grid.fail(row, error.what());
   }
   if (key == "warnings") return Json::array({text});
-  return listed(key, "device precision mode engine kernels optimizer") ? to_lower(text) : text;
+  // Our own words may be in any letter case, but other people's names keep theirs.
+  const bool is_our_word =
+      listed(key, "precision mode kernels optimizer") ||
+      (key == "device" && listed(to_lower(text), "cpu gpu")) ||
+      (key == "engine" && std::ranges::count(names_of(Engine{}).all, to_lower(text)) > 0);
+  return is_our_word ? to_lower(text) : text;
 }
 
 /// A row's warnings stay one text, as `results.csv` has them.
 void warn(Result& result, const std::string& text) {
   result.warnings.push_back(text);
   result.warnings = {join(result.warnings, "; ")};
+}
+
+bool is_filled(const std::string& field) { return !field.empty(); }
+
+bool is_remark(const Grid::Row& row) {
+  return row.at(0).starts_with('#') ||
+         (std::ranges::count_if(row.fields, is_filled) == 1 && !row.at(0).empty() &&
+          (row.fields.size() == 1 || !known_model(row.at(0))));
+}
+
+bool has_results(const Grid::Row& row, const Grid::Row& headings) {
+  return !is_remark(row) && !row.is_total() && row.fields != headings.fields;
+}
+
+/// The first rows of results, which are enough to tell what each column holds.
+std::vector<Grid::Row> sample_under(const Grid& grid, std::size_t header) {
+  constexpr std::size_t kMostRows = 1000;
+  std::vector<Grid::Row> body;
+  for (std::size_t i = header + 1; i < grid.rows.size() && body.size() < kMostRows; ++i) {
+    if (has_results(grid.rows[i], grid.rows[header])) body.push_back(grid.rows[i]);
+  }
+  return body;
 }
 
 class TableReader {
@@ -65,11 +94,8 @@ class TableReader {
     const std::vector<std::string>& headings = grid_.rows[header_].fields;
     for (std::size_t i = header_ + 1; i < grid_.rows.size(); ++i) {
       const Grid::Row& row = grid_.rows[i];
-      const auto is_filled = [](const std::string& field) { return !field.empty(); };
-      const bool remark = std::ranges::count_if(row.fields, is_filled) == 1 && !row.at(0).empty() &&
-                          (row.fields.size() == 1 || !known_model(row.at(0)));
-      const bool total = listed(to_lower(row.at(0)), "total sum mean average geomean");
-      if (remark || total || row.fields == headings || row.at(0).starts_with('#')) continue;
+      if (row.fields == headings && is_remark(grid_.rows[i - 1])) begin_section(grid_.rows[i - 1]);
+      if (!has_results(row, grid_.rows[header_])) continue;
       const auto last = std::find_if(row.fields.rbegin(), row.fields.rend(), is_filled);
       if (row.fields.rend() - last > std::ssize(headings)) {
         grid_.fail(row,
@@ -83,6 +109,12 @@ class TableReader {
       grid_.fail(grid_.rows[header_],
                  left_out_.empty() ? "no results follow these headings"
                                    : "no figure is in images/second: " + left_out_.begin()->first);
+    }
+    for (const std::size_t column : layout_.unused) {
+      if (!headings[column].empty())
+        left_out_.emplace(
+            fmt::format("the column {}, which holds no rates", quote(headings[column])),
+            grid_.rows[header_].line);
     }
     for (const auto& [why, line] : left_out_)
       left_out.push_back(fmt::format("{}:{}: left out: {}", path_.string(), line, why));
@@ -108,6 +140,21 @@ class TableReader {
       unit_source_ =
           fmt::format("{} {}", is_name ? "the file's name" : "the title", quote(trim(text)));
     }
+  }
+
+  /// The headings come again under a title, which may say that the rest is of other work.
+  void begin_section(const Grid::Row& title) {
+    const auto above = std::span(grid_.rows).first(header_);
+    const std::string text(trim(join(title.fields, " ")));
+    if (std::ranges::count(above, title.fields, &Grid::Row::fields) > 0) return;
+    if (const std::string other = unit_in(text).other; !other.empty()) {
+      grid_.fail(
+          title,
+          fmt::format(
+              "a second table starts here, whose title says {}; give each table a file of its own",
+              quote(other)));
+    }
+    section_ = text;
   }
 
   void read_date_of(const Grid::Row& row, Result& result) const {
@@ -138,7 +185,12 @@ class TableReader {
       field.set(result, value);
       if (key == "gpus") result.device = "gpu";
     }
+    for (const std::size_t column : layout_.more_of_system)
+      result.system = trim(result.system + " " + row.at(column));
     if (!result.date.empty()) read_date_of(row, result);
+    if (!section_.empty())
+      warn(result, fmt::format("a later table: this row stands under {}, which was not read",
+                               quote(section_)));
     return result;
   }
 
@@ -192,6 +244,7 @@ class TableReader {
     for (const RateColumn& own : layout_.rates) {
       Result result = shared;
       for (const auto& [key, text] : own.facts) find_field(key)->set(result, text);
+      if (own.batch_size) result.batch_size = own.batch_size;
       if (result.model.empty()) grid_.fail(row, "this row names no model");
       result.unit = other_unit(row, own, result.model);
       if (result.unit.empty() && !has_no_unit(row, result)) {
@@ -206,8 +259,9 @@ class TableReader {
       if (result.ok() && rate > 0) {
         set_rate(result, {*rate});
       } else if (result.ok()) {
-        result.status =
-            to_lower(row.at(column)) == "oom" ? Status::kOutOfMemory : Status::kIncomplete;
+        result.status = Grid::content_of(row.at(column)) == Grid::Content::kOutOfMemory
+                            ? Status::kOutOfMemory
+                            : Status::kIncomplete;
         result.reason = "the table has no result";
       }
       if (const auto time = own.time_column ? grid_.number(row, *own.time_column) : std::nullopt)
@@ -228,15 +282,18 @@ class TableReader {
   TableHints hints_;
   UnitClue unit_;  ///< of the whole table
   std::string unit_source_;
+  std::string section_;  ///< the title over the rows, once there has been a second
   std::vector<Result> results_;
   std::map<std::string, std::int64_t> left_out_;  ///< with the first line of each
 };
 
 }  // namespace
 
-std::vector<Result> read_table(const fs::path& path, const TableHints& hints,
-                               std::vector<std::string>& left_out) {
+Table read_table(const fs::path& path, const TableHints& hints,
+                 std::vector<std::string>& left_out) {
   const std::string text = decode_text(read_input_file(path, kMostBytes));
+  if (trim(text).empty()) return {.lacks = "the file is empty"};
+  Table nearest;
   std::optional<InputError> problem;
   for (const char delimiter : {',', ';', '\t', '|'}) {
     std::optional<Grid> grid;
@@ -247,17 +304,19 @@ std::vector<Result> read_table(const fs::path& path, const TableHints& hints,
       continue;
     }
     for (std::size_t header = 0; header < std::min(kMostTitleRows, grid->rows.size()); ++header) {
-      const TableLayout layout(grid->rows[header],
-                               header + 1 < grid->rows.size() ? &grid->rows[header + 1] : nullptr);
       const bool is_data = std::ranges::any_of(
           grid->rows[header].fields,
           [](const std::string& field) { return parse_number(field).has_value(); });
-      if (!layout.rates.empty() && !is_data && layout.rates.size() + layout.fields.size() > 1)
-        return TableReader(path, *grid, header, layout, hints).read(left_out);
+      if (is_data) continue;
+      const TableLayout layout(grid->rows[header], sample_under(*grid, header));
+      if (!layout.rates.empty() && layout.rates.size() + layout.fields.size() > 1)
+        return {TableReader(path, *grid, header, layout, hints).read(left_out)};
+      if (nearest.lacks.empty() && !layout.lacks.empty())
+        nearest = {.lacks = layout.lacks, .line = grid->rows[header].line};
     }
   }
   if (problem) throw InputError(*problem);
-  return {};
+  return nearest;
 }
 
 }  // namespace cnnbench

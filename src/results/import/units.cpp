@@ -2,6 +2,7 @@
 
 #include <regex>
 
+#include "base/letters.hpp"
 #include "base/text.hpp"
 
 namespace cnnbench {
@@ -11,8 +12,8 @@ namespace {
 std::string words_of(std::string_view text) {
   constexpr std::size_t kLongest = 500;  // std::regex recurses for each character
   static const std::regex kGap("[^a-z0-9/]+");
-  return std::regex_replace(replace_all(to_lower(text.substr(0, kLongest)), "/", " per "), kGap,
-                            " ");
+  return std::regex_replace(
+      replace_all(to_lower(in_half_width(text.substr(0, kLongest))), "/", " per "), kGap, " ");
 }
 
 }  // namespace

@@ -16,6 +16,7 @@ std::optional<Yaml> weights_in(const Grid& grid, const std::string& name) {
   std::size_t weights = 0;
   for (const Grid::Row& row : grid.rows) {
     const std::string where = fmt::format("{}:{}", name, row.line);
+    if (map && row.is_total()) continue;
     if (map) {
       const auto weight = grid.number(row, weights);
       map->keys.push_back({Yaml::Type::kScalar, where, row.at(models)});

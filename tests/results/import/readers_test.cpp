@@ -58,14 +58,24 @@ TEST(Readers, SurviveDamagedLogs) {
         "recent\n"
         "Command being timed: \"tf_cnn_benchmarks.py --model=vgg16\"\n(h:mm:ss or m:ss): "
         "1:02.5\nExit status: 1\n",
-        "total images/sec: 1\n"},
+        "total images/sec: 1\n",
+        "mpirun -n 2 python pytorch_synthetic_benchmark.py --model vgg16\n"
+        "[1,0]<stdout>:Model: vgg16\nBatch size: 8\nNumber of GPUs: 2\n"
+        "Iter #0: 4.5 img/sec per GPU\nTotal img/sec on 2 GPU(s): 9.0 +-0.1\n"
+        "Total img/sec on 3 CPU(s): 8.0 +-0.1\n",
+        "0: Model: a\n0: Batch size: 2 global\n1 per device\n"
+        "Devices: ['horovod/gpu:0', 'horovod/gpu:1']\ntotal images/sec: 9.00\n"
+        "1: Model: a\n1: Batch size: 2 global\n1 per device\n"
+        "Devices: ['horovod/gpu:0', 'horovod/gpu:1']\ntotal images/sec: 9.01\n"},
        "job.log");
 }
 
 TEST(Readers, SurviveDamagedTables) {
   fuzz({"Title\nname_gpu;num_gpu;alexnet;vgg16\n\"A;1\";2;1.234,5;0\nB;1;3,5;OOM\n",
-        "model,label,status,images_per_second,ci_low,batch_size,sweep,order,cell\nvgg16,CPUx2,ok,3."
-        "5,3.1,8,seed=1,d1 t0,a\n",
+        "model,label,status,rate,unit,ci_low,order,cell\nvgg16,CPUx2,ok,3.5,images/s,3.1,d1 t0,a\n",
+        "model,status,images_per_second,batch_size,sweep\nvgg16,ok,3.5,8,seed=1\n",
+        "|#|机器|Card|resnet50（img/s）|Сеть|\n|-|-|-|-|-|\n|1|天河|A|３|2|\n|2|天河|B|4|OOM|\n",
+        ",BS = 8,Ada,Note\nvgg16,1,2,x\nLater\n,BS = 8,Ada,Note\nlenet,3,4,\n",
         "model,seed,CPUx2 images/second a,CPUx2 time (seconds) a\nlenet,1,3.300,-\nlenet,2,-,-\n"},
        "table.csv");
 }
