@@ -162,10 +162,24 @@ void require_text(const std::string& text, const TreeBuilder& builder) {
                    quote(text.substr(bad, 1)));
 }
 
+/// What pasted text often has, up to the line where the parser gave up, and which it does not name.
+std::string likely_cause(const std::vector<std::string>& lines, std::size_t last) {
+  if (lines[last].find('\t') < lines[last].find_first_not_of(" \t"))
+    return "; indent with spaces, not tabs";
+  for (std::size_t line = 0; line <= last; ++line) {
+    if (lines[line].starts_with("```"))
+      return fmt::format("; remove Markdown's ``` from line {}", line + 1);
+    if (lines[line].starts_with("//"))
+      return fmt::format("; start the comment on line {} with #, not //", line + 1);
+  }
+  return "";
+}
+
 }  // namespace
 
 Yaml parse_yaml(std::string text, const std::string& source, bool has_lines) {
-  text = with_newlines(without_byte_order_mark(text));
+  // Text from a web page has no-break spaces, which neither YAML nor a shell takes for spaces.
+  text = replace_all(with_newlines(without_byte_order_mark(text)), "\u00A0", " ");
   TreeBuilder builder(source, has_lines);
   require_text(text, builder);
   std::istringstream stream(text);
@@ -175,8 +189,8 @@ Yaml parse_yaml(std::string text, const std::string& source, bool has_lines) {
   } catch (const YAML::Exception& error) {
     const std::vector<std::string> lines = split(text, '\n');
     const auto line = std::min<std::size_t>(std::max(error.mark.line, 0), lines.size() - 1);
-    throw InputError("{}: not valid YAML ({}) near {}", builder.where(error.mark), error.msg,
-                     quote(lines[line]));
+    throw InputError("{}: not valid YAML ({}) near {}{}", builder.where(error.mark), error.msg,
+                     quote(lines[line]), likely_cause(lines, line));
   }
   return builder.root();
 }

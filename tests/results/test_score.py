@@ -122,6 +122,8 @@ def test_published_figures_are_scored_with_what_they_leave_unsaid(user):
         ("w.yml", "\ufeff# ours\r\nAlexNet: 3\r\n\r\nResNet-50: 1\r\n"),
         ("w.csv", "Our weights\nmodel,weight\n\nalexnet,3\nresnet50,1,\n"),
         ("w.CSV", "Model;Weight\r\nalexnet;0,75\r\nresnet50;0,25\r\n"),
+        ("w.csv", "```\nmodel,weight\nalexnet,3\nresnet50,1\nTotal,4\n```\n"),
+        ("w.yaml", "alexnet:\u00a03\nresnet50:\u00a01\n"),
         ("w.tsv", "weight\tnote\tmodel\n3\ta, b\talexnet\n1\t\tresnet50"),
     ],
 )
