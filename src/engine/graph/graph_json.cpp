@@ -1,5 +1,7 @@
 #include "engine/graph/graph_json.hpp"
 
+#include <cmath>
+
 #include <nlohmann/json.hpp>
 
 #include "base/names.hpp"
@@ -32,11 +34,16 @@ Json node_to_json(const Node& node) {
               json.contains(key) ? ", not " + quote(json[key].dump()) : "");
 }
 
+/// Python's division gives `48.0`.
+bool is_whole(const Json& value) {
+  return value.is_number() && value.get<double>() == std::floor(value.get<double>());
+}
+
 /// `count` is 0 for any number of them.
 std::vector<int> integers(const Json& json, const char* key, std::size_t count) {
   const Json list = json.value(key, Json());
   const auto fits = [](const Json& item) {
-    return item.is_number_integer() && item >= 0 && item <= kLargestSize;
+    return is_whole(item) && item >= 0 && item <= kLargestSize;
   };
   if (!list.is_array() || (count > 0 && list.size() != count) ||
       !std::all_of(list.begin(), list.end(), fits))
@@ -52,8 +59,7 @@ double read_attribute(const Json& json, const Attribute& attribute) {
   if (type == Attribute::kFlag && !value.is_boolean()) refuse(json, key, "true or false");
   if (type == Attribute::kFraction && (!value.is_number() || value < least || value >= 1))
     refuse(json, key, fmt::format("a number from {} to below 1", least));
-  if (type == Attribute::kCount &&
-      (!value.is_number_integer() || value < least || value > kLargestSize))
+  if (type == Attribute::kCount && (!is_whole(value) || value < least || value > kLargestSize))
     refuse(json, key, fmt::format("a whole number from {} to {}", least, kLargestSize));
   return value.is_boolean() ? static_cast<double>(value.get<bool>()) : value.get<double>();
 }
