@@ -1,5 +1,7 @@
 #include "results/folder/sheet.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "base/text.hpp"
@@ -17,8 +19,10 @@ std::string csv_field(std::string text) {
   return '"' + join(split(text, '"'), "\"\"") + '"';
 }
 
+/// In a terminal, where an East Asian character takes two columns. fmt pads by that.
 std::size_t width(const std::string& text) {
-  return std::ranges::count_if(text, [](unsigned char c) { return (c & 0xC0U) != 0x80; });
+  const std::size_t field = 2 * text.size() + 1;
+  return field - (fmt::formatted_size("{:<{}}", text, field) - text.size());
 }
 
 }  // namespace

@@ -18,6 +18,11 @@ TEST(Csv, TextNeverOpensAsAFormula) {
 
 TEST(Csv, IsAlwaysUtf8) { EXPECT_EQ(to_csv({{"é\xFF"}}), "é?\r\n"); }
 
+TEST(Text, LinesUpWideCharacters) {
+  EXPECT_EQ(to_text({{"system", "x"}, {"天河", "1"}, {"é", "2"}}),
+            "system  x\n天河    1\né       2\n");
+}
+
 TEST(Figures, KeepFourDigitsOfASmallRate) {
   EXPECT_EQ(format_figure(0.012345), "0.01235");
   EXPECT_EQ(format_figure(3.3), "3.300");
