@@ -41,3 +41,8 @@ def test_a_damaged_file_is_refused_with_its_cause(user, text, words):
 def test_the_worker_links_no_parser_of_xml_or_yaml(user):
     libraries = subprocess.check_output(["ldd", user.build / "bin/cnnbench-worker"], text=True)
     assert not [name for name in ("libpugixml", "libyaml-cpp") if name in libraries]
+
+
+def test_the_public_node_whose_gpus_are_only_pci_devices(user, field):
+    node = user.json("node", "--topology", field / "topologies/power8-4p100-pci-only.xml")
+    assert (node["packages"], node["cores"], len(node["gpus"])) == (2, 20, 4)
