@@ -7,7 +7,8 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
-#include <numeric>
+
+#include "base/spelling.hpp"
 
 namespace cnnbench {
 namespace {
@@ -17,20 +18,6 @@ constexpr std::size_t kLongestQuote = 80;
 bool is_word_character(char c) {
   return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_' ||
          c == '-' || c == '.';
-}
-
-std::size_t edit_distance(std::string_view a, std::string_view b) {
-  std::vector<std::size_t> row(b.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
-  for (std::size_t i = 0; i < a.size(); ++i) {
-    std::size_t diagonal = row[0]++;
-    for (std::size_t j = 0; j < b.size(); ++j) {
-      const std::size_t replace = diagonal + (a[i] == b[j] ? 0 : 1);
-      diagonal = row[j + 1];
-      row[j + 1] = std::min({replace, row[j] + 1, row[j + 1] + 1});
-    }
-  }
-  return row.back();
 }
 
 template <class T>
@@ -137,20 +124,8 @@ std::optional<double> parse_number(std::string_view text) {
 }
 
 std::string suggest(std::string_view wrong, const std::vector<std::string>& valid) {
-  const std::string folded = fold_name(wrong.substr(0, kLongestQuote));
-  const std::string* nearest = nullptr;
-  std::size_t least = std::max<std::size_t>(2, folded.size() * 2 / 5) + 1;
-  for (const std::string& name : valid) {
-    const std::string candidate = fold_name(name);
-    const bool abbreviates = folded.size() >= 3 && candidate.starts_with(folded);
-    const std::size_t distance =
-        std::min(edit_distance(folded, candidate), abbreviates ? 2 : least);
-    if (distance < least) {
-      least = distance;
-      nearest = &name;
-    }
-  }
-  if (nearest != nullptr) return fmt::format("did you mean \"{}\"?", *nearest);
+  if (const auto meant = near_miss(wrong, valid))
+    return fmt::format("did you mean \"{}\"?", *meant);
   return "expected one of: " + join(valid, ", ");
 }
 

@@ -31,6 +31,18 @@ TEST(Encodings, AreToldApartInShortTexts) {
     EXPECT_EQ(decode_text(bytes), "a,é€") << quote(bytes);
 }
 
+TEST(Suggestions, AreOnlyForNearMisses) {
+  const std::vector<std::string> valid{"num_gpus", "num_batches", "xla", "mobilenet_v2"};
+  for (const auto& [wrong, meant] : {std::pair{"num_gus", "num_gpus"},
+                                     {"NUM-BACTHSE", "num_batches"},
+                                     {"xal", "xla"},
+                                     {"mobilenet", "mobilenet_v2"}})
+    EXPECT_EQ(suggest(wrong, valid), fmt::format("did you mean \"{}\"?", meant));
+  for (const char* wrong : {"num_tasks", "num_epochs", "num", "mkl", ""})
+    EXPECT_EQ(suggest(wrong, valid), "expected one of: num_gpus, num_batches, xla, mobilenet_v2")
+        << wrong;
+}
+
 TEST(LineEnds, OfEveryKindBecomeNewlines) {
   EXPECT_EQ(with_newlines("a\r\nb\rc\n\r\r\nd"), "a\nb\nc\n\n\nd");
 }
