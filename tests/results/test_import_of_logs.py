@@ -257,3 +257,16 @@ def test_the_ranks_of_a_command_may_print_in_turn(user, two_ranks):
     toolchain = {"engine": "command", "command": f"cat {user.write('job.log', log)}"}
     (row,) = user.run(batch_size=32, devices=[two_ranks], toolchains={"mine": toolchain})
     assert row["rate"] == "500.10"
+
+
+def test_alexnet_on_cifar10_is_not_taken_for_imagenets(user):
+    runs = [("alexnet", "cifar10 (synthetic)"), ("alexnet", "imagenet"), ("resnet56", "cifar10")]
+    log = "".join(
+        header(f"{model}\nDataset:     {data}") + step("2.1") + "total images/sec: 9.00\n"
+        for model, data in runs
+    )
+    assert [row["model"] for row in imported(user, log)] == [
+        "alexnet_cifar10",
+        "alexnet",
+        "resnet56",
+    ]

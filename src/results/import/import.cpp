@@ -12,10 +12,12 @@ namespace {
 
 Result result_of(const LoggedRun& run, const fs::path& file) {
   const bool ok = run.status == Status::kOk;
+  // For CIFAR-10, these two names mean other networks, which are far quicker.
+  const bool namesake = run.on_cifar && (run.model == "alexnet" || run.model == "trivial");
   Result result{.engine = run.is_synthetic_benchmark ? "horovod"
                           : run.framework.empty()    ? ""
                                                      : "tf_cnn_benchmarks",
-                .model = run.model,
+                .model = run.model + (namesake ? "_cifar10" : ""),
                 .device = run.device,
                 .device_name = run.device_name,
                 .device_count = run.devices,

@@ -86,6 +86,7 @@ class LogReader {
       staged_.framework = "TensorFlow " + first_word(*version);
     } else if (const auto data = value_after(line, "Dataset:")) {
       staged_.data = after(*data, "synthetic") ? "synthetic" : "real";
+      staged_.on_cifar = data->starts_with("cifar10");
     } else if (const auto mode = value_after(line, "Mode:")) {
       staged_.mode = mode_name(*mode);
     } else if (const auto name = gpu_name(line); name && gpu_names_.size() < 100) {

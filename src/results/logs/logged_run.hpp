@@ -16,6 +16,7 @@ struct LoggedRun {
   bool is_synthetic_benchmark = false;  ///< Horovod's, and not tf_cnn_benchmarks
   std::string framework{};              ///< such as `TensorFlow 1.15`
   std::string data{};                   ///< `synthetic` or `real`
+  bool on_cifar = false;
   std::string mode{};
   std::string precision{};
   std::string optimizer{};
@@ -36,7 +37,7 @@ struct LoggedRun {
 
   bool has_the_header_of(const LoggedRun& other) const {
     const auto header = [](const LoggedRun& run) {
-      return std::tie(run.model, run.framework, run.data, run.mode, run.optimizer,
+      return std::tie(run.model, run.framework, run.data, run.on_cifar, run.mode, run.optimizer,
                       run.variable_update, run.device, run.devices, run.global_batch_size,
                       run.num_batches);
     };
