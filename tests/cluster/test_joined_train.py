@@ -41,6 +41,10 @@ def test_a_job_of_two_tasks_that_starts_no_step_trains_alone(user, slurm, train)
     assert "Batch size:  4 global" in (user.folder / "job.log").read_text()
 
 
+def test_one_command_in_an_allocation_of_two_nodes_trains_alone(slurm, train):
+    assert "Batch size:  4 global" in slurm("salloc", "-N2", *train)
+
+
 def test_srun_without_a_plugin_for_mpi_says_what_to_add(user, slurm, train):
     line = f"srun --mpi=none {shlex.join(map(str, train))}"
     slurm("sbatch", "--wait", "-n2", "-o", "job.log", "--wrap", line, status=1)

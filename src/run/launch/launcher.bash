@@ -57,11 +57,12 @@ start_by_srun() {
 }
 
 # Runs a command on the first node of an allocation. The step spans them all, because what the job
-# asked for may be a total over its nodes.
+# asked for may be a total over its nodes. Its other tasks end at once, so none may wait for them.
 enter_allocation() {
   # shellcheck disable=SC2016 # for the step's shell
   exec_step --mpi=none --disable-status --wait=0 --nodes="$SLURM_JOB_NUM_NODES" --ntasks-per-node=1 \
-    --ntasks="$SLURM_JOB_NUM_NODES" -- bash -c '((SLURM_PROCID > 0)) || exec "$@"' bash "$@"
+    --ntasks="$SLURM_JOB_NUM_NODES" -- \
+    bash -c 'unset SLURM_STEP_NUM_TASKS; ((SLURM_PROCID > 0)) || exec "$@"' bash "$@"
 }
 
 # Leaves the site's default plug-in for MPI in place, unless this worker's MPI cannot use it.
