@@ -77,11 +77,19 @@ struct InputAccount {
   std::optional<std::int64_t> input_bytes_per_step{};
   std::optional<double> page_cache_share{};
   std::optional<std::int64_t> reader_cores_needed{};
+  std::optional<std::string> layout{};   ///< in words
+  std::optional<std::int64_t> images{};  ///< this and the next are absent if they were not counted
+  std::optional<std::int64_t> classes{};
+  IfAny<std::map<std::string, std::string>>
+      left_out{};                                 ///< sound files that cannot serve, with why
+  std::optional<std::int64_t> more_left_out{};    ///< than `left_out` names
+  IfAny<std::vector<std::string>> passed_over{};  ///< archives that are no part of the data
 
   CNNBENCH_RECORD(format, files, readers, reader_cores, storage_images_per_second,
                   storage_mb_per_second, decoding_images_per_second, skipped,
                   trainer_images_per_second, input_wait_share, input_bytes_per_step,
-                  page_cache_share, reader_cores_needed)
+                  page_cache_share, reader_cores_needed, layout, images, classes, left_out,
+                  more_left_out, passed_over)
 };
 
 /// The cores or the GPUs of a cell at one moment.

@@ -34,7 +34,7 @@ int count_right(Session& forward, const Batch& batch, int count) {
 
 Tally evaluate(const Job& job, Training& training, const input::Dataset& split,
                const std::function<void()>& on_batch) {
-  Tally done;
+  Tally done{.left_out = split.listing().left_out};
   std::mutex mutex;
   training.for_each_evaluator([&](Session& trained, Session& forward) {
     copy_parameters(trained, forward);
@@ -43,7 +43,7 @@ Tally evaluate(const Job& job, Training& training, const input::Dataset& split,
         pipeline_options(job, own.rank - job.recipe.rank, own.ranks / job.recipe.ranks);
     options.batch_size = forward.plan().recipe.batch_size;
     options.distorts = false;
-    auto skipped = input::read_once(split, options, [&](const Batch& batch, int count) {
+    input::Losses losses = input::read_once(split, options, [&](const Batch& batch, int count) {
       const int right = count_right(forward, batch, count);
       const std::lock_guard lock(mutex);
       done.right += right;
@@ -51,7 +51,8 @@ Tally evaluate(const Job& job, Training& training, const input::Dataset& split,
       on_batch();
     });
     const std::lock_guard lock(mutex);
-    done.skipped.merge(skipped);
+    done.skipped.merge(losses.corrupt);
+    done.left_out.merge(losses.left_out);
   });
   if (job.recipe.ranks > 1) {
     std::array sums{static_cast<double>(done.right), static_cast<double>(done.images)};

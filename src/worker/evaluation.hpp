@@ -1,7 +1,5 @@
 #pragma once
 
-#include <map>
-
 #include "engine/data/dataset.hpp"
 #include "worker/protocol/job.hpp"
 #include "worker/workloads/training.hpp"
@@ -11,7 +9,8 @@ namespace cnnbench {
 struct Tally {
   std::int64_t right = 0;  ///< this and the next are of all ranks
   std::int64_t images = 0;
-  std::map<std::string, std::string> skipped{};  ///< the corrupt images of this process
+  input::Faults skipped{};  ///< the corrupt images of this process
+  input::Faults left_out{};
 };
 
 /// Classifies each image of `split` once, with the weights as they are now. All ranks must call it

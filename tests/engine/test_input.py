@@ -97,13 +97,13 @@ def test_tar_files_of_other_writers_load(user, flavour):
                 member.size, member.mtime = len(content), 1.5
                 tar.addfile(member, io.BytesIO(content))
     (row,) = user.run(data="one.tar", mode="input", readers=2)
-    assert run_of(user, row)["input"]["skipped"] == {
+    assert run_of(user, row)["input"]["left_out"] == {
         f"{user.folder}/one.tar: {'long.' * 25}/2": 'its .cls is "cat", not a whole number'
     }
 
 
 @pytest.mark.parametrize(
-    ("names", "skipped"),
+    ("names", "left_out"),
     [
         ("shot.1.jpg shot.1.cls shot.2.jpg shot.2.cls", []),
         ("cat.a.cls cat.a.jpg cat.b.cls cat.b.jpg", []),
@@ -112,7 +112,7 @@ def test_tar_files_of_other_writers_load(user, flavour):
         ("1.jpg 1.cls 1.mask.png 2.jpg 2.cls", ["1"]),
     ],
 )
-def test_tar_members_with_dots_in_their_names_stay_apart(user, names, skipped):
+def test_tar_members_with_dots_in_their_names_stay_apart(user, names, left_out):
     image = next(generate(user, images=1).rglob("*.JPEG")).read_bytes()
     labels = iter([b"2", b"1"])
     with tarfile.open(user.folder / "one.tar", "w") as tar:
@@ -124,7 +124,9 @@ def test_tar_members_with_dots_in_their_names_stay_apart(user, names, skipped):
     # Only the first sample's label is too large for two classes.
     fits, narrow = user.run(status=1, data="one.tar", mode="input", readers=1, num_classes=[3, 2])
     assert "has the label 2" in narrow["reason"]
-    assert [name.split(": ")[1] for name in run_of(user, fits)["input"]["skipped"]] == skipped
+    account = run_of(user, fits)["input"]
+    assert [name.split(": ")[1] for name in account.get("left_out", {})] == left_out
+    assert account["skipped"] == {}
 
 
 def test_memory_does_not_grow_with_a_shard(user):

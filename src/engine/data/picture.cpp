@@ -17,7 +17,7 @@ namespace {
 
 void check_size(double width, double height) {
   constexpr double kMostPixels = 1e8;
-  if (width * height > kMostPixels) throw Corrupt("{}x{} pixels are too many", width, height);
+  if (width * height > kMostPixels) throw LeftOut("{}x{} pixels are too many", width, height);
 }
 
 /// libjpeg reports a failure by not returning, and no exception may pass through C.
@@ -126,9 +126,32 @@ void decode_png(std::string_view bytes, const ChooseBox& choose, Picture& pictur
 
 }  // namespace
 
+std::string_view image_format(std::string_view bytes) {
+  using namespace std::string_view_literals;
+  const auto has = [&](std::size_t at, std::string_view mark) {
+    return bytes.substr(std::min(at, bytes.size())).starts_with(mark);
+  };
+  if (has(0, "\xFF\xD8")) return "JPEG";
+  if (has(0, "\x89PNG")) return "PNG";
+  if (has(0, "RIFF") && has(8, "WEBP")) return "WebP";
+  if (has(0, "BM") && has(15, "\0\0\0"sv)) return "BMP";
+  if (has(0, "II*\0"sv) || has(0, "MM\0*"sv)) return "TIFF";
+  if (has(0, "GIF8")) return "GIF";
+  if (has(4, "ftyp")) return "AVIF or HEIC";
+  if (has(4, "jP  ")) return "JPEG 2000";
+  if (has(4, "JXL ") || has(0, "\xFF\x0A")) return "JPEG XL";
+  if (has(0, "P") && (has(2, "\n") || has(2, "\r") || has(2, " ")) && bytes[1] >= '1' &&
+      bytes[1] <= '6')
+    return "Netpbm";
+  return "";
+}
+
 void decode(std::string_view bytes, const ChooseBox& choose, Box least, Picture& picture) {
-  bytes.starts_with("\x89PNG") ? decode_png(bytes, choose, picture)
-                               : decode_jpeg(bytes, choose, least, picture);
+  const std::string_view format = image_format(bytes);
+  if (format == "JPEG") return decode_jpeg(bytes, choose, least, picture);
+  if (format == "PNG") return decode_png(bytes, choose, picture);
+  if (format.empty()) throw Corrupt("it is neither a JPEG nor a PNG");
+  throw LeftOut("its format is {}, and only JPEG and PNG are decoded", format);
 }
 
 void interleave(std::string_view bytes, const Planes& planes, Picture& picture) {

@@ -32,8 +32,11 @@ struct Picture {
 /// Given an image's width and height, the part of it that is wanted, in whole pixels.
 using ChooseBox = std::function<Box(int, int)>;
 
+/// By its first bytes, such as `JPEG` or `WebP`. Empty if they are those of no image.
+std::string_view image_format(std::string_view bytes);
+
 /// Decodes a JPEG or a PNG, whatever its name. Of a JPEG only the box is decoded, and at a
-/// half, a quarter or an eighth of its size if that leaves `least` pixels. Throws `Corrupt`.
+/// half, a quarter or an eighth of its size if that leaves `least` pixels. Throws `Unusable`.
 void decode(std::string_view bytes, const ChooseBox& choose, Box least, Picture& picture);
 
 /// The whole of an image of raw pixels. Grey goes into each colour.

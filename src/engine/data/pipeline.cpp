@@ -109,12 +109,15 @@ bool Pipeline::load(SampleStream& stream, Sample& sample, const std::function<vo
       const std::lock_guard lock(mutex_);
       effort_.add(spent);
       return true;
-    } catch (const Corrupt& error) {
-      if (failures == kMostInARow)
-        throw Error("a reader met {} corrupt images in a row; the last was {}: {}", failures,
-                    sample.name, error.what());
+    } catch (const Unusable& error) {
+      const bool is_corrupt = dynamic_cast<const Corrupt*>(&error) != nullptr;
+      if (failures == kMostInARow) {
+        throw Error("a reader met {} {} in a row; the last was {}: {}", failures,
+                    is_corrupt ? "corrupt images" : "samples to leave out", sample.name,
+                    error.what());
+      }
       const std::lock_guard lock(mutex_);
-      skipped_.emplace(sample.name, error.what());
+      (is_corrupt ? losses_.corrupt : losses_.left_out).emplace(sample.name, error.what());
     }
   }
 }
@@ -157,14 +160,13 @@ Effort Pipeline::effort() const {
   return effort_;
 }
 
-std::map<std::string, std::string> Pipeline::skipped() const {
+Losses Pipeline::losses() const {
   const std::lock_guard lock(mutex_);
-  return skipped_;
+  return losses_;
 }
 
-std::map<std::string, std::string> read_once(
-    const Dataset& dataset, PipelineOptions options,
-    const std::function<void(const Batch& batch, int count)>& visit) {
+Losses read_once(const Dataset& dataset, PipelineOptions options,
+                 const std::function<void(const Batch& batch, int count)>& visit) {
   options.one_pass = true;
   Pipeline pipeline(dataset, options);
   const std::int64_t size = options.image.size();
@@ -182,7 +184,7 @@ std::map<std::string, std::string> read_once(
     }
   }
   if (count > 0) visit(batch, count);
-  return pipeline.skipped();
+  return pipeline.losses();
 }
 
 }  // namespace cnnbench::input

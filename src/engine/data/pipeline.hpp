@@ -2,7 +2,7 @@
 
 #include <condition_variable>
 #include <functional>
-#include <map>
+
 #include <mutex>
 #include <thread>
 
@@ -37,6 +37,12 @@ struct Effort {
   void add(const Effort& other, double times = 1);
 };
 
+/// The images that readers could not use.
+struct Losses {
+  Faults corrupt{};
+  Faults left_out{};
+};
+
 /// Reader threads that fill a bounded queue of batches. Each has fixed places in them, so the
 /// batches are the same in every run.
 class Pipeline {
@@ -51,8 +57,7 @@ class Pipeline {
 
   const PipelineOptions& options() const { return options_; }
   Effort effort() const;
-  /// The corrupt images met so far, each with its fault.
-  std::map<std::string, std::string> skipped() const;
+  Losses losses() const;
 
  private:
   void read(const std::stop_token& stop, int reader);
@@ -72,15 +77,14 @@ class Pipeline {
   std::vector<int> counts_;  ///< of finished images, by slot
   std::int64_t released_ = 0;
   Effort effort_;
-  std::map<std::string, std::string> skipped_;
+  Losses losses_;
   std::exception_ptr failure_;
   std::vector<std::jthread> readers_;
 };
 
 /// Shows `visit` each image of one rank's share once. Only the first `count` images of a batch are
-/// new, which are all but in the last. Returns the corrupt images that it skipped.
-std::map<std::string, std::string> read_once(
-    const Dataset& dataset, PipelineOptions options,
-    const std::function<void(const Batch& batch, int count)>& visit);
+/// new, which are all but in the last.
+Losses read_once(const Dataset& dataset, PipelineOptions options,
+                 const std::function<void(const Batch& batch, int count)>& visit);
 
 }  // namespace cnnbench::input

@@ -4,7 +4,7 @@
 #include <map>
 
 #include "base/text.hpp"
-#include "engine/data/listing.hpp"
+#include "engine/data/file_names.hpp"
 
 namespace cnnbench::input {
 namespace {
@@ -53,15 +53,20 @@ std::vector<PixelFiles> PixelFiles::all_in(const fs::path& folder) {
   for (const auto& [key, path] : idx_files_in(folder)) {
     if (key.ends_with(kTrainingImages)) sets.push_back({folder, {path}, 0});
   }
-  std::vector<fs::path> batches;
-  for (const std::string& name : names_in(folder)) {
-    if (name.starts_with("data_batch_") && name.ends_with(".bin") &&
-        fs::is_regular_file(folder / name))
-      batches.push_back(folder / name);
+  for (const std::string ending : {".bin", ""}) {
+    std::vector<fs::path> batches;
+    for (const std::string& name : names_in(folder)) {
+      if (name.starts_with("data_batch_") && fs::path(name).extension() == ending &&
+          fs::is_regular_file(folder / name))
+        batches.push_back(folder / name);
+    }
+    if (!batches.empty()) sets.push_back({folder, batches, 10});
   }
-  if (!batches.empty()) sets.push_back({folder, batches, 10});
   if (fs::is_regular_file(folder / "train.bin"))
     sets.push_back({folder, {folder / "train.bin"}, 100});
+  if (fs::is_regular_file(folder / "train") &&
+      (fs::exists(folder / "meta") || fs::exists(folder / "test")))
+    sets.push_back({folder, {folder / "train"}, 100});
   return sets;
 }
 
@@ -83,6 +88,10 @@ std::optional<PixelFiles> PixelFiles::find(const fs::path& path) {
     std::vector<PixelFiles> sets;
     for (const fs::path& folder : folders)
       std::ranges::move(all_in(folder), std::back_inserter(sets));
+    // The two versions of CIFAR have the same images.
+    if (sets.size() == 2 && sets[0].cifar_classes_ == sets[1].cifar_classes_ &&
+        sets[0].is_pickled() != sets[1].is_pickled())
+      return sets[sets[0].is_pickled() ? 1 : 0];
     if (sets.size() > 1) {
       throw UnavailableError("{} has several data sets, such as {} and {}; name one as `data`",
                              path.string(), sets[0].training_[0].string(),
@@ -94,17 +103,22 @@ std::optional<PixelFiles> PixelFiles::find(const fs::path& path) {
 }
 
 PixelTable PixelFiles::read_training() const {
-  return cifar_classes_ > 0 ? read_cifar(training_, cifar_classes_) : read_idx_split({"train"});
+  return cifar_classes_ > 0 ? read_cifar_split(training_) : read_idx_split({"train"});
 }
 
 PixelTable PixelFiles::read_validation() const {
   if (cifar_classes_ == 0) return read_idx_split({"t10k", "test"});
-  const fs::path file = folder_ / (cifar_classes_ == 10 ? "test_batch.bin" : "test.bin");
+  fs::path file = folder_ / (cifar_classes_ == 10 ? "test_batch" : "test");
+  file += training_[0].extension();
   if (!fs::is_regular_file(file)) {
     throw UnavailableError("{} has no validation split: {} is missing", folder_.string(),
                            file.filename().string());
   }
-  return read_cifar({file}, cifar_classes_);
+  return read_cifar_split({file});
+}
+
+PixelTable PixelFiles::read_cifar_split(const std::vector<fs::path>& files) const {
+  return (is_pickled() ? read_pickled_cifar : read_cifar)(files, cifar_classes_);
 }
 
 /// Of the first of these words for a split that the folder has images of.

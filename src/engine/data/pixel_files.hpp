@@ -21,6 +21,8 @@ class PixelFiles {
   PixelFiles(fs::path folder, std::vector<fs::path> training, int cifar_classes)
       : folder_(std::move(folder)), training_(std::move(training)), cifar_classes_(cifar_classes) {}
 
+  bool is_pickled() const { return cifar_classes_ > 0 && training_[0].extension() != ".bin"; }
+  PixelTable read_cifar_split(const std::vector<fs::path>& files) const;
   static std::vector<PixelFiles> all_in(const fs::path& folder);
   PixelTable read_idx_split(const std::vector<std::string>& words) const;
 

@@ -1,56 +1,15 @@
 #include "engine/data/pixel_table.hpp"
 
 #include <fmt/ranges.h>
-#include <zlib.h>
 
 #include <algorithm>
-#include <memory>
 #include <utility>
+
+#include "engine/data/cifar_pickle.hpp"
+#include "engine/data/unpacker.hpp"
 
 namespace cnnbench::input {
 namespace {
-
-/// Reads a file through, and unpacks it if it is gzipped.
-class Unpacker {
- public:
-  explicit Unpacker(const fs::path& path) : path_(path), file_(gzopen(path.c_str(), "rbe")) {
-    if (!file_) throw Error("cannot read {}: {}", path_, last_system_error());
-  }
-
-  /// Returns whether the file had all `count` bytes. It goes piece by piece, so that a wrong count
-  /// takes no more memory than the file has content.
-  bool append(std::string& into, std::uint64_t count) {
-    constexpr std::uint64_t kPiece = 1U << 20U;
-    for (std::uint64_t left = count; left > 0;) {
-      const std::size_t start = into.size();
-      const auto piece = static_cast<unsigned>(std::min(left, kPiece));
-      into.resize(start + piece);
-      const int got = gzread(file_.get(), &into[start], piece);
-      check();
-      into.resize(start + got);
-      if (std::cmp_less(got, piece)) return false;
-      left -= piece;
-    }
-    return true;
-  }
-
-  const std::string& path() const { return path_; }
-
- private:
-  struct Close {
-    void operator()(gzFile file) const { gzclose(file); }
-  };
-
-  void check() const {
-    int code = Z_OK;
-    const char* path_and_fault = gzerror(file_.get(), &code);
-    if (code == Z_MEM_ERROR) throw std::bad_alloc();
-    if (code != Z_OK) throw Error("cannot read {}", path_and_fault);
-  }
-
-  std::string path_;
-  std::unique_ptr<gzFile_s, Close> file_;
-};
 
 /// The sizes of an IDX file's array of bytes, which must have this rank.
 std::vector<std::int64_t> read_idx_sizes(Unpacker& file, char rank, std::string_view what) {
@@ -80,6 +39,12 @@ std::string read_idx_items(Unpacker& file, std::int64_t count, std::int64_t byte
   if (std::string rest; file.append(rest, 1))
     throw Error("{} goes on after the {} {} that its header counts", file.path(), count, what);
   return items;
+}
+
+void check_table_size(const fs::path& path, std::uint64_t bytes) {
+  if (bytes <= kMostTableBytes) return;
+  throw Error("{} takes the images past the limit of {} GiB", path.string(),
+              kMostTableBytes >> 30U);
 }
 
 }  // namespace
@@ -114,6 +79,7 @@ PixelTable read_idx(const fs::path& images, const fs::path& labels) {
   }
   const std::string classes = read_idx_items(label_file, count, 1, "labels");
   return {.format = "idx",
+          .layout = "IDX files",
           .files = 2,
           .planes = planes,
           .pixels = read_idx_items(image_file, count, planes.bytes(), "images"),
@@ -122,18 +88,16 @@ PixelTable read_idx(const fs::path& images, const fs::path& labels) {
 }
 
 PixelTable read_cifar(const std::vector<fs::path>& files, int classes) {
-  PixelTable table{.format = "cifar", .files = std::ssize(files), .planes = {32, 32, 3}};
+  PixelTable table{.format = "cifar",
+                   .layout = fmt::format("the binary version of CIFAR-{}", classes),
+                   .files = std::ssize(files),
+                   .planes = {32, 32, 3}};
   const std::size_t label_bytes = classes == 100 ? 2 : 1;  // the coarse label comes first
   const std::size_t record_bytes = label_bytes + table.planes.bytes();
   std::uint64_t stored = 0;
   for (const fs::path& path : files) {
-    const auto check_size = [&](std::uint64_t bytes) {
-      if (bytes <= kMostTableBytes) return;
-      throw Error("{} takes the images past the limit of {} GiB", path.string(),
-                  kMostTableBytes >> 30U);
-    };
     Unpacker file(path);
-    check_size(stored += fs::file_size(path));
+    check_table_size(path, stored += fs::file_size(path));
     std::int64_t count = 0;
     std::string record;
     for (; file.append(record, record_bytes); record.clear()) {
@@ -143,13 +107,31 @@ PixelTable read_cifar(const std::vector<fs::path>& files, int classes) {
                     classes, count, label);
       }
       table.labels.push_back(label);
-      check_size(table.pixels.append(record, label_bytes).size());
+      check_table_size(path, table.pixels.append(record, label_bytes).size());
     }
     if (!record.empty()) {
       throw Error("{} is cut short, or is no binary file of CIFAR-{}: image {} has {} of {} bytes",
                   path.string(), classes, count + 1, record.size(), record_bytes);
     }
     if (count == 0) throw Error("{} holds no images", path.string());
+    table.sources.push_back({path.string(), std::ssize(table.labels)});
+  }
+  return table;
+}
+
+PixelTable read_pickled_cifar(const std::vector<fs::path>& files, int classes) {
+  PixelTable table{.format = "cifar",
+                   .layout = fmt::format("the Python version of CIFAR-{}", classes),
+                   .files = std::ssize(files),
+                   .planes = {32, 32, 3}};
+  for (const fs::path& path : files) {
+    check_table_size(path, table.pixels.size() + fs::file_size(path));
+    const std::string pickle = read_file(path);
+    try {
+      unpickle_cifar(pickle, classes, table.pixels, table.labels);
+    } catch (const Error& error) {
+      throw Error("{} is not a Python file of CIFAR-{}: {}", path.string(), classes, error.what());
+    }
     table.sources.push_back({path.string(), std::ssize(table.labels)});
   }
   return table;

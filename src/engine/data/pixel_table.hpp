@@ -5,7 +5,7 @@
 #include "base/files.hpp"
 #include "engine/data/sample.hpp"
 
-// Small data sets that are stored as raw pixels: IDX files, and CIFAR's binary files.
+// Small data sets that are stored as raw pixels: IDX files, and CIFAR's files.
 namespace cnnbench::input {
 
 /// The most that the images of one split may take, since every rank holds them all.
@@ -20,6 +20,7 @@ struct PixelTable {
   };
 
   std::string format;
+  std::string layout;  ///< in words
   std::int64_t files = 0;
   Planes planes{};
   std::string pixels{};
@@ -29,9 +30,11 @@ struct PixelTable {
   void get(std::int64_t index, Sample& sample) const;
 };
 
-/// These two take plain or gzipped files, and throw an `Error` that names a damaged one.
+/// These take plain or gzipped files, and throw an `Error` that names a damaged one.
 PixelTable read_idx(const fs::path& images, const fs::path& labels);
 /// `classes` is 10 or 100.
 PixelTable read_cifar(const std::vector<fs::path>& files, int classes);
+/// The same for its Python version.
+PixelTable read_pickled_cifar(const std::vector<fs::path>& files, int classes);
 
 }  // namespace cnnbench::input

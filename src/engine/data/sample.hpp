@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 
 #include "base/error.hpp"
@@ -24,11 +25,25 @@ struct Sample {
   std::int64_t label = 0;
 };
 
-/// Damage that costs one image, or the rest of one shard.
-class Corrupt : public Error {
+/// What costs one image, or the rest of one shard.
+class Unusable : public Error {
  public:
   using Error::Error;
 };
+
+class Corrupt : public Unusable {
+ public:
+  using Unusable::Unusable;
+};
+
+/// Nothing is damaged, but the image has no label, or a format that is not decoded.
+class LeftOut : public Unusable {
+ public:
+  using Unusable::Unusable;
+};
+
+/// What is wrong with each file or sample, by its name.
+using Faults = std::map<std::string, std::string>;
 
 /// No image is this large, so a length beyond it is damage.
 constexpr std::uint64_t kMostSampleBytes = std::uint64_t{1} << 28U;
@@ -41,7 +56,7 @@ class Shard {
   Shard& operator=(const Shard&) = delete;
   virtual ~Shard() = default;
 
-  /// Returns false at the end. Without `wanted` it only moves on. After `Corrupt`, whose sample is
+  /// Returns false at the end. Without `wanted` it only moves on. After `Unusable`, whose sample is
   /// named, it may be called again.
   virtual bool next(Sample& sample, bool wanted) = 0;
 };

@@ -9,6 +9,8 @@
 #include <vector>
 
 #include "engine/data/byte_reader.hpp"
+#include "engine/data/picture.hpp"
+#include "engine/data/unpacker.hpp"
 
 namespace cnnbench::input {
 namespace {
@@ -67,22 +69,35 @@ std::vector<std::string_view> fields(std::string_view message, int number) {
   return found;
 }
 
-std::string_view first_value(std::string_view example, std::string_view key, int list) {
+/// Empty if it has none of these keys.
+std::string_view first_value(std::string_view example, std::initializer_list<std::string_view> keys,
+                             int list) {
   const auto first = [](std::string_view message, int number) {
     const auto found = fields(message, number);
     return found.empty() ? std::string_view() : found[0];
   };
-  for (const std::string_view entry : fields(first(example, 1), 1)) {
-    if (first(entry, 1) != key) continue;
-    if (const auto value = first(first(first(entry, 2), list), 1); !value.empty()) return value;
+  const std::vector<std::string_view> entries = fields(first(example, 1), 1);
+  for (const std::string_view key : keys) {
+    for (const std::string_view entry : entries) {
+      if (first(entry, 1) != key) continue;
+      if (const auto value = first(first(first(entry, 2), list), 1); !value.empty()) return value;
+    }
   }
-  throw Corrupt("it has no {}", key);
+  return {};
 }
 
+// TensorFlow Datasets writes `image` and `label`, and Kaggle's TPU sets `image` and `class`.
 void read_example(std::string_view example, Sample& sample) {
   try {
-    sample.bytes = first_value(example, kImageKey, kBytesList);
-    const std::string_view label = first_value(example, kLabelKey, kIntegerList);
+    sample.bytes = first_value(example, {kImageKey}, kBytesList);
+    if (sample.bytes.empty()) {
+      sample.bytes = first_value(example, {"image"}, kBytesList);
+      if (image_format(sample.bytes).empty())
+        throw LeftOut("it has no {}, and no JPEG or PNG in `image`", kImageKey);
+    }
+    const std::string_view label =
+        first_value(example, {kLabelKey, "label", "class"}, kIntegerList);
+    if (label.empty()) throw LeftOut("it has no {}, `label` or `class`", kLabelKey);
     const char* start = label.data();
     sample.label =
         static_cast<std::int64_t>(protozero::decode_varint(&start, start + label.size()));
@@ -97,26 +112,43 @@ std::string field(int number, std::string_view bytes) {
   return message;
 }
 
+constexpr std::uint64_t kHeadBytes = 12;
+constexpr std::string_view kGzipMagic = "\x1F\x8B";
+
+bool is_record_head(std::string_view head) {
+  return head.size() == kHeadBytes &&
+         masked_crc(head.substr(0, 8)) == load<std::uint32_t>(head.substr(8));
+}
+
+/// Empty for a plain shard, whose first length may start with any bytes.
+std::string compression_magic(const ByteReader& file) {
+  std::string head;
+  file.read_at(head, {0, std::min(kHeadBytes, file.left())});
+  return is_record_head(head) ? "" : head.substr(0, 2);
+}
+
 class TfRecordShard final : public Shard {
  public:
-  explicit TfRecordShard(const fs::path& path) : path_(path), file_(path) {}
+  explicit TfRecordShard(const fs::path& path) : path_(path), file_(path) {
+    const std::string magic = compression_magic(file_);
+    if (magic == kGzipMagic) gzip_.emplace(path);
+    if (magic == "\x78\x9C") throw LeftOut("it is compressed with ZLIB, and only GZIP is read");
+  }
 
   bool next(Sample& sample, bool wanted) override {
-    if (file_.left() == 0) return false;
+    if (is_over_) return false;
+    is_over_ = true;  // unless the next record can be found
     sample.name = fmt::format("{}: record {}", path_.string(), ++count_);
-    file_.read(record_, 12);
-    const std::string_view head = record_;
-    const auto length = load<std::uint64_t>(head);
-    if (masked_crc(head.substr(0, 8)) != load<std::uint32_t>(head.substr(8)) ||
-        length > kMostSampleBytes) {
-      file_.skip(file_.left());
+    if (!take(kHeadBytes, true)) {
+      if (record_.empty()) return false;
+      throw Corrupt("the file is cut short");
+    }
+    const auto length = load<std::uint64_t>(record_);
+    if (!is_record_head(record_) || length > kMostSampleBytes)
       throw Corrupt("its length is damaged, so the rest of the shard is lost");
-    }
-    if (!wanted) {
-      file_.skip(length + 4);
-      return true;
-    }
-    file_.read(record_, length + 4);
+    if (!take(length + 4, wanted)) throw Corrupt("the file is cut short");
+    is_over_ = false;
+    if (!wanted) return true;
     const std::string_view example(record_.data(), length);
     if (masked_crc(example) != load<std::uint32_t>(std::string_view(record_).substr(length)))
       throw Corrupt("its checksum is wrong");
@@ -125,10 +157,27 @@ class TfRecordShard final : public Shard {
   }
 
  private:
+  /// Into `record_`. Returns whether the file had all `count` bytes.
+  bool take(std::uint64_t count, bool wanted) {
+    if (!gzip_) {
+      const std::uint64_t some = std::min(count, file_.left());
+      wanted ? file_.read(record_, some) : file_.skip(some);
+      return some == count;
+    }
+    record_.clear();
+    try {
+      return gzip_->append(record_, count);
+    } catch (const Error&) {
+      throw Corrupt("its gzip stream is damaged or cut short, so the rest of the shard is lost");
+    }
+  }
+
   fs::path path_;
   ByteReader file_;
+  std::optional<Unpacker> gzip_;
   std::string record_;
   std::int64_t count_ = 0;
+  bool is_over_ = false;
 };
 
 }  // namespace
@@ -146,6 +195,14 @@ std::uint32_t crc32c(std::string_view bytes) {
 
 std::unique_ptr<Shard> open_tfrecord(const fs::path& path) {
   return std::make_unique<TfRecordShard>(path);
+}
+
+bool is_gzipped_tfrecord(const fs::path& path) {
+  try {
+    return compression_magic(ByteReader(path)) == kGzipMagic;
+  } catch (const Corrupt&) {
+    return false;
+  }
 }
 
 std::string to_tfrecord(const Sample& sample) {

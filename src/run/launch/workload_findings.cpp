@@ -42,6 +42,55 @@ void add_input_bound(Run& run) {
     run.audit->findings.insert(run.audit->findings.begin(), {"input_bound", evidence, fix});
 }
 
+std::string counted(std::int64_t count, std::string_view one, std::string_view many) {
+  return fmt::format("{} {}", count, count == 1 ? one : many);
+}
+
+std::int64_t count_left_out(const InputAccount& input) {
+  return std::ssize(input.left_out) + input.more_left_out.value_or(0);
+}
+
+std::string first_names(const std::vector<std::string>& names, std::ptrdiff_t most) {
+  const std::ptrdiff_t shown = std::min(std::ssize(names), most);
+  return join({names.begin(), names.begin() + shown}, ", ") +
+         (shown < std::ssize(names) ? " and others" : "");
+}
+
+std::string describe_left_out(const InputAccount& input) {
+  constexpr std::size_t kMostReasons = 4;
+  std::map<std::string, std::vector<std::string>> by_reason;
+  const std::string& first = input.left_out.begin()->first;
+  const std::string alike(first.begin(),
+                          std::ranges::mismatch(first, input.left_out.rbegin()->first).in1);
+  const std::string folder = alike.substr(0, alike.rfind('/') + 1);
+  for (const auto& [name, why] : input.left_out)
+    by_reason[why].push_back(name.substr(folder.size()));
+  std::vector<std::string> groups;
+  for (const auto& [why, names] : by_reason) {
+    if (groups.size() < kMostReasons)
+      groups.push_back(fmt::format("{}: {}", first_names(names, 8), why));
+  }
+  return fmt::format("{} left out of {}, and result.json names {}: {}",
+                     counted(count_left_out(input), "file was", "files were"), folder,
+                     input.more_left_out ? std::to_string(input.left_out.size()) : "all",
+                     join(groups, "; "));
+}
+
+std::string describe_contents(const InputAccount& input) {
+  const std::string classes = counted(input.classes.value_or(0), "class", "classes");
+  std::string text =
+      input.images ? fmt::format("found {} of {} in {}", counted(*input.images, "image", "images"),
+                                 classes, *input.layout)
+      : input.classes ? fmt::format("found {} in {}, with too much data to count the images",
+                                    classes, *input.layout)
+                      : fmt::format("found {}, with too much data to count the images and classes",
+                                    *input.layout);
+  if (!input.left_out.empty())
+    text += "; left out " + counted(count_left_out(input), "file", "files");
+  if (!input.passed_over.empty()) text += "; passed over " + first_names(input.passed_over, 3);
+  return text;
+}
+
 }  // namespace
 
 void judge_input(Run& run) {
@@ -56,12 +105,14 @@ void judge_input(Run& run) {
         skipped.size() == 1 ? "1 image was" : fmt::format("{} images were", skipped.size()),
         skipped[0].first, skipped[0].second));
   }
+  if (!run.input->left_out.empty()) run.warnings.push_back(describe_left_out(*run.input));
 }
 
 std::string describe_input(const InputAccount& input) {
-  std::string text = fmt::format("images/second: storage {:.0f} ({:.0f} MiB/s), decoding {:.0f}",
-                                 input.storage_images_per_second, input.storage_mb_per_second,
-                                 input.decoding_images_per_second);
+  std::string text = input.layout ? describe_contents(input) + "\n  " : "";
+  text += fmt::format("images/second: storage {:.0f} ({:.0f} MiB/s), decoding {:.0f}",
+                      input.storage_images_per_second, input.storage_mb_per_second,
+                      input.decoding_images_per_second);
   if (!input.input_wait_share) return text;
   return text + fmt::format(", training {:.1f}, which waited {:.0f}% of the time and got {} a step",
                             input.trainer_images_per_second.value(), 100 * *input.input_wait_share,
@@ -80,6 +131,7 @@ void add_input(InputAccount& total, const InputAccount& other) {
   raise_to(total.page_cache_share, other.page_cache_share);
   raise_to(total.reader_cores_needed, other.reader_cores_needed);
   for (const auto& [image, fault] : other.skipped) total.skipped.set(image, fault);
+  total.left_out.insert(other.left_out.begin(), other.left_out.end());
 }
 
 void add_sensors(BurnIn& total, const BurnIn& other, Device device) {

@@ -9,7 +9,7 @@ namespace cnnbench {
 /// Needs `run.input`.
 void judge_input(Run& run);
 
-/// Its rates, in one line.
+/// What was found, if the worker has told, and in an indented second line its rates.
 std::string describe_input(const InputAccount& input);
 
 /// Adds another rank's account to `total`.

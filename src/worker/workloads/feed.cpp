@@ -5,6 +5,20 @@
 #include "base/units.hpp"
 
 namespace cnnbench {
+namespace {
+
+void add_contents(const input::Dataset& dataset, InputAccount& about) {
+  const input::Contents contents = dataset.contents();
+  const input::Listing& listing = dataset.listing();
+  about.layout = contents.layout;
+  about.images = contents.images;
+  about.classes = contents.classes;
+  about.left_out.insert(listing.left_out.begin(), listing.left_out.end());
+  if (listing.more_left_out > 0) about.more_left_out = listing.more_left_out;
+  about.passed_over = listing.passed_over;
+}
+
+}  // namespace
 
 input::PipelineOptions pipeline_options(const Job& job, int device, int devices) {
   const Recipe& recipe = job.recipe;
@@ -69,8 +83,12 @@ InputAccount Feed::end_timing(const Totals& totals) const {
   if (fs::exists("/proc/self/io") && !dataset_.planes())
     about.page_cache_share = std::max(0.0, 1 - spent.fetched_bytes / spent.bytes);
   for (const auto& pipeline : pipelines_) {
-    for (const auto& [image, fault] : pipeline->skipped()) about.skipped.set(image, fault);
+    input::Losses losses = pipeline->losses();
+    for (const auto& [image, fault] : losses.corrupt) about.skipped.set(image, fault);
+    about.left_out.merge(losses.left_out);
   }
+  // Only now, since counting fills the page cache. All ranks would find the same.
+  if (job_.recipe.rank == 0) add_contents(dataset_, about);
   return about;
 }
 

@@ -1,9 +1,10 @@
 #include <gmock/gmock.h>
-#include <zlib.h>
 
 #include <set>
 
 #include "base/random.hpp"
+#include "engine/data/cifar_pickle.hpp"
+#include "engine/data/gzipped.hpp"
 #include "engine/data/pipeline.hpp"
 #include "system/fake_root.hpp"
 
@@ -24,14 +25,6 @@ std::string idx_file(const std::vector<std::uint32_t>& sizes, const std::string&
     for (const unsigned shift : {24, 16, 8, 0}) bytes += static_cast<char>(size >> shift);
   }
   return bytes + items;
-}
-
-std::string gzipped(const std::string& bytes) {
-  const TemporaryFolder folder;
-  gzFile file = gzopen((folder.path() / "packed").c_str(), "wb");
-  gzwrite(file, bytes.data(), bytes.size());
-  gzclose(file);
-  return read_file(folder.path() / "packed");
 }
 
 std::string noise_of(std::size_t size, Random& random) {
@@ -134,6 +127,40 @@ TEST(Pixels, ComeBackFromCifarFiles) {
     EXPECT_EQ(contents_of(dataset.validation()), (Contents{{3, images[2]}}));
     EXPECT_EQ(dataset.format_name(), "cifar");
   }
+}
+
+TEST(Pixels, ComeBackFromAPickleUnlessItIsDamaged) {
+  using namespace std::string_literals;
+  Random random(5);
+  const std::string images = noise_of(std::size_t{2} * 3072, random);
+  const std::string head =
+      "\x80\x02}(U\x06labels](K\x09K\x00"s + "eU\4data(K\x02M\x00\x0C\x86\x89T\x00\x18\x00\x00"s;
+  const auto unpickle = [&](const std::string& start) {
+    std::pair<std::string, std::vector<std::uint8_t>> found;
+    unpickle_cifar(start + images + "tu.", 10, found.first, found.second);
+    return found;
+  };
+  EXPECT_EQ(unpickle(head), std::pair(images, std::vector<std::uint8_t>{9, 0}));
+  int refused = 0;
+  for (int trial = 0; trial < 500; ++trial) {
+    std::string damaged = head;
+    damaged[static_cast<int>(random.between(0, static_cast<double>(head.size())))] =
+        noise_of(1, random)[0];
+    try {
+      const auto [pixels, labels] = unpickle(damaged);
+      ASSERT_EQ(pixels.size(), 3072 * labels.size());
+    } catch (const Error&) {
+      ++refused;
+    }
+  }
+  EXPECT_GT(refused, 400);
+}
+
+TEST(Pixels, OfBothVersionsOfCifarAreOneDataSet) {
+  const FakeRoot root;
+  root.put("cifar-10-batches-bin/data_batch_1.bin", std::string(3073, '\1'));
+  root.put("cifar-10-batches-py/data_batch_1", "");
+  EXPECT_EQ(Dataset(root.path(), 0).contents().layout, "the binary version of CIFAR-10");
 }
 
 TEST(Pixels, NameTheFileThatIsWrong) {

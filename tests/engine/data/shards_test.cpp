@@ -5,6 +5,7 @@
 
 #include "base/random.hpp"
 #include "engine/data/dataset.hpp"
+#include "engine/data/gzipped.hpp"
 #include "engine/data/tfrecord.hpp"
 #include "engine/data/webdataset.hpp"
 #include "system/fake_root.hpp"
@@ -32,13 +33,13 @@ std::vector<std::int64_t> read_through(Format format, const std::string& bytes) 
   const TemporaryFolder folder;
   append_to_file(folder.path() / name_of_shard(format, 0), bytes);
   std::string name;
-  const auto shard = Dataset(folder.path(), 0).open(0, name);
+  const auto shard = Dataset(folder.path(), 0).open(0, 1, name);
   std::vector<std::int64_t> labels;
   for (Sample sample; labels.size() < 100;) {
     try {
       if (!shard->next(sample, true)) break;
       labels.push_back(sample.label);
-    } catch (const Corrupt&) {
+    } catch (const Unusable&) {
       labels.push_back(-1);
     }
   }
@@ -107,6 +108,26 @@ TEST(Shards, LoseOnlyWhatIsDamaged) {
               ElementsAre(0, 1, 2, 0, 1, 2));
   EXPECT_THAT(read_through(Format::kWebDataset, tar.substr(0, 4096 + 100)), ElementsAre(0, 1, -1));
   EXPECT_THAT(read_through(Format::kWebDataset, tar.substr(1024)), ElementsAre(-1, 1, 2));
+}
+
+TEST(Shards, ThatAreGzippedLoseOnlyWhatIsDamaged) {
+  const std::string packed = gzipped(shard_of(Format::kTfRecord, 0, 4));
+  EXPECT_THAT(read_through(Format::kTfRecord, packed), ElementsAre(0, 1, 2, 3));
+  EXPECT_THAT(read_through(Format::kTfRecord, packed + packed.substr(0, 15)),
+              ElementsAre(0, 1, 2, 3, -1));
+  // gzip has ten bytes that no checksum covers.
+  for (std::size_t at = 10; at < packed.size(); ++at) {
+    std::string bytes = packed;
+    bytes[at] = static_cast<char>(~bytes[at]);
+    ASSERT_THAT(read_through(Format::kTfRecord, bytes), ::testing::Contains(-1)) << at;
+  }
+}
+
+TEST(Shards, AreNotTakenForGzippedByTheirFirstLength) {
+  Sample sample{"", std::string(0x8B1F, 'x'), 7};
+  sample.bytes.resize(0x8B1F - (to_tfrecord(sample).size() - 16 - 0x8B1F));
+  ASSERT_TRUE(to_tfrecord(sample).starts_with("\x1F\x8B"));
+  EXPECT_THAT(read_through(Format::kTfRecord, to_tfrecord(sample)), ElementsAre(7));
 }
 
 TEST(Shards, ReportRandomDamageAndComeToAnEnd) {
