@@ -3,6 +3,8 @@
 import io
 import json
 import random
+import re
+import shutil
 import struct
 import subprocess
 import tarfile
@@ -13,18 +15,30 @@ from forked_runner import CPU, ForkedRunner, Report
 from learnable import NETWORK, write_idx
 
 LEARNING = {"batch_size": 16, "optimizer": "adam", "learning_rate": 0.01, "target_epochs": 4}
-LINEAR = {
-    "name": "linear",
-    "nodes": [
-        {"op": "input", "inputs": [], "output": [12, 12, 3]},
-        {"op": "flatten", "inputs": [0], "output": [1, 1, 432]},
-        {"op": "dense", "inputs": [1], "bias": True, "output": [1, 1, 3]},
-    ],
-}
+PICKLER = """import numpy, os, pickle, sys
+rows = numpy.fromfile("binary/data_batch_1.bin", "u1").reshape(-1, 3073)
+batch = {b"data": rows[:, 1:].copy(sys.argv[1]), b"labels": rows[:, 0].tolist()}
+for protocol in range(2, 6):
+    os.mkdir(str(protocol))
+    with open(f"{protocol}/data_batch_1", "wb") as file:
+        pickle.dump(batch, file, protocol)
+"""
 OWN_MODEL = """from torch import nn
 def build(image_size=8):
     return nn.Sequential(nn.Conv2d(1, 4, 8), nn.Flatten())
 """
+
+
+def linear(side, classes):
+    nodes = [
+        {"op": "input", "inputs": [], "output": [side, side, 3]},
+        {"op": "flatten", "inputs": [0], "output": [1, 1, 3 * side * side]},
+        {"op": "dense", "inputs": [1], "bias": True, "output": [1, 1, classes]},
+    ]
+    return {"name": "linear", "nodes": nodes}
+
+
+LINEAR = linear(12, 3)
 
 
 @pytest.fixture(scope="module")
@@ -61,14 +75,22 @@ def write_tars(root):
                     tar.addfile(member, io.BytesIO(content))
 
 
+def write_class_tars(root):
+    write_folders(root.with_name("unpacked"))
+    root.mkdir()
+    with tarfile.open(root / "train.tar", "w") as outer:
+        for folder in root.with_name("unpacked").iterdir():
+            outer.add(shutil.make_archive(folder, "tar", folder), f"{folder.name}.tar")
+
+
 def write_cifar(root):
     root.mkdir()
     images = (bytes([n % 3]) + random.Random(n).randbytes(3072) for n in range(7))
     (root / "data_batch_1.bin").write_bytes(b"".join(images))
 
 
-def native_twin(user, report):
-    subprocess.run([user.worker, report.folder / "job.json", report.folder / "native"], check=True)
+def native_twin(user, report, check=True):
+    subprocess.run([user.worker, report.folder / "job.json", report.folder / "native"], check=check)
     return Report(report.folder / "native")
 
 
@@ -78,6 +100,7 @@ def native_twin(user, report):
         (write_folders, "training"),
         (write_folders, "forward"),
         (write_tars, "training"),
+        (write_class_tars, "training"),
         (write_cifar, "training"),
     ],
 )
@@ -89,8 +112,43 @@ def test_one_reader_gives_the_native_engines_batches(user, run, write, mode):
     assert report.losses() == pytest.approx(native.losses(), abs=0.02)
     own, other = report.timed_end["input"], native.timed_end["input"]
     assert own.keys() == other.keys()
-    assert (own["format"], own["files"]) == (other["format"], other["files"])
+    for key in ("format", "files", "layout", "images", "classes"):
+        assert own[key] == other[key]
     assert report.timed_end["in_effect"]["reader_affinity"] == [[CPU]]
+
+
+def test_the_public_reports_data_sets_give_their_right_answers(user, run, envs, field):
+    python = envs / "torch/bin/python"
+    subprocess.run([python, field / "cases/make_datasets.py", user.folder / "sets"], check=True)
+    refused = {"flat_images": "no folder of a class", "unsorted_tar": "members are out of order"}
+    left_out = {"mixed_formats": 9, "webp_named_jpg": 6}
+    folders = sorted((user.folder / "sets").iterdir())
+    assert len(folders) >= 16
+    for data in folders:
+        # It takes the central 35 of 40 pixels as they are, so only other labels change the loss.
+        report = run(linear(35, 3), data=data, mode="forward", num_batches=5)
+        native = native_twin(user, report, check=data.name not in refused)
+        if data.name in refused:
+            assert refused[data.name] in native.error["reason"] == report.error["reason"]
+            continue
+        for account in report.timed_end["input"], native.timed_end["input"]:
+            assert (account["images"], account["classes"], account["skipped"]) == (12, 3, {})
+            assert len(account.get("left_out", {})) == left_out.get(data.name, 0)
+        assert report.losses() == pytest.approx(native.losses(), abs=0.01), data
+        if "tfrecord" not in data.name:  # whose label 2 would become 0
+            error = native_twin(user, run(linear(12, 2), data=data, num_batches=5), False).error
+            assert re.search(r"n003_\d(\.\w+)? has the label 2", error["reason"])
+
+
+@pytest.mark.parametrize("order", "CF")
+def test_cifar_is_read_as_numpy_pickles_it(user, run, envs, order):
+    write_cifar(user.folder / "binary")
+    subprocess.run([envs / "torch/bin/python", "-c", PICKLER, order], cwd=user.folder, check=True)
+    report = run(LINEAR, data=user.folder / "binary")
+    expected = report.losses(), native_twin(user, report).losses()
+    for protocol in range(2, 6):
+        report = run(LINEAR, data=user.folder / str(protocol))
+        assert (report.losses(), native_twin(user, report).losses()) == expected
 
 
 def test_a_starved_trainer_is_found_and_the_workers_are_pinned(user, toolchains, two_cores):

@@ -21,13 +21,13 @@ def generate(user, name, images, format):
 
 def read_all(split):
     """The samples by name, and the faults by name."""
-    from shard_readers import Corrupt
+    from shard_readers import Unusable
 
     samples, faults = {}, {}
     for record in split.stream(0, 1, once=True):
         try:
             samples[record.name] = record.load()
-        except Corrupt as fault:
+        except Unusable as fault:
             faults[record.name] = str(fault)
     return samples, faults
 
@@ -85,7 +85,8 @@ def test_the_validation_split_is_found_by_its_name(user):
     for name in ("b/train/y/1.jpg", "b/valid/y/2.jpg"):
         user.write(name, "x")
     shards = Dataset(user.folder / "a", 0, validates=True)
-    assert shards.training.files + shards.validation.files == ["set-train-0.tar", "set-val-0.tar"]
+    parts = shards.training.listing.parts + shards.validation.listing.parts
+    assert [part.name for part in parts] == ["set-train-0.tar", "set-val-0.tar"]
     for path in ("b", "b/train"):
         samples, _ = read_all(Dataset(user.folder / path, 0, validates=True).validation)
         assert list(samples.values()) == [(b"x", 1)]

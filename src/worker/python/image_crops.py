@@ -5,9 +5,10 @@ from __future__ import annotations
 import io
 import math
 
-from dataset_splits import mix
+from data_files import image_format
+from dataset_splits import Random, mix
 from PIL import Image, UnidentifiedImageError
-from shard_readers import Corrupt
+from shard_readers import Corrupt, LeftOut
 
 Box = tuple[int, int, int, int]  # left, top, right and bottom
 MOST_PIXELS = 10**8
@@ -30,12 +31,8 @@ class Cropper:
 
     def __init__(self, width: int, height: int, distorts: bool, seed: int, reader: int) -> None:
         self.size, self.distorts = (width, height), distorts
-        self.counter = mix(mix(seed) + reader)
+        self.between = Random(mix(seed) + reader).between
         Image.MAX_IMAGE_PIXELS = None  # in favour of the native engine's limit
-
-    def between(self, low: float, high: float) -> float:
-        self.counter += 1
-        return low + (high - low) * (mix(self.counter - 1) >> 32) / 2**32
 
     def random_box(self, width: int, height: int) -> Box:
         for _ in range(10):
@@ -63,17 +60,21 @@ class Cropper:
 
 def decode(stored: bytes) -> Image.Image:
     """The whole image, as torchvision's data sets do."""
+    if not (format := image_format(stored)):
+        raise Corrupt("it is neither a JPEG nor a PNG")
+    if format not in ("JPEG", "PNG"):  # which Pillow could decode, but the engines must work alike
+        raise LeftOut(f"its format is {format}, and only JPEG and PNG are decoded")
     try:
         image = Image.open(io.BytesIO(stored), formats=("JPEG", "PNG"))
         if image.width * image.height > MOST_PIXELS:
-            raise Corrupt(f"{image.width}x{image.height} pixels are too many")
+            raise LeftOut(f"{image.width}x{image.height} pixels are too many")
         image.load()
         if image.mode.startswith("I"):  # 16 bits, which `convert` would clip
             image = image.point(lambda value: value * (1 / 257))
         return image if image.mode == "RGB" else image.convert("RGB")
     except UnidentifiedImageError:
-        raise Corrupt("it is neither a JPEG nor a PNG") from None
-    except MemoryError:
+        raise Corrupt(f"its {format} header is damaged") from None
+    except (LeftOut, MemoryError):
         raise
     except Exception as error:  # Pillow has many kinds
         raise Corrupt(str(error)) from None

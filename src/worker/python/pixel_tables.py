@@ -1,17 +1,18 @@
-"""Finds and reads IDX files and CIFAR's binaries, whose raw pixels are held in memory."""
+"""Finds and reads IDX files and CIFAR's files, whose raw pixels are held in memory."""
 
 from __future__ import annotations
 
 import contextlib
 import gzip
 import math
-import os
 import struct
 import zlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from cifar_pickles import unpickle_cifar
+from data_files import names_in
 from job import Invalid, Unavailable
 from shard_readers import Record
 
@@ -22,13 +23,9 @@ CIFAR_SHAPE = (3, 32, 32)
 Read = Callable[[int], bytearray]  # gives fewer bytes only at the end
 
 
-def names_in(folder: Path) -> list[str]:
-    """Without hidden ones, and in the order of their bytes, as the native engine has them."""
-    return sorted((name for name in os.listdir(folder) if name[0] != "."), key=os.fsencode)
-
-
 class PixelTable(NamedTuple):
     format: str
+    layout: str  # in words
     files: int
     shape: tuple[int, int, int]  # channels, height and width, which is also the order of the bytes
     pixels: bytearray
@@ -95,11 +92,16 @@ def read_idx(images: Path, labels: Path) -> PixelTable:
     _, classes = read_idx_array(labels, 1, "labels")
     if len(classes) != count:
         raise Invalid(f"{images} counts {count} images, but {labels} counts {len(classes)} labels")
-    return PixelTable("idx", 2, (1, height, width), pixels, classes, [(labels, 0)])
+    return PixelTable("idx", "IDX files", 2, (1, height, width), pixels, classes, [(labels, 0)])
+
+
+def empty_cifar(version: str, files: list[Path], classes: int) -> PixelTable:
+    layout = f"the {version} version of CIFAR-{classes}"
+    return PixelTable("cifar", layout, len(files), CIFAR_SHAPE, bytearray(), bytearray(), [])
 
 
 def read_cifar(files: list[Path], classes: int) -> PixelTable:
-    table = PixelTable("cifar", len(files), CIFAR_SHAPE, bytearray(), bytearray(), [])
+    table = empty_cifar("binary", files, classes)
     label_bytes = 2 if classes == 100 else 1  # the coarse label comes first
     size = label_bytes + math.prod(CIFAR_SHAPE)
     for path in files:
@@ -127,6 +129,21 @@ def read_cifar(files: list[Path], classes: int) -> PixelTable:
     return table
 
 
+def read_pickled_cifar(files: list[Path], classes: int) -> PixelTable:
+    table = empty_cifar("Python", files, classes)
+    for path in files:
+        if len(table.pixels) + path.stat().st_size > MOST_TABLE_BYTES:
+            raise Invalid(f"{path} takes the images past the limit of 4 GiB")
+        try:
+            pixels, labels = unpickle_cifar(path.read_bytes(), classes)
+        except ValueError as error:
+            raise Invalid(f"{path} is not a Python file of CIFAR-{classes}: {error}") from None
+        table.sources.append((path, len(table.labels)))
+        table.pixels.extend(pixels)
+        table.labels.extend(labels)
+    return table
+
+
 def idx_key(name: str) -> str:
     """One spelling for all the names under which an IDX file goes round."""
     return name.lower().replace(".idx", "-idx").removesuffix(".gz")
@@ -149,18 +166,25 @@ class PixelFiles(NamedTuple):
     training: list[Path]
     cifar_classes: int  # or 0 for IDX
 
+    def is_pickled(self) -> bool:
+        return self.cifar_classes > 0 and self.training[0].suffix != ".bin"
+
+    def read_cifar_split(self, files: list[Path]) -> PixelTable:
+        return (read_pickled_cifar if self.is_pickled() else read_cifar)(files, self.cifar_classes)
+
     def read_training(self) -> PixelTable:
         if self.cifar_classes:
-            return read_cifar(self.training, self.cifar_classes)
+            return self.read_cifar_split(self.training)
         return self.read_idx_split("train")
 
     def read_validation(self) -> PixelTable:
         if not self.cifar_classes:
             return self.read_idx_split("t10k", "test")
-        file = self.folder / ("test_batch.bin" if self.cifar_classes == 10 else "test.bin")
+        name = "test_batch" if self.cifar_classes == 10 else "test"
+        file = self.folder / (name + self.training[0].suffix)
         if not file.is_file():
             raise Unavailable(f"{self.folder} has no validation split: {file.name} is missing")
-        return read_cifar([file], self.cifar_classes)
+        return self.read_cifar_split([file])
 
     def read_idx_split(self, *words: str) -> PixelTable:
         own = idx_key(self.training[0].name)
@@ -181,10 +205,14 @@ def sets_in(folder: Path) -> Iterator[PixelFiles]:
     for key, path in idx_files_in(folder).items():
         if key.endswith(TRAINING_IMAGES):
             yield PixelFiles(folder, [path], 0)
-    if batches := sorted(path for path in folder.glob("data_batch_*.bin") if path.is_file()):
-        yield PixelFiles(folder, batches, 10)
+    batches = sorted(path for path in folder.glob("data_batch_*") if path.is_file())
+    for ending in ".bin", "":
+        if own := [path for path in batches if path.suffix == ending]:
+            yield PixelFiles(folder, own, 10)
     if (folder / "train.bin").is_file():
         yield PixelFiles(folder, [folder / "train.bin"], 100)
+    if (folder / "train").is_file() and any((folder / name).exists() for name in ("meta", "test")):
+        yield PixelFiles(folder, [folder / "train"], 100)
 
 
 def find_pixel_files(path: Path) -> PixelFiles | None:
@@ -203,6 +231,9 @@ def find_pixel_files(path: Path) -> PixelFiles | None:
             below = (folder / name for folder in folders for name in names_in(folder))
             folders = [folder for folder in below if folder.is_dir()]
         sets = [one for folder in folders for one in sets_in(folder)]
+        if len(sets) == 2 and sets[0].cifar_classes == sets[1].cifar_classes:
+            # The two versions of CIFAR have the same images.
+            sets = [one for one in sets if not one.is_pickled()] or sets
         if len(sets) > 1:
             raise Unavailable(
                 f"{path} has several data sets, such as {sets[0].training[0]} and "

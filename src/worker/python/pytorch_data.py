@@ -15,7 +15,7 @@ import torch.nn.functional as F
 from dataset_splits import Dataset, Split
 from job import Events, Invalid, Job, Unavailable
 from pytorch_problem import Batch, Classifier
-from shard_readers import Corrupt, Record
+from shard_readers import Corrupt, Record, Unusable
 from torch import Tensor
 from torch.utils.data import DataLoader, IterableDataset, get_worker_info
 
@@ -27,6 +27,11 @@ BLOCK_BYTES = 512
 def fetched_bytes() -> int:
     """That the page cache did not have."""
     return BLOCK_BYTES * resource.getrusage(resource.RUSAGE_SELF).ru_inblock
+
+
+def printable(text: str) -> str:
+    """Of a file's name that is not UTF-8."""
+    return text.encode(errors="replace").decode()
 
 
 class Batches(IterableDataset):
@@ -72,7 +77,8 @@ class Batches(IterableDataset):
         self, records: Iterator[Record], decode: Callable[[bytes], bytes]
     ) -> dict[str, Any]:
         labels: list[int] = []
-        pixels, skipped = bytearray(), {}
+        pixels = bytearray()
+        losses: dict[str, dict[str, str]] = {"skipped": {}, "left_out": {}}
         stored_bytes = failures = 0
         reading = decoding = 0.0
         fetched = fetched_bytes()
@@ -84,11 +90,13 @@ class Batches(IterableDataset):
                 stored, label = record.load()
                 read, cpu_start = time.perf_counter(), time.thread_time()
                 pixels += decode(stored)
-            except Corrupt as fault:
-                skipped[record.name.encode(errors="replace").decode()] = str(fault)
+            except Unusable as fault:
+                is_corrupt = isinstance(fault, Corrupt)
+                losses["skipped" if is_corrupt else "left_out"][printable(record.name)] = str(fault)
                 if (failures := failures + 1) == MOST_CORRUPT_IN_A_ROW:
+                    what = "corrupt images" if is_corrupt else "samples to leave out"
                     raise Invalid(
-                        f"a reader met {failures} corrupt images in a row; the last was "
+                        f"a reader met {failures} {what} in a row; the last was "
                         f"{record.name}: {fault}"
                     ) from None
                 continue
@@ -107,7 +115,7 @@ class Batches(IterableDataset):
             "decoding_seconds": decoding + time.thread_time() - cpu_start,
         }
         cpus = sorted(os.sched_getaffinity(0))
-        return {"batch": batch, "effort": effort, "skipped": skipped, "cpus": cpus}
+        return {"batch": batch, "effort": effort, **losses, "cpus": cpus}
 
     def checked(self, label: int, name: str) -> int:
         """TFRecords number ImageNet's classes from 1, so the last one takes the free 0."""
@@ -143,6 +151,7 @@ class Feed:
         self.dataset = Dataset(job.settings["data"], job.settings["seed"], job.has_target)
         self.readers: list[int] = job.settings["reader_cpus"]
         self.skipped: dict[str, str] = {}
+        self.left_out: dict[str, str] = {}
         self.masks: set[tuple[int, ...]] = set()
         self.begin_timing()
 
@@ -176,6 +185,7 @@ class Feed:
         if "failure" in sent:
             raise Invalid(sent["failure"])
         self.skipped.update(sent["skipped"])
+        self.left_out.update(sent["left_out"])
         self.masks.add(tuple(sent["cpus"]))
         return sent["batch"] and (sent["batch"][0], torch.tensor(sent["batch"][1]))
 
@@ -201,6 +211,20 @@ class Feed:
     def in_effect(self) -> dict[str, Any]:
         return {"reader_affinity": sorted(map(list, self.masks))}
 
+    def findings(self) -> dict[str, Any]:
+        """What the data holds. Only the first rank tells it, since all would find the same."""
+        training, validation = self.dataset.training, self.dataset.validation
+        if self.job.settings["rank"] > 0:
+            return {"left_out": self.left_out} if self.left_out else {}
+        listings = [split.listing for split in (training, validation) if split]
+        listed = {printable(name): why for one in listings for name, why in one.left_out.items()}
+        notes = {
+            "left_out": listed | self.left_out,
+            "more_left_out": sum(listing.more_left_out for listing in listings),
+            "passed_over": list(map(printable, training.listing.passed_over)),
+        }
+        return training.contents() | {key: note for key, note in notes.items() if note}
+
     def account(self, timed_seconds: float) -> dict[str, Any]:
         """The `input` of `timed_end`."""
         split, spent = self.dataset.training, self.effort
@@ -216,6 +240,7 @@ class Feed:
             "storage_mb_per_second": readers * spent["bytes"] / 2**20 / spent["reading_seconds"],
             "decoding_images_per_second": decoding,
             "skipped": self.skipped,
+            **self.findings(),
         }
         if not self.job.reads_only:
             training_seconds = timed_seconds - self.waiting_seconds

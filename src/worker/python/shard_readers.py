@@ -1,24 +1,37 @@
-"""Walks through image files, TFRecord shards and WebDataset tars, as src/engine/data does."""
+"""Walks through image files and TFRecord shards, as src/engine/data does."""
 
 from __future__ import annotations
 
+import contextlib
+import gzip
+import itertools
 import os
-import re
 import stat
 import struct
-import tarfile
+import zlib
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple
 
 from crc32c import crc32c
+from data_files import image_format
 
 MOST_SAMPLE_BYTES = 1 << 28  # no image is this large, so a length beyond it is damage
+HEAD_BYTES = 12
+GZIP_MAGIC = b"\x1f\x8b"
 REST_IS_LOST = "so the rest of the shard is lost"
 
 
-class Corrupt(Exception):
-    """Damage that costs one image, or the rest of one shard."""
+class Unusable(Exception):
+    """What costs one image, or the rest of one shard."""
+
+
+class Corrupt(Unusable):
+    pass
+
+
+class LeftOut(Unusable):
+    """Nothing is damaged, but the image has no label, or a format that is not decoded."""
 
 
 class Record(NamedTuple):
@@ -29,9 +42,9 @@ class Record(NamedTuple):
     is_lost: bool = False  # stands for the unreadable rest of a shard
 
 
-def damaged(name: str, fault: str) -> Record:
+def lost(name: str, fault: Unusable) -> Record:
     def load() -> tuple[bytes, int]:
-        raise Corrupt(fault)
+        raise fault
 
     return Record(name, load, is_lost=True)
 
@@ -78,10 +91,6 @@ def image_file(path: str, label: int) -> Record:
     return Record(path, load)
 
 
-def is_image_name(name: str) -> bool:
-    return name.lower().endswith((".jpg", ".jpeg", ".png"))
-
-
 def masked_crc(content: bytes) -> bytes:
     crc = crc32c(content)
     return struct.pack("<I", (crc >> 15 | crc << 17) + 0xA282EAD8 & 0xFFFFFFFF)
@@ -116,130 +125,99 @@ def fields(message: memoryview, number: int) -> Iterator[memoryview]:
             yield message[start:at]
 
 
-def first_value(example: memoryview, key: str, list_number: int) -> memoryview:
+def first_value(example: memoryview, keys: list[str], list_number: int) -> memoryview:
+    """Empty if it has none of these keys."""
+
     def first(message: memoryview, *numbers: int) -> memoryview:
         for number in numbers:
             message = next(fields(message, number), message[:0])
         return message
 
-    for entry in fields(first(example, 1), 1):
+    entries = list(fields(first(example, 1), 1))
+    for key, entry in itertools.product(keys, entries):
         if first(entry, 1) == key.encode() and (value := first(entry, 2, list_number, 1)):
             return value
-    raise Corrupt(f"it has no {key}")
+    return example[:0]
 
 
-def load_example(file: OpenFile, start: int, length: int) -> tuple[bytes, int]:
-    content = file.read(start, length + 4)
-    if masked_crc(content[:length]) != content[length:]:
+def load_example(read: Callable[[], bytes]) -> tuple[bytes, int]:
+    content = read()
+    if masked_crc(content[:-4]) != content[-4:]:
         raise Corrupt("its checksum is wrong")
-    example = memoryview(content)[:length]
-    image = first_value(example, "image/encoded", 1)
-    label, _ = varint_at(first_value(example, "image/class/label", 3), 0)
+    example = memoryview(content)[:-4]
+    if not (image := first_value(example, ["image/encoded"], 1)):
+        image = first_value(example, ["image"], 1)
+        if not image_format(bytes(image[:32])):
+            raise LeftOut("it has no image/encoded, and no JPEG or PNG in `image`")
+    if not (number := first_value(example, ["image/class/label", "label", "class"], 3)):
+        raise LeftOut("it has no image/class/label, `label` or `class`")
+    label, _ = varint_at(number, 0)
     return bytes(image), (label + (1 << 63)) % (1 << 64) - (1 << 63)
 
 
-def tfrecords(file: OpenFile) -> Iterator[Record]:
-    at = count = 0
-    while at < file.size:
-        count += 1
-        name = f"{file.path}: record {count}"
-        try:
-            head = file.read(at, 12)
-            length = int.from_bytes(head[:8], "little")
-            if masked_crc(head[:8]) != head[8:] or length > MOST_SAMPLE_BYTES:
-                raise Corrupt(f"its length is damaged, {REST_IS_LOST}")
-        except Corrupt as fault:
-            yield damaged(name, str(fault))
-            return
-        yield Record(name, partial(load_example, file, at + 12, length))
-        at += length + 16
+def is_record_head(head: bytes) -> bool:
+    return len(head) == HEAD_BYTES and masked_crc(head[:8]) == head[8:]
 
 
-class Member(NamedTuple):
-    name: str
-    start: int
-    size: int
-
-    def stem(self) -> str:
-        """Without endings, as in `.input.jpg`. A part with a digit, as in `shot.1.jpg`, stays."""
-        folder, slash, base = self.name.rpartition("/")
-        return folder + slash + re.sub(r"(\.[^.0-9]*)*\.[^.]*$", "", base[:255])
-
-    def kind(self) -> str:
-        return "image" if is_image_name(self.name) else "label" * self.name.endswith(".cls")
+def compression_magic(file: OpenFile) -> bytes:
+    """Empty for a plain shard, whose first length may start with any bytes."""
+    start = file.read(0, min(HEAD_BYTES, file.size))
+    return b"" if is_record_head(start) else start[:2]
 
 
-class TarWalk:
-    """tarfile parses the headers, but its own walk ends in silence at a damaged one."""
-
-    def __init__(self, file: OpenFile) -> None:
-        self.file, self.at = file, 0
-
-    def members(self) -> Iterator[Member]:
-        block, long_name = tarfile.BLOCKSIZE, b""
-        while self.at < self.file.size:
-            header = self.file.read(self.at, block)
-            if header == bytes(block):
-                self.at += block
-                continue
-            try:
-                info = tarfile.TarInfo.frombuf(header, "utf-8", "replace")
-            except (tarfile.TarError, ValueError):
-                info = None
-            start = self.at + block
-            if info is None or not 0 <= info.size <= self.file.size - start:
-                raise Corrupt(f"a header is damaged or the file is cut short, {REST_IS_LOST}")
-            self.at = start + info.size + -info.size % block
-            if info.type in (tarfile.REGTYPE, tarfile.AREGTYPE):
-                yield Member(long_name.decode(errors="replace") or info.name, start, info.size)
-            long_name = b""
-            if info.type == tarfile.GNUTYPE_LONGNAME:
-                long_name = self.file.read(start, info.size).partition(b"\0")[0]
-            elif info.type == tarfile.XHDTYPE:
-                entries = self.file.read(start, info.size)
-                long_name = entries.partition(b" path=")[2].partition(b"\n")[0]
-
-
-def load_members(file: OpenFile, parts: dict[str, Member]) -> tuple[bytes, int]:
-    content = {kind: file.read(part.start, part.size) for kind, part in parts.items() if kind}
-    if not content.get("image"):
-        raise Corrupt("it has no image")
-    if "label" not in content:
-        raise Corrupt("it has no .cls of its own")
-    if not re.fullmatch(rb"\s*-?\d{1,18}\s*", label := content["label"]):
-        raise Corrupt(f'its .cls is "{label[:40].decode(errors="replace")}", not a whole number')
-    return content["image"], int(label)
-
-
-def tar_records(file: OpenFile) -> Iterator[Record]:
-    """Neighbours form a sample: `7.cam0.jpg` goes with `7.cls`, `a.1.jpg` not with `a.2.cls`."""
-    walk, stem, failure = TarWalk(file), "", []
-    parts: dict[str, Member] = {}
-
-    def whole() -> Iterator[Record]:
-        if parts:
-            yield Record(f"{file.path}: {stem}", partial(load_members, file, parts))
-
+def is_gzipped_tfrecord(path: str) -> bool:
     try:
-        for member in walk.members():
-            own, kind = member.stem(), member.kind()
-            shorter, longer = sorted((own + ".", stem + "."), key=len)
-            if not parts or not longer.startswith(shorter) or (kind and kind in parts):
-                yield from whole()
-                stem, parts = own, {}
-            parts[kind] = member
-    except Corrupt as fault:
-        failure = [damaged(f"{file.path}: byte {walk.at}", str(fault))]
-    yield from whole()
-    yield from failure
+        with OpenFile(path) as file:
+            return compression_magic(file) == GZIP_MAGIC
+    except Corrupt:
+        return False
 
 
-def shard_records(path: str) -> Iterator[Record]:
+def tfrecords(file: OpenFile) -> Iterator[Record]:
+    packing = compression_magic(file)
+    if packing == b"\x78\x9c":
+        raise LeftOut("it is compressed with ZLIB, and only GZIP is read")
+    with gzip.open(file.path) if packing == GZIP_MAGIC else contextlib.nullcontext() as packed:
+        at = 0
+
+        def take(count: int) -> tuple[int, Callable[[], bytes]]:
+            """How many of the next bytes there are, and how to get them."""
+            nonlocal at
+            if packed is None:
+                count = min(count, file.size - at)
+                at += count
+                return count, partial(file.read, at - count, count)
+            try:
+                content = packed.read(count)
+            except (OSError, EOFError, zlib.error):
+                raise Corrupt(f"its gzip stream is damaged or cut short, {REST_IS_LOST}") from None
+            return len(content), lambda: content
+
+        for number in itertools.count(1):
+            name = f"{file.path}: record {number}"
+            try:
+                if not (head := take(HEAD_BYTES)[1]()):
+                    return
+                length = int.from_bytes(head[:8], "little")
+                if len(head) == HEAD_BYTES and (
+                    not is_record_head(head) or length > MOST_SAMPLE_BYTES
+                ):
+                    raise Corrupt(f"its length is damaged, {REST_IS_LOST}")
+                size, read = take(length + 4 if len(head) == HEAD_BYTES else 0)
+                if size < length + 4:
+                    raise Corrupt("the file is cut short")
+            except Corrupt as fault:
+                yield lost(name, fault)
+                return
+            yield Record(name, partial(load_example, read))
+
+
+def shard_records(path: str, walk: Callable[[OpenFile], Iterator[Record]]) -> Iterator[Record]:
     """Never none, so that a reader of empty shards does not go round in silence."""
     try:
         with OpenFile(path) as file:
-            records = tar_records(file) if path.endswith(".tar") else tfrecords(file)
-            yield next(records, damaged(path, "it holds no images"))
+            records = walk(file)
+            yield next(records, lost(path, LeftOut("it holds no images")))
             yield from records
-    except Corrupt as fault:
-        yield damaged(path, str(fault))
+    except Unusable as fault:
+        yield lost(path, fault)
