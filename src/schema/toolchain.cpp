@@ -8,6 +8,7 @@ Json toolchain_to_json(const Toolchain& toolchain) {
   const auto add = [&](const char* key, const auto& value) {
     if (!value.empty()) json[key] = value;
   };
+  add("modulepath", toolchain.modulepath);
   add("modules", toolchain.modules);
   add("container", toolchain.container);
   if (toolchain.container_runtime != ContainerRuntime::kApptainer)

@@ -25,6 +25,7 @@ inline Names names_of(ContainerRuntime) {
 struct Toolchain {
   std::string name = "native";
   Engine engine = Engine::kNative;
+  std::vector<std::string> modulepath{};  ///< the first has precedence
   std::vector<std::string> modules{};
   std::string container{};
   ContainerRuntime container_runtime = ContainerRuntime::kApptainer;
@@ -42,8 +43,8 @@ struct Toolchain {
   int position = 0;                  ///< among the matrix's toolchains
   std::string where{};               ///< in the matrix
 
-  CNNBENCH_RECORD(engine, modules, container, container_runtime, conda, venv, env, setup, mpi,
-                  worker, command, pattern, compile, inherits_threads)
+  CNNBENCH_RECORD(engine, modulepath, modules, container, container_runtime, conda, venv, env,
+                  setup, mpi, worker, command, pattern, compile, inherits_threads)
 };
 
 /// All that decides what runs, under the keys of a matrix.

@@ -215,3 +215,27 @@ def slurm(request, environment_of, user, monkeypatch):
         return done.stdout.strip()
 
     return run
+
+
+@pytest.fixture
+def eb(user):
+    """A line of bash that starts EasyBuild, which installs below `eb` in the user's folder."""
+    folder = Path(os.environ["CNNBENCH_ENVS"]) / "eb/bin"
+    options = f"--prefix={user.folder}/eb --allow-use-as-root-and-accept-consequences"
+    lmod = "source /usr/share/lmod/lmod/init/bash"
+    return f"{lmod}; PATH={folder}:$PATH EB_PYTHON={folder}/python eb {options}"
+
+
+@pytest.fixture(params=["Lmod", "Environment Modules"])
+def module_tool(request, user, monkeypatch):
+    """Leaves only the variables that a shell other than bash hands on. The site's tree is `site`."""
+    for name in [name for name in os.environ if re.search("LMOD|BASH_FUNC|BASH_ENV", name)]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("MODULEPATH", str(user.folder / "site"))
+    monkeypatch.setenv("HOME", str(user.folder))
+    monkeypatch.setenv("MODULESHOME", "/usr/share/lmod/lmod")
+    if request.param != "Lmod":
+        program = min(Path(os.environ["CNNBENCH_ENVS"]).glob("modules/**/modulecmd.tcl"))
+        user.write("tool/init/bash", f'eval "$(tclsh {program} bash autoinit)"')
+        monkeypatch.setenv("MODULESHOME", str(user.folder / "tool"))
+    return request.param

@@ -16,3 +16,12 @@ if ! command -v promtool > /dev/null; then
   apt-cache show prometheus &> /dev/null || apt-get update -qq
   make_environment promtool unpack_promtool
 fi
+
+# Its package conflicts with Lmod's, so it too is only unpacked.
+unpack_modules() {
+  mkdir "$1" && cd "$1" || return
+  apt-get download -qq -o APT::Sandbox::User=root environment-modules || return
+  dpkg-deb --extract ./*.deb . && rm ./*.deb
+}
+apt-cache show environment-modules &> /dev/null || apt-get update -qq
+make_environment modules unpack_modules

@@ -1,8 +1,6 @@
-import os
 import re
 import shutil
 import subprocess
-from pathlib import Path
 
 import pytest
 
@@ -20,13 +18,6 @@ def bash(user, script):
 def prefix(user):
     bash(user, f"cmake --install {user.build} --prefix installed")
     return user.folder / "installed"
-
-
-@pytest.fixture
-def eb(user):
-    folder = Path(os.environ["CNNBENCH_ENVS"]) / "eb/bin"
-    options = f"--prefix={user.folder}/eb --allow-use-as-root-and-accept-consequences"
-    return f"{LMOD}; PATH={folder}:$PATH EB_PYTHON={folder}/python eb {options}"
 
 
 @pytest.mark.parametrize("language", ["lua", "tcl"])

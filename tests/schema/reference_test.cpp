@@ -53,8 +53,8 @@ Each of these takes one value or a list. The matrix has a cell for every combina
 ## Sections
 
 [matrix.md](matrix.md) describes `devices` and `exclude`, [toolchains.md](toolchains.md) describes
-`toolchains`, [probes.md](probes.md) describes `probes`, [cluster.md](cluster.md) describes `slurm`,
-and [acceptance.md](acceptance.md) describes `expect`.
+`toolchains` and `modulepath`, [probes.md](probes.md) describes `probes`, [cluster.md](cluster.md)
+describes `slurm`, and [acceptance.md](acceptance.md) describes `expect`.
 
 {})",
                      keys_table(true), keys_table(false), sections);

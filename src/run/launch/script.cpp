@@ -1,5 +1,7 @@
 #include "run/launch/script.hpp"
 
+#include <ranges>
+
 #include "base/fold.hpp"
 #include "base/process.hpp"
 #include "base/variables.hpp"
@@ -30,6 +32,8 @@ source {}
 
 std::string module_lines(const Toolchain& toolchain) {
   std::string text = toolchain.modules.empty() ? "" : "purge_modules\n";
+  for (const std::string& tree : toolchain.modulepath | std::views::reverse)
+    text += "use_module_tree " + expanding_word(tree, true) + "\n";
   text += "note_workers\n";
   for (const std::string& module : toolchain.modules)
     text += "load_module " + shell_quote(module) + "\n";
@@ -44,6 +48,7 @@ std::string environment_lines(const Toolchain& toolchain) {
     text += "activate_venv " + expanding_word(toolchain.venv, true) + "\n";
   for (const auto& [name, value] : toolchain.env)
     text += fmt::format("export {}={}\n", name, expanding_word(value, false));
+  if (!toolchain.setup.empty()) text += "define_module\n";
   for (const std::string& line : toolchain.setup) text += line + "\n";
   return text;
 }

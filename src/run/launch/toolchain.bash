@@ -14,13 +14,22 @@ have() { type "$1" &> /dev/null; }
 
 add_libraries() { export LD_LIBRARY_PATH=${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}$1; }
 
-purge_modules() {
+# `module` is a shell function, which a job, cron or another shell than bash does not hand on.
+define_module() {
   local init
   for init in "${LMOD_PKG-}" "${MODULESHOME-}" /usr/share/lmod/lmod /usr/share/{m,M}odules; do
     # shellcheck source=/dev/null
     if ! have module && [[ -f $init/init/bash ]]; then source "$init/init/bash" || true; fi
   done
+}
+
+require_module() {
+  define_module
   have module || fail 'neither Lmod nor Environment Modules is installed'
+}
+
+purge_modules() {
+  require_module
   local srun config=${SLURM_CONF-} libraries=${LD_LIBRARY_PATH-}
   srun=$(type -P srun || true)
   module purge || true # Environment Modules fails if a sticky module stays
@@ -35,8 +44,31 @@ purge_modules() {
   done
 }
 
+module_trees=()
+
+# Puts a folder before the others. Both tools accept one that is absent, and would then load the
+# site's module of the same name.
+use_module_tree() {
+  [[ -d $1 && -r $1 ]] || fail "the modulepath $1 is not a folder that can be read on $HOSTNAME"
+  require_module
+  export LMOD_CACHED_LOADS=no # a cache lacks what has just been installed
+  module use "$1" || exit
+  module_trees+=("$1")
+}
+
 # One at a time, since Environment Modules loads the rest of a list that has a missing one.
-load_module() { module load "$1" || exit; }
+load_module() {
+  local tree below
+  module load "$1" && return
+  for tree in "${module_trees[@]}"; do
+    for below in "${tree%/}"/{modules/,}all; do # as EasyBuild lays out its prefix
+      if [[ -e $below/$1 || -e $below/$1.lua ]]; then
+        fail "$1 is in $below, so give that as the modulepath in place of $tree"
+      fi
+    done
+  done
+  exit 1
+}
 
 activate_conda() {
   if have "${CONDA_EXE:-conda}"; then

@@ -58,6 +58,7 @@ const ByName<std::string>& section_keys() {
   static const ByName<std::string> kKeys{
       {"devices", "The cores and GPUs to train on. The default is all that the job was granted."},
       {"toolchains", "The software to compare. The default is this build's native engine."},
+      {"modulepath", "Folders of modulefiles, which the toolchains search before the site's."},
       {"probes",
        "Measurements of single components: " +
            join(each(kProbes, [](const Probe& probe) { return fmt::format("`{}`", probe.name); }),

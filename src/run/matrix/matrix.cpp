@@ -124,7 +124,7 @@ bool apply_kernels(Cell& cell) {
 std::vector<Cell> combine(const Yaml& matrix, const Machine& machine) {
   const std::vector<Sweep> sweeps = read_sweeps(matrix);
   const auto devices = read_devices(matrix, machine);
-  const auto toolchains = read_toolchains(matrix.find("toolchains"));
+  const auto toolchains = read_toolchains(matrix);
   auto count = static_cast<double>(devices.size() * toolchains.size());
   for (const Sweep& sweep : sweeps) count *= static_cast<double>(sweep.values.size());
   if (count > kMostCells) {

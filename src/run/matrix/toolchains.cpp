@@ -2,6 +2,7 @@
 
 #include <regex>
 
+#include "base/files.hpp"
 #include "run/matrix/command_line.hpp"
 #include "schema/values.hpp"
 
@@ -9,8 +10,9 @@ namespace cnnbench {
 namespace {
 
 const std::vector<std::string> kKeys{
-    "engine", "modules", "container", "container_runtime", "conda", "venv",    "env",     "setup",
-    "worker", "command", "pattern",   "compile",           "xla",   "threads", "kernels", "mpi"};
+    "engine",  "modulepath", "modules", "container", "container_runtime", "conda",   "venv",
+    "env",     "setup",      "worker",  "command",   "pattern",           "compile", "xla",
+    "threads", "kernels",    "mpi"};
 
 std::string variable_name(const std::string& name) {
   const auto is_word = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
@@ -21,14 +23,8 @@ std::string variable_name(const std::string& name) {
   return name;
 }
 
-// Module tools evaluate their own output, so a name could become shell syntax despite our quotes.
 std::string module_name(const std::string& name) {
-  const auto is_safe = [](unsigned char c) {
-    return std::isalnum(c) != 0 || std::string_view("/._+-@:=").find(c) != std::string::npos;
-  };
-  if (name.empty() || name[0] == '-' || !std::ranges::all_of(name, is_safe)) {
-    throw InputError("{} is not the name of one module", quote(name));
-  }
+  if (!is_module_name(name)) throw InputError("{} is not the name of one module", quote(name));
   return name;
 }
 
@@ -54,6 +50,24 @@ std::string some_text(const std::string& text) {
   if (trim(text).empty() || text.find('\0') != std::string::npos)
     throw InputError("{} cannot be used here", quote(text));
   return text;
+}
+
+/// An item may hold several trees, as `MODULEPATH` does. A relative one is made absolute, so that
+/// the cell's script and the page's work from any folder.
+std::vector<std::string> read_module_trees(const Yaml* listed) {
+  std::vector<std::string> trees;
+  if (listed == nullptr || (listed->type == Yaml::Type::kList && listed->items.empty()))
+    return trees;
+  const fs::path here = replace_all(fs::current_path(), "$", "$$");
+  for (const Yaml& item : listed->list("modulepath")) {
+    for (const std::string& tree : split(item.convert("modulepath", some_text), ':')) {
+      // The site's trees are searched in any case.
+      if (tree.empty() || tree == "$MODULEPATH" || tree == "${MODULEPATH}") continue;
+      const bool expands = tree[0] == '~' || tree[0] == '$';
+      trees.push_back(expands || tree[0] == '/' ? tree : (here / tree).lexically_normal().string());
+    }
+  }
+  return trees;
 }
 
 /// A toolchain's keys, with those given for one device laid over them.
@@ -106,7 +120,8 @@ class Keys {
   std::vector<const Yaml*> layers_;
 };
 
-Toolchain read_toolchain(const Keys& keys, Toolchain toolchain) {
+Toolchain read_toolchain(const Keys& keys, Toolchain toolchain,
+                         const std::vector<std::string>& shared_trees) {
   using enum Engine;
   keys.read("engine", toolchain.engine, parse_name<Engine>);
   keys.read_list("modules", toolchain.modules, module_name);
@@ -129,6 +144,10 @@ Toolchain read_toolchain(const Keys& keys, Toolchain toolchain) {
     return find_name("threads", text, {"managed", "inherit"}) == 1;
   });
   keys.read("kernels", toolchain.kernels, parse_name<Kernels>);
+  toolchain.modulepath = read_module_trees(keys.find("modulepath"));
+  // A toolchain that can load no module does not depend on the matrix's trees.
+  if (!toolchain.modules.empty() || !toolchain.setup.empty() || toolchain.engine == kCommand)
+    std::ranges::copy(shared_trees, std::back_inserter(toolchain.modulepath));
 
   keys.only_for("mpi", toolchain.engine, {kNative, kPyTorch});
   keys.only_for("worker", toolchain.engine, {kNative});
@@ -146,7 +165,17 @@ Toolchain read_toolchain(const Keys& keys, Toolchain toolchain) {
 
 }  // namespace
 
-std::vector<ToolchainChoice> read_toolchains(const Yaml* listed) {
+// Module tools evaluate their own output, so a name could become shell syntax despite our quotes.
+bool is_module_name(const std::string& name) {
+  const auto is_safe = [](unsigned char c) {
+    return std::isalnum(c) != 0 || std::string_view("/._+-@:=").find(c) != std::string::npos;
+  };
+  return !name.empty() && name[0] != '-' && std::ranges::all_of(name, is_safe);
+}
+
+std::vector<ToolchainChoice> read_toolchains(const Yaml& matrix) {
+  const std::vector<std::string> trees = read_module_trees(matrix.find("modulepath"));
+  const Yaml* listed = matrix.find("toolchains");
   if (listed == nullptr) return {ToolchainChoice{}};
   if (listed->map("toolchains").keys.empty()) listed->fail("toolchains needs at least one name");
   std::vector<std::string> keys = kKeys;
@@ -160,8 +189,8 @@ std::vector<ToolchainChoice> read_toolchains(const Yaml* listed) {
     const Toolchain named{.name = listed->keys[i].convert("toolchains", name),
                           .position = i,
                           .where = listed->keys[i].where};
-    choices.push_back(
-        {read_toolchain(Keys(entry, "cpu"), named), read_toolchain(Keys(entry, "gpu"), named)});
+    choices.push_back({read_toolchain(Keys(entry, "cpu"), named, trees),
+                       read_toolchain(Keys(entry, "gpu"), named, trees)});
   }
   return choices;
 }

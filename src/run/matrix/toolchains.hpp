@@ -15,7 +15,10 @@ struct ToolchainChoice {
   const Toolchain& on(Device device) const { return device == Device::kCpu ? cpu : gpu; }
 };
 
-/// `listed` is null if the matrix names none.
-std::vector<ToolchainChoice> read_toolchains(const Yaml* listed);
+/// The `toolchains` of a matrix, to which its `modulepath` applies.
+std::vector<ToolchainChoice> read_toolchains(const Yaml& matrix);
+
+/// Whether `modules` accepts it.
+bool is_module_name(const std::string& name);
 
 }  // namespace cnnbench

@@ -72,10 +72,11 @@ std::string header(const std::string& name, SlurmOptions options, const fs::path
     if (value != "false")
       text += fmt::format("#SBATCH --{}{}\n", key, value.empty() ? "" : "=\"" + value + "\"");
   }
+  // The matrix's relative paths start from here, wherever the script is submitted again.
   return text +
-         fmt::format("source {} || exit 2\nfolder={}\n",
+         fmt::format("source {} || exit 2\ncd {}\nfolder={}\n",
                      shell_quote((install_prefix() / "share/cnnbench/jobs/common.bash").string()),
-                     shell_quote(folder.string()));
+                     shell_quote(fs::current_path().string()), shell_quote(folder.string()));
 }
 
 std::string run_lines(const BatchJob& job, std::string_view more) {

@@ -1,3 +1,5 @@
+#include <ranges>
+
 #include "base/secrets.hpp"
 #include "base/variables.hpp"
 #include "results/page/sections/sections.hpp"
@@ -34,8 +36,13 @@ std::string resource_lines(const Result& result, const System& system) {
 
 std::string software_lines(const Facts& toolchain) {
   std::string text;
-  if (const auto modules = toolchain.list("modules"); !modules.empty())
-    text += "module purge\nmodule load " + join(each(modules, shell_quote), " ") + "\n";
+  const std::vector<std::string> modules = toolchain.list("modules");
+  const std::vector<std::string> trees = toolchain.list("modulepath");
+  if (!modules.empty()) text += "module purge\n";
+  // One on each line, since Lmod and Environment Modules take a list in opposite orders.
+  for (const std::string& tree : trees | std::views::reverse)
+    text += "module use " + expanding_word(tree, true) + "\n";
+  if (!modules.empty()) text += "module load " + join(each(modules, shell_quote), " ") + "\n";
   if (!toolchain.text("conda").empty())
     text += "eval \"$(conda shell.bash hook)\"\nconda activate " +
             expanding_word(toolchain.text("conda"), true) + "\n";
