@@ -135,17 +135,21 @@ Command audit_command() {
   return {"audit",
           "Say how many cores a job really uses, why, and the fix",
           {{"COMMAND", kPositionals, "After `--`: a command to run and watch"},
-           {"pid", kValue, "Watch this process and its children"},
-           {"job", kValue, "Watch this Slurm job on all its nodes, or look up one that has ended"},
+           flag_with("pid", "PID", "Watch this process and its children"),
+           flag_with("job", "ID",
+                     "Watch this Slurm job on all its nodes, or look up one that has ended"),
            {"all", kSwitch, "Rank the running Slurm jobs that you may inspect by their waste"},
            {"ssh", kSwitch, "Reach the nodes by ssh, and not by a step in each job"},
-           {"parallel", kValue, "The most steps or ssh connections at a time (default: 32)"},
-           {"timeout", kValue, "Seconds to wait for a node, beyond --seconds (default: 60)"},
-           {"seconds", kValue, "How long to watch (default: 10, or all of a command)"},
-           {"matrix", kValue, "Run the command under each of this matrix's toolchains"},
-           {"json", kValue, "Write everything to this file, or to standard output for -"},
-           {"shares", kValue, "For the audit's own use: what a node is to watch"}},
-          run_audit};
+           flag_with("parallel", "N", "The most steps or ssh connections at a time (default: 32)"),
+           flag_with("timeout", "SECONDS",
+                     "How long to wait for a node, beyond --seconds (default: 60)"),
+           flag_with("seconds", "SECONDS", "How long to watch (default: 10, or all of a command)"),
+           flag_with("matrix", "MATRIX", "Run the command under each of this matrix's toolchains"),
+           flag_with("json", "FILE", "Write everything to this file, or to standard output for -"),
+           flag_with("shares", "REQUEST", "For the audit's own use: what a node is to watch")},
+          run_audit,
+          {"cnnbench audit -- python train.py", "cnnbench audit --job 12345 --seconds 30",
+           "cnnbench audit --all --json waste.json"}};
 }
 
 }  // namespace cnnbench

@@ -4,8 +4,10 @@
 #include <algorithm>
 #include <iostream>
 
+#include "base/fold.hpp"
 #include "base/names.hpp"
 #include "base/version.hpp"
+#include "cli/help.hpp"
 #include "cli/man_page.hpp"
 #include "schema/values.hpp"
 
@@ -64,51 +66,59 @@ int Arguments::integer(const std::string& name, int absent, int least, int most)
   return text ? read_integer("--" + name, *text, least, most) : absent;
 }
 
-int dispatch(const std::vector<Command>& commands, std::vector<std::string> words) {
-  // For the test that keeps the man page current, and so not in the help.
-  if (words.size() == 1 && words[0] == "--roff") {
-    std::cout << commands_in_roff(commands);
-    return kExitOk;
-  }
-  CLI::App parser("Benchmarks CNN training. `cnnbench COMMAND --help` lists a command's flags.",
-                  "cnnbench");
-  parser.set_version_flag("--version", "cnnbench " + version());
-  parser.require_subcommand(1);
-  std::vector<std::string> names;
-  for (const Command& command : commands) {
-    CLI::App* subcommand = parser.add_subcommand(names.emplace_back(command.name), command.summary);
-    for (const Option& option : command.options) declare(*subcommand, option);
-  }
-  if (words.empty()) {
-    std::cerr << parser.help();
-    return kExitBadInput;
-  }
-  if (!words[0].starts_with('-')) {
-    const Command& command = commands[find_name("command", words[0], names)];
-    words[0] = command.name;
-    const auto asks_help = [](const std::string& word) { return word == "--help" || word == "-h"; };
-    if (command.parse && std::ranges::none_of(words, asks_help))
-      return command.run(command.parse({words.begin() + 1, words.end()}));
-    for (auto word = words.begin(); word != words.end() && *word != "--"; ++word) {
-      if (word->starts_with("--") && *word != "--help") *word = standard_flag(command, *word);
-    }
+const std::vector<Command>& all_commands() {
+  static const std::vector<Command> kCommands{
+      run_command(),     train_command(),   verify_command(), models_command(), node_command(),
+      compare_command(), history_command(), score_command(),  audit_command(),  tune_command(),
+      submit_command(),  status_command(),  merge_command(),  import_command(), report_command(),
+      dataset_command(), rank_command(),    help_command()};
+  return kCommands;
+}
+
+const Command& find_command(const std::string& name) {
+  return all_commands()[find_name("command", name, each(all_commands(), &Command::name))];
+}
+
+Arguments parse_arguments(const Command& command, std::vector<std::string> words) {
+  if (command.parse) return command.parse(words);
+  CLI::App parser;
+  parser.set_help_flag();
+  for (const Option& option : command.options) declare(parser, option);
+  for (auto word = words.begin(); word != words.end() && *word != "--"; ++word) {
+    if (word->starts_with("--")) *word = standard_flag(command, *word);
   }
   try {
     std::ranges::reverse(words);
     parser.parse(words);
-  } catch (const CLI::Success& request) {
-    return parser.exit(request);
   } catch (const CLI::ParseError& error) {
-    throw InputError("{} (see --help)", error.what());
+    throw InputError("{}; see `cnnbench help {}`", error.what(), command.name);
   }
-  const CLI::App& chosen = *parser.get_subcommands().at(0);
-  const Command& command = commands[find_name("command", chosen.get_name(), names)];
   std::map<std::string, std::vector<std::string>> values;
   for (const Option& option : command.options) {
     values[option.name] =
-        chosen.get_option((option.is_positional() ? "" : "--") + option.name)->results();
+        parser.get_option((option.is_positional() ? "" : "--") + option.name)->results();
   }
-  return command.run(Arguments(values));
+  return Arguments(values);
+}
+
+int dispatch(const std::vector<std::string>& words) {
+  if (words.empty()) {
+    std::cerr << overview_text(all_commands());
+    return kExitBadInput;
+  }
+  // The second is for the test that keeps the man page current, and so not in the help.
+  if (words[0] == "--version" || words[0] == "--roff") {
+    std::cout << (words[0] == "--roff" ? commands_in_roff(all_commands())
+                                       : fmt::format("cnnbench {}\n", version()));
+    return kExitOk;
+  }
+  const auto asks_help = [](const std::string& word) { return word == "--help" || word == "-h"; };
+  const Command& command = find_command(asks_help(words[0]) ? "help" : words[0]);
+  if (std::any_of(words.begin() + 1, std::ranges::find(words, "--"), asks_help)) {
+    std::cout << help_text(command);
+    return kExitOk;
+  }
+  return command.run(parse_arguments(command, {words.begin() + 1, words.end()}));
 }
 
 }  // namespace cnnbench

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/files.hpp"
+#include "base/names.hpp"
 
 namespace cnnbench {
 
@@ -27,11 +28,29 @@ struct Option {
   Form form;
   std::string help;
   bool required = false;
+  /// What a flag takes, for the help: a word such as `FILE`, or the choices, as in `cpu|gpu`.
+  std::string value = {};
 
   bool is_positional() const { return form == Form::kPositional || form == Form::kPositionals; }
 };
 
 using enum Option::Form;
+
+/// A flag that takes a value. Its `help` ends with any default, as in `(default: 1)`.
+inline Option flag_with(std::string name, std::string value, std::string help,
+                        Option::Form form = kValue) {
+  return {std::move(name), form, std::move(help), false, std::move(value)};
+}
+
+inline Option required(Option option) {
+  option.required = true;
+  return option;
+}
+
+template <class Enum>
+std::string choices_of() {
+  return join(names_of(Enum{}).all, "|");
+}
 
 /// What the user gave, by option name.
 class Arguments {
@@ -59,13 +78,26 @@ struct Command {
   std::function<Arguments(const std::vector<std::string>&)> parse = {};
 };
 
-/// Parses the words after the program's name, and runs the command. Bad usage is an `InputError`.
-int dispatch(const std::vector<Command>& commands, std::vector<std::string> words);
+/// In the order of the help.
+const std::vector<Command>& all_commands();
+const Command& find_command(const std::string& name);
+
+/// Reads the words after a command's name. Bad usage is an `InputError`.
+Arguments parse_arguments(const Command& command, std::vector<std::string> words);
+
+/// Runs what the words after the program's name ask for.
+int dispatch(const std::vector<std::string>& words);
+
+inline const Option kSetOption =
+    flag_with("set", "KEY=VALUE", "Replace a key of the matrix", kRepeated);
+inline const Option kOnlyOption =
+    flag_with("only", "KEY=VALUE", "Run only the cells with this value", kRepeated);
 
 struct Overrides;
 /// From `--set`, `--only` and `--part`.
 Overrides read_overrides(const Arguments& arguments);
 
+Command help_command();
 Command run_command();
 Command compare_command();
 Command history_command();

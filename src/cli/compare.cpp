@@ -62,12 +62,17 @@ Command compare_command() {
       "Say which toolchain is faster, by how much, and why",
       {{"BASE", kPositional, "A folder of results", true},
        {"OTHER", kPositional, "A second one; without it, the first one's toolchains are compared"},
-       {"by", kValue, "Compare the values of this key instead: device, precision, ..."},
-       {"fail-below", kValue, "Exit with 1 if a ratio is below this, or a cell is missing"},
+       flag_with("by", "KEY",
+                 "Compare the values of device, system, or a swept key such as precision (default: "
+                 "toolchain)"),
+       flag_with("fail-below", "RATIO",
+                 "Exit with 1 if a ratio is below this, or a cell is missing"),
        {"fail-on-regression", kSwitch, "Exit with 1 if a cell is slower beyond noise, or missing"},
        {"json", kSwitch, "Print JSON"},
        kJunitOption},
-      compare};
+      compare,
+      {"cnnbench compare results/first", "cnnbench compare results/first --by precision",
+       "cnnbench compare results/before results/after --fail-on-regression"}};
 }
 
 }  // namespace cnnbench

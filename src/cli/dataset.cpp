@@ -42,14 +42,17 @@ int dataset(const Arguments& arguments) {
 }  // namespace
 
 Command dataset_command() {
-  return {"dataset",
-          "Generate a data set with ImageNet's shapes and file sizes",
-          {{"DIR", kPositional, "A new or empty folder", true},
-           {"images", kValue, "Default: 10000. ImageNet has 1281167"},
-           {"num_classes", kValue, "Default: 1000"},
-           {"format", kValue, "folder (default), tfrecord or webdataset"},
-           {"seed", kValue, "Another gives other images of the same classes"}},
-          dataset};
+  return {
+      "dataset",
+      "Generate a data set with ImageNet's shapes and file sizes",
+      {{"DIR", kPositional, "A new or empty folder", true},
+       flag_with("images", "N", "The number of images; ImageNet has 1281167 (default: 10000)"),
+       flag_with("num_classes", "N", "The number of classes (default: 1000)"),
+       flag_with("format", choices_of<input::Format>(),
+                 "How the images are stored (default: folder)"),
+       flag_with("seed", "N", "Another gives other images of the same classes (default: 0)")},
+      dataset,
+      {"cnnbench dataset images", "cnnbench dataset records --images 100000 --format tfrecord"}};
 }
 
 }  // namespace cnnbench

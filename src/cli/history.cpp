@@ -55,16 +55,19 @@ int run_history(const Arguments& arguments) {
 }  // namespace
 
 Command history_command() {
-  return {"history",
-          "Follow each cell through many runs, and say when and why its rate changed",
-          {{"DIR", kPositionals, "Folders of results, or a folder of such folders", true},
-           {"fail-on-regression", kSwitch,
-            "Exit with 1 if a rate has fallen and stayed down, or a cell has stopped working"},
-           {"since", kValue,
-            "Count only regressions from this date on, or younger than an age such as 30d"},
-           kJunitOption,
-           {"json", kSwitch, "Print JSON"}},
-          run_history};
+  return {
+      "history",
+      "Follow each cell through many runs, and say when and why its rate changed",
+      {{"DIR", kPositionals, "Folders of results, or a folder of such folders", true},
+       {"fail-on-regression", kSwitch,
+        "Exit with 1 if a rate has fallen and stayed down, or a cell has stopped working"},
+       flag_with("since", "DATE",
+                 "Count only regressions from a date such as 2026-03-01 on, or younger than an age "
+                 "such as 30d"),
+       kJunitOption,
+       {"json", kSwitch, "Print JSON"}},
+      run_history,
+      {"cnnbench history results", "cnnbench history nightly --fail-on-regression --since 30d"}};
 }
 
 }  // namespace cnnbench

@@ -32,14 +32,18 @@ int import_files(const Arguments& arguments) {
 
 Command import_command() {
   return {"import",
-          "Read tf_cnn_benchmarks logs and tables of results",
+          "Read logs of other benchmarks, and tables of results",
           {{"FILE", kPositionals, "Logs, or CSV and TSV tables", true},
-           {"out", kValue, "A new folder", true},
-           {"system", kValue, "The machine's name, where the files do not give it"},
-           {"toolchain", kValue, "The software's name, where the files do not give it"},
-           {"unit", kValue, "images/s: confirms the unit of tables that do not give it"},
-           {"date-order", kValue, "dmy or mdy, where a table's dates could be either"}},
-          import_files};
+           required(flag_with("out", "DIR", "A new folder")),
+           flag_with("system", "NAME", "The machine's name, where the files do not give it"),
+           flag_with("toolchain", "NAME", "The software's name, where the files do not give it"),
+           flag_with("unit", "images/s", "Confirms the unit of tables that do not give it"),
+           flag_with(
+               "date-order", choices_of<DateOrder>(),
+               "Whether the day or the month comes first, where a table's dates could be either")},
+          import_files,
+          {"cnnbench import logs/*.log --system terra --out results/terra-2019",
+           "cnnbench import table.csv --unit images/s --out results/published"}};
 }
 
 }  // namespace cnnbench

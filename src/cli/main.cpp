@@ -6,12 +6,7 @@
 int main(int argc, char** argv) {
   using namespace cnnbench;
   try {
-    const int status = dispatch(
-        {run_command(), train_command(), verify_command(), models_command(), node_command(),
-         compare_command(), history_command(), score_command(), audit_command(), tune_command(),
-         submit_command(), status_command(), merge_command(), import_command(), report_command(),
-         dataset_command(), rank_command()},
-        {argv + 1, argv + argc});
+    const int status = dispatch({argv + 1, argv + argc});
     if (!std::cout.flush()) throw Error("cannot write to standard output");
     return status;
   } catch (const InputError& error) {

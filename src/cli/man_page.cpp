@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/text.hpp"
+#include "cli/help.hpp"
 
 namespace cnnbench {
 namespace {
@@ -16,11 +17,20 @@ std::string roff_text(const std::string& text) {
   return line;
 }
 
+/// The flag in bold, and the rest in italics.
 std::string roff_usage(const Option& option) {
-  if (option.is_positional())
-    return fmt::format("\\fI{}\\fR{}", option.name, option.form == kPositionals ? "..." : "");
-  return roff_text(fmt::format("`--{}`", option.name)) +
-         (option.form == kSwitch ? "" : " \\fIVALUE\\fR");
+  std::vector<std::string> words = split(usage_of(option), ' ');
+  for (std::string& word : words)
+    word = fmt::format("\\f{}{}\\fR", word.starts_with("--") ? 'B' : 'I', roff_text(word));
+  return join(words, " ");
+}
+
+/// Unfilled, and with the plain apostrophes that a shell needs.
+std::string roff_examples(const std::vector<std::string>& examples) {
+  std::string lines;
+  for (const std::string& example : examples)
+    lines += replace_all(roff_text(example), "'", "\\(aq") + "\n";
+  return lines.empty() ? "" : ".PP\n.RS\n.nf\n" + lines + ".fi\n.RE\n";
 }
 
 }  // namespace
@@ -28,18 +38,11 @@ std::string roff_usage(const Option& option) {
 std::string commands_in_roff(const std::vector<Command>& commands) {
   std::string text;
   for (const Command& command : commands) {
-    std::string usage;
-    std::string options;
-    for (const Option& option : command.options) {
-      const std::string words = roff_usage(option);
-      if (option.required) usage += " " + words;
-      if (!option.required && option.is_positional()) usage += fmt::format(" [{}]", words);
-      options +=
-          fmt::format(".TP\n{}{}\n{}\n", words, option.form == kRepeated ? " (repeatable)" : "",
-                      roff_text(option.help));
-    }
-    text += fmt::format(".SS {0}\n\\fBcnnbench {0}\\fR [\\fIOPTIONS\\fR]{1}\n.PP\n{2}.\n{3}",
-                        command.name, usage, roff_text(command.summary), options);
+    text += fmt::format(".SS {0}\n\\fBcnnbench {0}\\fR {1}\n.PP\n{2}.\n{3}", command.name,
+                        roff_text(synopsis_of(command)), roff_text(command.summary),
+                        roff_examples(command.examples));
+    for (const Option& option : command.options)
+      text += fmt::format(".TP\n{}\n{}\n", roff_usage(option), roff_text(meaning_of(option)));
   }
   return text;
 }

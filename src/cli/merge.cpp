@@ -20,11 +20,12 @@ int merge(const Arguments& arguments) {
 }  // namespace
 
 Command merge_command() {
-  return {
-      "merge",
-      "Join folders of results into one table",
-      {{"DIR", kPositionals, "Folders of results", true}, {"out", kValue, "A new folder", true}},
-      merge};
+  return {"merge",
+          "Join folders of results into one table",
+          {{"DIR", kPositionals, "Folders of results", true},
+           required(flag_with("out", "DIR", "A new folder"))},
+          merge,
+          {"cnnbench merge results/cpu results/gpu --out joined"}};
 }
 
 }  // namespace cnnbench

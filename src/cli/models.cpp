@@ -82,15 +82,17 @@ int models(const Arguments& arguments) {
 }  // namespace
 
 Command models_command() {
-  return {"models",
-          "List the models, or the layers of one",
-          {{"MODEL", kPositional, "A model's name, or a graph file"},
-           {"image_size", kValue, "(default: the model's own)"},
-           {"num_classes", kValue, "(default: the model's own)"},
-           {"sequence_length", kValue, "(default: the model's own)"},
-           {"json", kSwitch, "Print the list as JSON"},
-           {"graph", kSwitch, "Print the model's graph as JSON, as workers get it"}},
-          models};
+  return {
+      "models",
+      "List the models, or the layers of one",
+      {{"MODEL", kPositional, "A model's name, or a graph file"},
+       flag_with("image_size", "N", "The images' height and width (default: the model's own)"),
+       flag_with("num_classes", "N", "The classes, or the vocabulary (default: the model's own)"),
+       flag_with("sequence_length", "N", "The tokens in a sequence (default: the model's own)"),
+       {"json", kSwitch, "Print the list as JSON"},
+       {"graph", kSwitch, "Print the model's graph as JSON, as workers get it"}},
+      models,
+      {"cnnbench models", "cnnbench models resnet50 --image_size 128"}};
 }
 
 }  // namespace cnnbench

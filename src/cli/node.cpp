@@ -133,15 +133,19 @@ int node(const Arguments& arguments) {
 }  // namespace
 
 Command node_command() {
-  return {"node", "Show the machine and where threads would go, or its health",
+  return {"node",
+          "Show the machine and where threads would go, or its health",
           with_thread_options(
-              {{"topology", kValue, "Read an hwloc XML file instead of this machine"},
+              {flag_with("topology", "FILE", "Read an hwloc XML file instead of this machine"),
                {"measure", kSwitch, "Measure the FMA peak and the memory bandwidth"},
                {"health", kSwitch, "Check the hardware, and exit with 1 if a component has failed"},
                {"json", kSwitch, "Print JSON"},
-               {"prometheus", kValue,
-                "With --health: also write metrics to this file in Prometheus's text format"}}),
-          node};
+               flag_with(
+                   "prometheus", "FILE",
+                   "With --health: also write metrics to this file in Prometheus's text format")}),
+          node,
+          {"cnnbench node", "cnnbench node --topology other.xml --inter_threads 2",
+           "cnnbench node --health"}};
 }
 
 }  // namespace cnnbench

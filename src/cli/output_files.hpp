@@ -6,10 +6,10 @@
 // The files that a command writes for other tools (docs/integrations.md).
 namespace cnnbench {
 
-inline const Option kJunitOption{"junit", kValue,
-                                 "Also write the outcome to this file as JUnit XML"};
-inline const Option kPrometheusOption{
-    "prometheus", kValue, "Also write metrics to this file in Prometheus's text format"};
+inline const Option kJunitOption =
+    flag_with("junit", "FILE", "Also write the outcome to this file as JUnit XML");
+inline const Option kPrometheusOption =
+    flag_with("prometheus", "FILE", "Also write metrics to this file in Prometheus's text format");
 
 /// The file that a flag names, if it is given. One that cannot be written is an `InputError`.
 std::optional<fs::path> output_file(const Arguments& arguments, const std::string& flag);

@@ -40,12 +40,15 @@ Command report_command() {
       "Write the benchmark page as HTML, Markdown and MediaWiki text",
       {{"DIR", kPositionals, "Folders of results, a folder of such folders, or an acceptance test",
         true},
-       {"out", kValue, "The folder for the page", true},
-       {"site", kValue,
-        "The site's title, introduction, advice, logo and contact; by default site.yaml in --out"},
+       required(flag_with("out", "DIR", "The folder for the page")),
+       flag_with("site", "FILE",
+                 "The site's title, introduction, advice, logo and contact (default: site.yaml in "
+                 "the page's folder)"),
        {"with-reference", kSwitch, "Set published figures beside these"},
        {"anonymize", kSwitch, "Leave out users, home paths, hosts, accounts and e-mail addresses"}},
-      report};
+      report,
+      {"cnnbench report results --out site",
+       "cnnbench report results/cpu results/gpu --out site --anonymize"}};
 }
 
 }  // namespace cnnbench

@@ -137,18 +137,22 @@ Overrides read_overrides(const Arguments& arguments) {
 }
 
 Command run_command() {
-  return {"run",
-          "Run every cell of a matrix, and write the tables",
-          {{"MATRIX", kPositional, "A YAML matrix", true},
-           {"out", kValue, "A new folder for the results (default: results/SYSTEM-DATE-TIME)"},
-           {"resume", kSwitch, "Run only what the folder of --out lacks"},
-           {"set", kRepeated, "KEY=VALUE: replace a key of the matrix"},
-           {"only", kRepeated, "KEY=VALUE: run only the cells with this value"},
-           {"part", kValue, "I/N: run the Ith of N shares of the cells, as an array's task does"},
-           {"dry-run", kSwitch, "List the cells and their scripts, and run nothing"},
-           kJunitOption,
-           kPrometheusOption},
-          run};
+  return {
+      "run",
+      "Run every cell of a matrix, and write the tables",
+      {{"MATRIX", kPositional, "A YAML matrix", true},
+       flag_with("out", "DIR", "A new folder for the results (default: results/SYSTEM-DATE-TIME)"),
+       {"resume", kSwitch, "Run only what the folder of --out lacks"},
+       kSetOption,
+       kOnlyOption,
+       flag_with("part", "I/N", "Run the Ith of N shares of the cells, as an array's task does"),
+       {"dry-run", kSwitch, "List the cells and their scripts, and run nothing"},
+       kJunitOption,
+       kPrometheusOption},
+      run,
+      {"cnnbench run matrix.yaml --out results/first",
+       "cnnbench run matrix.yaml --set models=resnet50,vgg16 --set repeats=5 --only device=cpu",
+       "cnnbench run matrix.yaml --out results/first --resume"}};
 }
 
 }  // namespace cnnbench

@@ -61,13 +61,18 @@ Command score_command() {
       "score",
       "Rank systems by a weighted geometric mean against a base",
       {{"DIR", kPositionals, "Folders of results, or a folder of such folders", true},
-       {"base", kValue, "The folder of the system that scores 1", true},
-       {"base-system", kValue, "The base's name, if its folder holds several systems"},
-       {"weights", kValue, "A file that maps models to numbers; without it, all count the same"},
-       {"price", kRepeated, "SYSTEM=NUMBER, for the score per unit of cost"},
-       {"only", kRepeated, "COLUMN=VALUE,...: use only such cells, as in engine=pytorch"},
+       required(flag_with("base", "DIR", "The folder of the system that scores 1")),
+       flag_with("base-system", "NAME", "The base's name, if its folder holds several systems"),
+       flag_with("weights", "FILE",
+                 "A file that maps models to numbers; without it, all count the same"),
+       flag_with("price", "SYSTEM=NUMBER", "A system's price, for the score per unit of cost",
+                 kRepeated),
+       flag_with("only", "COLUMN=VALUE,...", "Use only such cells, as in engine=pytorch",
+                 kRepeated),
        {"json", kSwitch, "Print JSON"}},
-      score};
+      score,
+      {"cnnbench score bids --base results/current",
+       "cnnbench score bids --base results/current --weights weights.yaml --price offer-a=250000"}};
 }
 
 }  // namespace cnnbench

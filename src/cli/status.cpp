@@ -24,7 +24,8 @@ Command status_command() {
   return {"status",
           "Show the progress and cost of a folder of results",
           {{"DIR", kPositional, "The folder", true}, kJunitOption, kPrometheusOption},
-          status};
+          status,
+          {"cnnbench status results/cluster"}};
 }
 
 }  // namespace cnnbench

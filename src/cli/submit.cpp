@@ -301,15 +301,20 @@ Command submit_command() {
   return {"submit",
           "Run a matrix as Slurm jobs, and join their results",
           {{"MATRIX", kPositional, "A YAML matrix", true},
-           {"out", kValue, "The folder for the results; give it again to finish what is missing"},
-           {"set", kRepeated, "KEY=VALUE: replace a key of the matrix"},
-           {"only", kRepeated, "KEY=VALUE: run only the cells with this value"},
+           flag_with("out", "DIR",
+                     "The folder for the results; give it again to finish what is missing "
+                     "(default: results/SYSTEM-DATE-TIME)"),
+           kSetOption,
+           kOnlyOption,
            {"each-node", kSwitch, "Run the matrix on every node, as an acceptance test"},
-           {"nodelist", kValue, "Use these nodes, such as n[1-40]"},
-           {"deadline", kValue, "Drop jobs that cannot end by then, such as now+8hours"},
+           flag_with("nodelist", "NODES", "Use these nodes, such as n[1-40]"),
+           flag_with("deadline", "TIME", "Drop jobs that cannot end by then, such as now+8hours"),
            {"wait", kSwitch, "Return when the jobs have ended"},
            {"dry-run", kSwitch, "Print the scripts, and submit nothing"}},
-          submit};
+          submit,
+          {"cnnbench submit matrix.yaml --out results/cluster",
+           "cnnbench submit matrix.yaml --set 'slurm={partition: short, time: 60}' --wait",
+           "cnnbench submit matrix.yaml --each-node --nodelist 'n[1-40]' --out results/new-nodes"}};
 }
 
 }  // namespace cnnbench

@@ -6,10 +6,12 @@
 namespace cnnbench {
 
 inline std::vector<Option> with_thread_options(std::vector<Option> options) {
-  options.insert(options.end(),
-                 {{"cores", kValue, "Cores to use (default: all that this job may)"},
-                  {"intra_threads", kValue, "Threads in each pool"},
-                  {"inter_threads", kValue, "Pools that run independent operations"}});
+  options.insert(
+      options.end(),
+      {flag_with("cores", "N", "Cores to use (default: all that this job may)"),
+       flag_with("intra_threads", "N",
+                 "Threads in each pool (default: the pool's share of the cores)"),
+       flag_with("inter_threads", "N", "Pools that run independent operations (default: 1)")});
   return options;
 }
 

@@ -84,14 +84,17 @@ int tune(const Arguments& arguments) {
 }  // namespace
 
 Command tune_command() {
-  return {"tune",
-          "Search for the best threads, ranks and allocator",
-          {{"MODEL", kPositional, "The model to train", true},
-           {"matrix", kValue, "Tune each toolchain of this matrix (default: this build)"},
-           {"only", kRepeated, "KEY=VALUE: only this toolchain of it"},
-           {"batch_size", kValue, "Default: the matrix's, or 32"},
-           {"num_batches", kValue, "Timed steps in each trial (default: 5)"}},
-          tune};
+  return {
+      "tune",
+      "Search for the best threads, ranks and allocator",
+      {{"MODEL", kPositional, "The model to train", true},
+       flag_with("matrix", "MATRIX", "Tune each toolchain of this matrix (default: this build)"),
+       flag_with("only", "KEY=VALUE", "Tune only this toolchain of it", kRepeated),
+       flag_with("batch_size", "N", "The batch of each rank (default: the matrix's, or 32)"),
+       flag_with("num_batches", "N", "Timed steps in each trial (default: 5)")},
+      tune,
+      {"cnnbench tune resnet50",
+       "cnnbench tune resnet50 --matrix matrix.yaml --only toolchain=pytorch"}};
 }
 
 }  // namespace cnnbench

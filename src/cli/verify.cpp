@@ -183,24 +183,33 @@ int verify(const Arguments& arguments) {
 }  // namespace
 
 Command verify_command() {
-  return {
-      "verify", "Check the outputs, gradients and updates of training against float64",
-      with_thread_options(
-          {{"MODEL", kPositionals,
-            "Models to check (default: all but the largest, or the matrix's)"},
-           {"device", kValue, "cpu (default) or gpu"},
-           {"precision", kValue, "fp32 (default), tf32, bf16 or fp16"},
-           {"kernels", kValue, "tuned (default) or library"},
-           {"batch_size", kValue, "Of each rank (default: 4)"},
-           {"image_size", kValue,
-            "Smaller images are quicker (default: 224, 128 for ViT, or as in tf_cnn_benchmarks)"},
-           {"sequence_length", kValue, "Of a language model (default: 64, or a graph file's own)"},
-           {"num_classes", kValue, "(default: the model's own)"},
-           {"seed", kValue, "Of the images and the weights (default: 0)"},
-           {"ranks", kValue, "Also train on so many ranks, or GPUs, of this node"},
-           {"matrix", kValue, "Check a matrix's toolchains, devices, ranks and precisions"},
-           {"json", kSwitch, "Print JSON"}}),
-      verify};
+  return {"verify",
+          "Check the outputs, gradients and updates of training against float64",
+          with_thread_options(
+              {{"MODEL", kPositionals,
+                "Models to check (default: all but the largest, or the matrix's)"},
+               flag_with("device", choices_of<Device>(),
+                         "What computes (default: cpu, or the matrix's)"),
+               flag_with("precision", choices_of<Precision>(),
+                         "The number format (default: fp32, or the matrix's)"),
+               flag_with("kernels", choices_of<Kernels>(),
+                         "The engine's own, or oneDNN's and cuDNN's (default: tuned)"),
+               flag_with("batch_size", "N", "The batch of each rank (default: 4)"),
+               flag_with("image_size", "N",
+                         "Smaller images are quicker (default: 224, 128 for ViT, or as in "
+                         "tf_cnn_benchmarks)"),
+               flag_with("sequence_length", "N",
+                         "Of a language model (default: 64, or a graph file's own)"),
+               flag_with("num_classes", "N",
+                         "The classes, or the vocabulary (default: the model's own)"),
+               flag_with("seed", "N", "Of the images and the weights (default: 0)"),
+               flag_with("ranks", "N", "Also train on so many ranks, or GPUs, of this node"),
+               flag_with("matrix", "MATRIX",
+                         "Check a matrix's toolchains, devices, ranks and precisions"),
+               {"json", kSwitch, "Print JSON"}}),
+          verify,
+          {"cnnbench verify lenet", "cnnbench verify resnet50 --device gpu --precision bf16",
+           "cnnbench verify --matrix matrix.yaml"}};
 }
 
 }  // namespace cnnbench
