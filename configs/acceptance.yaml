@@ -1,5 +1,5 @@
 # Tests every node of a new partition, and the links between them. docs/acceptance.md is the guide.
-#   cnnbench submit configs/acceptance.yaml --each-node --set 'slurm={partition: new, time: 120}'
+#   cnnbench submit acceptance --each-node --set 'slurm={partition: new, time: 120}'
 # For nodes with GPUs, add for example: --set 'expect={gpus: 8}'
 models: resnet50
 probes: [memory_bandwidth, gemm, host_to_device, all_reduce, links]

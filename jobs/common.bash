@@ -15,6 +15,7 @@ unset SLURM_EXPORT_ENV
 export CNNBENCH_JOB_SCRIPT=$0
 
 show() {
+  [[ -f $1 ]] || return 0 # cnnbench finds a shipped matrix by its name, and says where
   echo "==== $1"
   cat "$1"
   echo "===="
@@ -60,7 +61,7 @@ run_audit() {
 # run_night MATRIX DIR [options of history] [-- options of sbatch]
 run_night() {
   local all=("$@") options=() status
-  if (($# < 2)) || [[ ! -f $1 ]]; then
+  if (($# < 2)) || [[ ! -f $1 && ! -f $here/../configs/${1%.yaml}.yaml ]]; then
     echo "usage: nightly.slurm MATRIX.yaml DIR [options of history] -- [options of sbatch]" >&2
     return 2
   fi

@@ -23,6 +23,9 @@ _cnnbench() {
       choices="--help $("$program" "$command" --help | grep -o -- '^  --[a-z0-9_-]*')"
     elif [[ $previous == --model || $command =~ ^(models|verify|tune)$ && $previous != -* ]]; then
       choices=$("$program" models | sed '1d; s/ .*//')
+    elif [[ $previous =~ ^(run|submit|--matrix)$ && ! $(compgen -f -- "$word") ]]; then
+      program=$(realpath "$(type -P "$program")")
+      choices=$(basename -s .yaml "${program%/*}"/../share/cnnbench/configs/*.yaml)
     elif [[ $previous == --* ]]; then
       choices=$("$program" "$command" --help | _cnnbench_values "$previous")
     fi

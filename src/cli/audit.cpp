@@ -8,6 +8,7 @@
 
 #include "base/process.hpp"
 #include "cli/command.hpp"
+#include "cli/matrix_file.hpp"
 #include "run/audit/jobs.hpp"
 #include "run/audit/node.hpp"
 #include "run/campaign/toolchain_audit.hpp"
@@ -111,7 +112,7 @@ int run_audit(const Arguments& arguments) {
   if (const auto path = arguments.value("matrix")) {
     if (command.empty()) throw InputError("--matrix needs `-- COMMAND`");
     const Machine machine = this_machine();
-    const Matrix matrix = read_matrix(*path, {}, machine);
+    const Matrix matrix = read_matrix(find_matrix(*path), {}, machine);
     catch_stop_signals();
     const std::vector<ToolchainAudit> audits =
         audit_under_toolchains(matrix.cells, machine, command, seconds);

@@ -2,6 +2,7 @@
 
 #include "base/process.hpp"
 #include "cli/command.hpp"
+#include "cli/matrix_file.hpp"
 #include "cli/metrics.hpp"
 #include "cli/output_files.hpp"
 #include "cli/summary.hpp"
@@ -91,7 +92,7 @@ std::vector<TestCase> run_matrix(const Arguments& arguments) {
   slurm::enter_allocation();
   const Machine machine = this_machine();
   const Overrides overrides = read_overrides(arguments);
-  const Matrix matrix = read_matrix(arguments.all("MATRIX").at(0), overrides, machine);
+  const Matrix matrix = read_matrix(find_matrix(arguments.all("MATRIX").at(0)), overrides, machine);
   const Expectations expect = expectations_of_run(matrix, overrides);
   if (arguments.on("dry-run")) {
     list_cells(matrix.cells, machine);
@@ -140,7 +141,7 @@ Command run_command() {
   return {
       "run",
       "Run every cell of a matrix, and write the tables",
-      {{"MATRIX", kPositional, "A YAML matrix", true},
+      {kMatrixOption,
        flag_with("out", "DIR", "A new folder for the results (default: results/SYSTEM-DATE-TIME)"),
        {"resume", kSwitch, "Run only what the folder of --out lacks"},
        kSetOption,
@@ -150,7 +151,7 @@ Command run_command() {
        kJunitOption,
        kPrometheusOption},
       run,
-      {"cnnbench run matrix.yaml --out results/first",
+      {"cnnbench run quickstart", "cnnbench run matrix.yaml --out results/first",
        "cnnbench run matrix.yaml --set models=resnet50,vgg16 --set repeats=5 --only device=cpu",
        "cnnbench run matrix.yaml --out results/first --resume"}};
 }

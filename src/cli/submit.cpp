@@ -4,6 +4,7 @@
 #include "base/fold.hpp"
 #include "base/units.hpp"
 #include "cli/command.hpp"
+#include "cli/matrix_file.hpp"
 #include "run/campaign/result_folder.hpp"
 #include "run/slurm/fabric_job.hpp"
 #include "run/slurm/nodes.hpp"
@@ -18,7 +19,8 @@ class Submitter {
   explicit Submitter(const Arguments& arguments)
       : arguments_(arguments),
         overrides_{arguments.all("set"), arguments.all("only")},
-        matrix_(read_matrix(arguments.all("MATRIX").at(0), overrides_, this_machine())),
+        path_(find_matrix(arguments.all("MATRIX").at(0))),
+        matrix_(read_matrix(path_, overrides_, this_machine())),
         submission_(fs::absolute(
             arguments.value("out").value_or(default_result_folder(matrix_.cells[0].system)))) {
     const bool each_node = arguments.on("each-node");
@@ -54,9 +56,7 @@ class Submitter {
       std::cerr << "`expect` is not judged here, only by `submit --each-node` and `run`\n";
     Machine larger = this_machine();
     larger.gpus += 2;
-    if (read_matrix(arguments_.all("MATRIX").at(0), overrides_, larger).cells.size() ==
-        matrix_.cells.size())
-      return;
+    if (read_matrix(path_, overrides_, larger).cells.size() == matrix_.cells.size()) return;
     std::cerr << (std::ranges::count(jobs_[0].arguments, "--only=device=cpu") > 0
                       ? "The matrix has no `devices`, so only CPUs are benchmarked\n"
                       : "A job that is given more GPUs than this node has will run more cells; "
@@ -123,8 +123,7 @@ class Submitter {
 
   void add_fabric_job() {
     try {
-      if (auto job = plan_fabric_job(arguments_.all("MATRIX").at(0), matrix_, overrides_, jobs_[0]))
-        jobs_.push_back(*job);
+      if (auto job = plan_fabric_job(path_, matrix_, overrides_, jobs_[0])) jobs_.push_back(*job);
     } catch (const InputError& error) {
       std::cerr << fmt::format("No job will test the links between the nodes: {}\n", error.what());
     }
@@ -276,6 +275,7 @@ class Submitter {
 
   const Arguments& arguments_;
   Overrides overrides_;
+  fs::path path_;
   Matrix matrix_;
   Submission submission_;
   std::vector<BatchJob> jobs_;
@@ -300,7 +300,7 @@ int submit(const Arguments& arguments) {
 Command submit_command() {
   return {"submit",
           "Run a matrix as Slurm jobs, and join their results",
-          {{"MATRIX", kPositional, "A YAML matrix", true},
+          {kMatrixOption,
            flag_with("out", "DIR",
                      "The folder for the results; give it again to finish what is missing "
                      "(default: results/SYSTEM-DATE-TIME)"),
@@ -314,7 +314,7 @@ Command submit_command() {
           submit,
           {"cnnbench submit matrix.yaml --out results/cluster",
            "cnnbench submit matrix.yaml --set 'slurm={partition: short, time: 60}' --wait",
-           "cnnbench submit matrix.yaml --each-node --nodelist 'n[1-40]' --out results/new-nodes"}};
+           "cnnbench submit acceptance --each-node --nodelist 'n[1-40]' --out results/new-nodes"}};
 }
 
 }  // namespace cnnbench

@@ -3,6 +3,7 @@
 #include "base/process.hpp"
 #include "base/units.hpp"
 #include "cli/command.hpp"
+#include "cli/matrix_file.hpp"
 #include "results/folder/sheet.hpp"
 #include "run/campaign/tuning.hpp"
 #include "run/matrix/matrix.hpp"
@@ -53,7 +54,7 @@ int tune(const Arguments& arguments) {
   choose_model(cells[0], model);
   refuse_probe(cells[0]);
   if (matrix)
-    cells = read_matrix(*matrix,
+    cells = read_matrix(find_matrix(*matrix),
                         {{"models=" + model, "devices=cpu", "exclude=[]", "probes=[]"},
                          arguments.all("only")},
                         machine)

@@ -3,6 +3,7 @@
 
 #include "base/process.hpp"
 #include "cli/command.hpp"
+#include "cli/matrix_file.hpp"
 #include "cli/thread_options.hpp"
 #include "engine/graph/parameters.hpp"
 #include "engine/models/catalogue.hpp"
@@ -71,7 +72,7 @@ std::vector<Cell> cells_to_verify(const Arguments& arguments, const Machine& mac
   const auto matrix = arguments.value("matrix");
   std::vector<Cell> cells;
   std::set<std::vector<std::string>> seen;
-  for (Cell& cell : matrix ? cells_from_matrix(arguments, *matrix, machine)
+  for (Cell& cell : matrix ? cells_from_matrix(arguments, find_matrix(*matrix), machine)
                            : cells_from_flags(arguments, machine)) {
     refuse_probe(cell);
     cell.recipe.batch_size = kTableBatchSize;

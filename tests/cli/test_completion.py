@@ -14,6 +14,8 @@ LINES = {
     "cnnbench train --precision b\t": "cnnbench train --precision bf16",
     "cnnbench train --variable-update=p\t": "cnnbench train --variable-update=parameter_server",
     "cnnbench train --device g\t": "cnnbench train --device gpu",
+    "cnnbench run quick\t": "cnnbench run quickstart",
+    "cnnbench run m\t": "cnnbench run matrix.yaml",
     "cnnbench help subm\t": "cnnbench help submit",
     "cnnbench verify --precision b\t": "cnnbench verify --precision bf16",
     "cnnbench verify --kernels l\t": "cnnbench verify --kernels library",
