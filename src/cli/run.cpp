@@ -3,6 +3,7 @@
 #include "base/process.hpp"
 #include "cli/command.hpp"
 #include "cli/matrix_file.hpp"
+#include "cli/matrix_notes.hpp"
 #include "cli/metrics.hpp"
 #include "cli/output_files.hpp"
 #include "cli/summary.hpp"
@@ -94,7 +95,9 @@ std::vector<TestCase> run_matrix(const Arguments& arguments) {
   const Overrides overrides = read_overrides(arguments);
   const Matrix matrix = read_matrix(find_matrix(arguments.all("MATRIX").at(0)), overrides, machine);
   const Expectations expect = expectations_of_run(matrix, overrides);
+  std::cerr << repeats_note(matrix.cells);
   if (arguments.on("dry-run")) {
+    std::cerr << module_tree_notes(matrix.cells);
     list_cells(matrix.cells, machine);
     return {};
   }

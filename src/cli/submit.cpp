@@ -5,6 +5,7 @@
 #include "base/units.hpp"
 #include "cli/command.hpp"
 #include "cli/matrix_file.hpp"
+#include "cli/matrix_notes.hpp"
 #include "run/campaign/result_folder.hpp"
 #include "run/slurm/fabric_job.hpp"
 #include "run/slurm/nodes.hpp"
@@ -51,6 +52,9 @@ class Submitter {
 
   /// Says where the jobs will do more or less than the matrix seems to ask.
   void print_notes() const {
+    // An acceptance test judges nodes and not toolchains, and sets its own repeats.
+    if (!submission_.each_node) std::cerr << repeats_note(matrix_.cells);
+    std::cerr << module_tree_notes(matrix_.cells);
     const Expectations& expect = matrix_.expect;
     if (!submission_.each_node && (expect.cores > 0 || expect.gpus > 0 || !expect.places.empty()))
       std::cerr << "`expect` is not judged here, only by `submit --each-node` and `run`\n";

@@ -80,9 +80,10 @@ std::string group_text(const Group& group) {
       fmt::format("{} against {} on {}{}\n{}", group.other_name, group.base_name, group.label,
                   mixed ? "" : ", in " + unit_in_words(unit), to_text(sheet));
   if (group.is_weak())
-    text +=
+    text += fmt::format(
         "One run a side is weak evidence, and gets no verdict: its interval covers only the noise "
-        "within one process. Set `repeats: 5`.\n";
+        "within one process. Set `repeats: {}`.\n",
+        kAdvisedRepeats);
   const std::vector<Difference> differences = group_differences(group);
   if (!differences.empty()) text += "What differs, likeliest cause first:\n";
   for (const Difference& difference : differences) text += "  - " + difference.text + "\n";

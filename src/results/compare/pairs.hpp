@@ -5,6 +5,9 @@
 
 namespace cnnbench {
 
+/// With so many, a slowdown of 10% is nearly always found (docs/method.md).
+inline constexpr int kAdvisedRepeats = 5;
+
 /// Two `ok` cells that did the same work, but for what is compared. It points into the results.
 struct Pair {
   const Result* base;
