@@ -1,6 +1,7 @@
 #include <iostream>
 
 #include "cli/command.hpp"
+#include "cli/run_folders.hpp"
 #include "cli/summary.hpp"
 #include "results/folder/merge.hpp"
 #include "run/campaign/result_folder.hpp"
@@ -10,9 +11,11 @@ namespace {
 
 int merge(const Arguments& arguments) {
   const fs::path out = arguments.all("out").back();
-  for (const fs::path& folder : arguments.paths("DIR")) require_results(folder);
+  std::vector<fs::path> folders;
+  for (const fs::path& path : arguments.paths("DIR"))
+    std::ranges::move(run_folders_in(path), std::back_inserter(folders));
   const Claim claim = claim_result_folder(out, false);
-  const Merged merged = merge_folders(arguments.paths("DIR"), out);
+  const Merged merged = merge_folders(folders, out);
   for (const std::string& line : merged.replaced) std::cerr << line << '\n';
   return print_summary(merged.results, out) ? kExitOk : kExitNotOk;
 }
@@ -22,10 +25,11 @@ int merge(const Arguments& arguments) {
 Command merge_command() {
   return {"merge",
           "Join folders of results into one table",
-          {{"DIR", kPositionals, "Folders of results", true},
+          {{"DIR", kPositionals, "Folders of results, or a folder of such folders", true},
            required(flag_with("out", "DIR", "A new folder"))},
           merge,
-          {"cnnbench merge results/cpu results/gpu --out joined"}};
+          {"cnnbench merge results/cpu results/gpu --out joined",
+           "cnnbench merge results --out joined"}};
 }
 
 }  // namespace cnnbench

@@ -123,7 +123,7 @@ Pair make_pair_of(const Result& base, const Result& other, std::string base_name
   return pair;
 }
 
-Comparison compare_by(const std::vector<Result>& results, const std::string& key) {
+Comparison compare_by(const std::vector<Result>& results, const std::string& key, Base choice) {
   const auto name = [&](const Result& result) {
     std::string text = row_of(result, key);
     for (const char* field : {"system", "label", "toolchain"})
@@ -136,8 +136,11 @@ Comparison compare_by(const std::vector<Result>& results, const std::string& key
   // A sweep of `sequence_length` or `image_size` passes over the models that have no such size.
   const auto is_swept = [&](const Result& result) { return result.swept.find(key) != nullptr; };
   const bool sweeps = std::ranges::any_of(results, is_swept);
+  std::map<std::string, std::set<std::string>> rivals;
+  for (const Result& result : results) rivals[name(result)].insert(row_value(result, key));
   const Result& first = *std::ranges::min_element(results, {}, [&](const Result& r) {
-    return std::pair{sweeps && !is_swept(r), r.position.*position};
+    const bool is_alone = choice == Base::kFirstWithRival && rivals[name(r)].size() == 1;
+    return std::tuple{sweeps && !is_swept(r), is_alone, r.position.*position};
   });
   const std::string base_name = row_value(first, key);
   std::map<std::string, const Result*> bases;

@@ -35,9 +35,13 @@ struct Comparison {
 /// Makes the runs of a cell that `merge` has numbered into repeats of one result.
 std::vector<Result> pool_runs(std::vector<Result> results);
 
+/// Among unrelated runs, the first value may have no cell in common with any other.
+enum class Base { kFirst, kFirstWithRival };
+
 /// Each value of `key` against its first. The key is `toolchain`, `device`, `system` or a swept
 /// one.
-Comparison compare_by(const std::vector<Result>& results, const std::string& key);
+Comparison compare_by(const std::vector<Result>& results, const std::string& key,
+                      Base choice = Base::kFirst);
 
 Comparison compare_folders(const std::vector<Result>& base, const std::vector<Result>& other,
                            const std::string& base_name, const std::string& other_name);

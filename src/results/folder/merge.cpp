@@ -101,6 +101,21 @@ std::vector<Stored> choose_cells(std::vector<Stored> all, std::vector<std::strin
   return cells;
 }
 
+/// A job that is still running renames and removes files while they are being copied.
+void copy_what_remains(const fs::path& from, const fs::path& to) {
+  try {
+    if (fs::is_directory(from)) {
+      fs::create_directories(to);
+      for (const auto& entry : fs::directory_iterator(from))
+        copy_what_remains(entry.path(), to / entry.path().filename());
+    } else {
+      fs::copy_file(from, to, fs::copy_options::overwrite_existing);
+    }
+  } catch (const fs::filesystem_error& error) {
+    if (error.code() != std::errc::no_such_file_or_directory) throw;
+  }
+}
+
 /// Numbers one kind of name, by their old positions and then as they come.
 void renumber(std::vector<Result>& results, std::string Result::*name, int Position::*position) {
   std::map<std::string, std::pair<int, std::size_t>> first;
@@ -127,7 +142,7 @@ void arrange(std::vector<Result>& results) {
   }
 }
 
-Merged merge_folders(const std::vector<fs::path>& folders, const fs::path& out, IfDamaged damaged) {
+Merged read_merged(const std::vector<fs::path>& folders, IfDamaged damaged) {
   std::vector<Stored> cells;
   for (const fs::path& folder : folders) {
     for (Result& result : read_results(folder, damaged)) {
@@ -138,14 +153,18 @@ Merged merge_folders(const std::vector<fs::path>& folders, const fs::path& out, 
   Merged merged;
   cells = choose_cells(std::move(cells), merged.replaced);
   std::ranges::stable_sort(cells, {}, [](const Stored& cell) { return cell.result.position.cell; });
-  std::vector<Result>& results = merged.results = each(cells, &Stored::result);
-  arrange(results);
+  merged.results = each(cells, &Stored::result);
+  merged.sources = each(cells, &Stored::source);
+  arrange(merged.results);
+  return merged;
+}
+
+Merged merge_folders(const std::vector<fs::path>& folders, const fs::path& out, IfDamaged damaged) {
+  Merged merged = read_merged(folders, damaged);
+  const std::vector<Result>& results = merged.results;
   fs::create_directories(out / "cells");
   for (std::size_t i = 0; i < results.size(); ++i) {
-    if (fs::exists(cells[i].source)) {
-      fs::copy(cells[i].source, out / "cells" / results[i].cell,
-               fs::copy_options::recursive | fs::copy_options::overwrite_existing);
-    }
+    copy_what_remains(merged.sources[i], out / "cells" / results[i].cell);
     write_result(out, results[i]);
   }
   for (const fs::path& folder : folders) {

@@ -117,14 +117,16 @@ std::vector<Result> read_cells(const fs::path& folder, IfDamaged damaged, Detail
   return results;
 }
 
-void add_result_folders(const fs::path& path, int depth, std::vector<fs::path>& found) {
-  if (fs::is_directory(path / "cells")) return found.push_back(path);
+void add_result_folders(const fs::path& path, const std::string& marker, int depth,
+                        std::vector<fs::path>& found) {
+  if (fs::is_directory(path / "cells") || fs::is_regular_file(path / marker))
+    return found.push_back(path);
   std::set<fs::path> inside;
   for (const auto& entry : fs::directory_iterator(path)) {
     if (depth > 0 && entry.is_directory() && !entry.path().filename().string().starts_with('.'))
       inside.insert(entry.path());
   }
-  for (const fs::path& folder : inside) add_result_folders(folder, depth - 1, found);
+  for (const fs::path& folder : inside) add_result_folders(folder, marker, depth - 1, found);
 }
 
 }  // namespace
@@ -141,12 +143,13 @@ Result read_result(const fs::path& folder, const std::string& cell) {
   return parse_result(folder / "cells" / cell / "result.json", Detail::kWhole);
 }
 
-std::vector<fs::path> find_result_folders(const std::vector<fs::path>& paths) {
+std::vector<fs::path> find_result_folders(const std::vector<fs::path>& paths,
+                                          const std::string& marker) {
   constexpr int kDeepest = 4;
   std::vector<fs::path> found;
   for (const fs::path& path : paths) {
     const std::size_t before = found.size();
-    if (fs::is_directory(path)) add_result_folders(path, kDeepest, found);
+    if (fs::is_directory(path)) add_result_folders(path, marker, kDeepest, found);
     if (found.size() == before) throw no_results(path);
   }
   std::set<fs::path> seen;

@@ -22,10 +22,12 @@ std::vector<Result> read_outlines(const fs::path& folder, IfDamaged damaged);
 /// One cell, whole.
 Result read_result(const fs::path& folder, const std::string& cell);
 
-/// Each of these that is a folder of results, and those inside each that is not, once.
-std::vector<fs::path> find_result_folders(const std::vector<fs::path>& paths);
+/// Each of these that is a folder of results, and those inside each that is not, once. A folder
+/// that holds a file named `marker` counts as one too.
+std::vector<fs::path> find_result_folders(const std::vector<fs::path>& paths,
+                                          const std::string& marker = "");
 
-/// The same, where an absent or empty folder is an error too.
+/// As `read_results`, where an absent or empty folder is an error too.
 std::vector<Result> require_results(const fs::path& folder);
 
 /// In the result's unit, and with its interval, if it has one.
