@@ -14,6 +14,12 @@ fi
 unset SLURM_EXPORT_ENV
 export CNNBENCH_JOB_SCRIPT=$0
 
+# One task of an array has the id of the whole, so each goes by its number, as in squeue.
+job_label() { echo "${SLURM_ARRAY_JOB_ID:-$SLURM_JOB_ID}${SLURM_ARRAY_TASK_ID:+_$SLURM_ARRAY_TASK_ID}"; }
+
+# For `cnnbench status`, after Slurm has forgotten the job.
+note_nodes() { echo "$SLURM_JOB_NODELIST" > "$1/$(job_label).nodes"; }
+
 show() {
   [[ -f $1 ]] || return 0 # cnnbench finds a shipped matrix by its name, and says where
   echo "==== $1"
@@ -36,8 +42,7 @@ run_matrix() {
   until wait $driver; status=$?; ! kill -0 $driver 2> /dev/null; do :; done
   # A requeued job resumes its folder. The cap ends one whose next cell never fits the time.
   if [[ $out_of_time ]] && ((status != 0 && ${SLURM_RESTART_COUNT:-0} < 5)); then
-    # One task of an array has the id of the whole, which would requeue them all.
-    scontrol requeue "${SLURM_ARRAY_JOB_ID:-$SLURM_JOB_ID}${SLURM_ARRAY_TASK_ID:+_$SLURM_ARRAY_TASK_ID}"
+    scontrol requeue "$(job_label)"
   fi
   return "$status"
 }

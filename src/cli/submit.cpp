@@ -10,7 +10,7 @@
 #include "run/slurm/fabric_job.hpp"
 #include "run/slurm/nodes.hpp"
 #include "run/slurm/slurm.hpp"
-#include "run/slurm/submission.hpp"
+#include "run/slurm/status.hpp"
 
 namespace cnnbench {
 namespace {
@@ -29,8 +29,10 @@ class Submitter {
         join({matrix_.text, join(overrides_.set, "\n"), join(overrides_.only, "\n")}, "\n");
     if (Submission::exists(folder()) &&
         (submission_.request != request || submission_.each_node != each_node)) {
-      throw InputError("{} was submitted with another matrix or options; choose another --out",
-                       folder().string());
+      if (!submission_.was_refused())
+        throw InputError("{} was submitted with another matrix or options; choose another --out",
+                         folder().string());
+      submission_.entries.clear();
     }
     if (folder().string().find_first_of("\"\\\n") != std::string::npos)
       throw InputError("sbatch cannot write to {}", quote(folder().string()));
@@ -69,12 +71,17 @@ class Submitter {
 
   void print_scripts() const {
     for (const BatchJob& job : jobs_) std::cout << script(job) << '\n';
-    std::cerr << fmt::format("{} cells in {} job scripts; nothing was submitted\n",
-                             matrix_.cells.size(), jobs_.size());
+    std::cerr << fmt::format("{} cell{} in {} job script{}; nothing was submitted\n",
+                             matrix_.cells.size(), matrix_.cells.size() == 1 ? "" : "s",
+                             jobs_.size(), jobs_.size() == 1 ? "" : "s");
   }
 
   /// Returns whether all that was due is submitted.
   bool submit() {
+    if (!slurm::is_installed())
+      throw Error(
+          "`submit` needs Slurm, whose commands are not on the PATH; `cnnbench run` runs a matrix "
+          "here");
     slurm::queued_jobs(clusters_of(jobs_[0]));  // shows that Slurm answers
     const std::vector<slurm::Node> nodes =
         submission_.each_node ? list_nodes() : std::vector<slurm::Node>{};
@@ -94,8 +101,10 @@ class Submitter {
                     (nodes.empty() || std::ranges::any_of(nodes, takes_jobs));
     for (const Order& order : due) complete = submit_one(order) && complete;
     if (!arguments_.on("wait")) submit_merge(due);
-    std::cerr << fmt::format("Follow it with: cnnbench status {}\n",
-                             shell_quote(folder().string()));
+    std::cerr << (submission_.was_refused() ? "Nothing was submitted. The matrix's `slurm` takes "
+                                              "options of sbatch, such as account and partition\n"
+                                            : fmt::format("Follow it with: cnnbench status {}\n",
+                                                          shell_quote(folder().string())));
     return complete;
   }
 
@@ -255,7 +264,7 @@ class Submitter {
     return !entry.job.empty();
   }
 
-  void submit_merge(const std::vector<Order>& due) const {
+  void submit_merge(const std::vector<Order>& due) {
     try {
       const auto queued = values_in(submission_.queued());
       if (queued.empty()) return;
@@ -270,7 +279,9 @@ class Submitter {
       options.push_back("--dependency=afterany:" +
                         join(each(queued, &Submission::Entry::job), ":"));
       write_file(script_path("merge"), merge_script(jobs_[0], folder()));
-      slurm::submit(script_path("merge"), options);
+      const slurm::Job job = slurm::submit(script_path("merge"), options);
+      submission_.merge = {.job = job.id, .cluster = job.cluster};
+      submission_.save();
     } catch (const Error& error) {
       std::cerr << fmt::format("No job will join the results ({}); `cnnbench status` does it too\n",
                                error.what());
@@ -294,7 +305,8 @@ int submit(const Arguments& arguments) {
   }
   const bool complete = submitter.submit();
   if (arguments.on("wait")) submitter.wait();
-  const StatusReport status = refresh_status(submitter.folder());
+  JobLookup lookup;
+  const StatusReport status = refresh_status(submitter.folder(), lookup);
   std::cout << status.text;
   return complete && (status.all_well() || !arguments.on("wait")) ? kExitOk : kExitNotOk;
 }

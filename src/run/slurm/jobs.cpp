@@ -74,7 +74,7 @@ std::string header(const std::string& name, SlurmOptions options, const fs::path
   }
   // The matrix's relative paths start from here, wherever the script is submitted again.
   return text +
-         fmt::format("source {} || exit 2\ncd {}\nfolder={}\n",
+         fmt::format("source {} || exit 2\ncd {}\nfolder={}\nnote_nodes \"$folder/logs\"\n",
                      shell_quote((install_prefix() / "share/cnnbench/jobs/common.bash").string()),
                      shell_quote(fs::current_path().string()), shell_quote(folder.string()));
 }

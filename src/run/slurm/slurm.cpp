@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <regex>
+#include <set>
 #include <thread>
 
 #include "base/child_process.hpp"
@@ -31,6 +32,10 @@ std::vector<std::string> env_without(const std::regex& names) {
     if (std::regex_match(name, names)) command.push_back("--unset=" + name);
   }
   return command;
+}
+
+bool is_installed() {
+  return capture({"/bin/sh", "-c", "command -v sbatch || command -v sinfo"}).status == 0;
 }
 
 std::vector<std::string> ask(std::vector<std::string> command, const std::string& clusters) {
@@ -74,6 +79,24 @@ std::vector<Job> queued_jobs(const std::string& clusters) {
     if (const auto fields = split(line, '|'); fields.size() >= 3)
       jobs.push_back(
           {fields[0], cluster, join({fields.begin() + 2, fields.end()}, "|"), fields[1]});
+  }
+  return jobs;
+}
+
+std::map<std::string, JobState> job_states(const std::string& clusters) {
+  static const std::set<std::string> kEnded{"boot_fail",     "cancelled", "completed",
+                                            "deadline",      "failed",    "node_fail",
+                                            "out_of_memory", "preempted", "timeout"};
+  std::map<std::string, JobState> jobs;
+  for (const std::string& line :
+       ask({"squeue", "--all", "--noheader", "--array", "--states=all",
+            fmt::format("--user={}", ::getuid()), "--format=%F|%K|%T|%N|%M|%r"},
+           clusters)) {
+    const auto fields = split(line, '|');
+    if (fields.size() < 6) continue;
+    const std::string state = to_lower(fields[2]);
+    jobs[fields[0] + (parse_integer(fields[1]) ? "_" + fields[1] : "")] = {
+        state, !kEnded.contains(state), fields[3], fields[4], fields[5]};
   }
   return jobs;
 }

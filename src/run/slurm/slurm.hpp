@@ -19,6 +19,8 @@ class LimitError : public Error {
 /// The start of a command that runs without the variables of these names.
 std::vector<std::string> env_without(const std::regex& names);
 
+bool is_installed();
+
 /// The lines that a command prints. One that times out, as on a busy cluster, is tried again.
 std::vector<std::string> ask(std::vector<std::string> command, const std::string& clusters = "");
 
@@ -34,6 +36,17 @@ Job submit(const fs::path& script, const std::vector<std::string>& options = {},
 
 /// This user's jobs that have not ended, in any partition.
 std::vector<Job> queued_jobs(const std::string& clusters = "");
+
+struct JobState {
+  std::string state{};  ///< in lower case
+  bool is_live = false;
+  std::string nodes{};  ///< that it runs or ran on
+  std::string elapsed{};
+  std::string reason{};
+};
+
+/// This user's jobs that Slurm remembers, by id. Each task of an array is there, as in `12_3`.
+std::map<std::string, JobState> job_states(const std::string& clusters = "");
 
 /// How many tasks the cluster's limit on arrays, and the user's on jobs, leave room for.
 int most_tasks();

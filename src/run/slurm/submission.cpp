@@ -1,62 +1,15 @@
 #include "run/slurm/submission.hpp"
 
 #include <set>
-#include <sstream>
 
-#include "base/units.hpp"
-#include "results/folder/cell_cases.hpp"
-#include "results/folder/merge.hpp"
+#include "base/fold.hpp"
 #include "results/folder/result_file.hpp"
 #include "results/folder/results.hpp"
-#include "results/folder/tables.hpp"
-#include "results/folder/training_times.hpp"
 #include "run/slurm/fabric_job.hpp"
 #include "run/slurm/slurm.hpp"
 
 namespace cnnbench {
 namespace {
-
-/// What the jobs held, if they noted it; else what the cells used.
-std::string usage_line(const fs::path& folder, const std::vector<Result>& results) {
-  double cores = 0;
-  double gpus = 0;
-  std::error_code absent;
-  for (const auto& entry : fs::directory_iterator(folder / "logs", absent)) {
-    std::istringstream lines(entry.path().extension() == ".usage" ? read_file(entry.path()) : "");
-    for (double seconds = 0, cpus = 0, cards = 0; lines >> seconds >> cpus >> cards;) {
-      cores += seconds * cpus;
-      gpus += seconds * cards;
-    }
-  }
-  for (const Result& result : fs::exists(folder / "logs") ? std::vector<Result>{} : results) {
-    for (const Run& run : result.runs) {
-      (result.device == "gpu" ? gpus : cores) += run.time_seconds * result.device_count.value_or(0);
-    }
-  }
-  return fmt::format("Used so far: {} core-hours and {} GPU-hours\n", format_figure(cores / 3600),
-                     format_figure(gpus / 3600));
-}
-
-std::string cost_text(const std::vector<Result>& results) {
-  std::string text;
-  for (const auto& [figure, what] : kCostsOfAMillion) {
-    Sheet sheet{
-        {"model", "device", "toolchain", fmt::format("service units per million {}", what)}};
-    for (const Result& result : results) {
-      const std::string cost = figure_text(result.*figure);
-      if (!cost.empty()) sheet.push_back({result.model, result.label, result.toolchain, cost});
-    }
-    if (sheet.size() > 1) text += to_text(sheet) + "\n";
-  }
-  return text;
-}
-
-std::string counts_line(const std::map<std::string, int>& counts, const char* what) {
-  std::vector<std::string> parts;
-  parts.reserve(counts.size());
-  for (const auto& [name, count] : counts) parts.push_back(fmt::format("{} {}", count, name));
-  return fmt::format("{}: {}\n", what, parts.empty() ? "none started" : join(parts, ", "));
-}
 
 /// From the output of `cnnbench node --json`, which a job that never started has not left.
 NodeSize read_size(const fs::path& file) {
@@ -92,87 +45,14 @@ Expectations expectations_of_request(const fs::path& folder, const std::string& 
   return expectations_in(folder / "matrix.yaml", lines);
 }
 
-StatusReport cell_status(const std::vector<Result>& results) {
-  std::map<std::string, int> counts;
-  for (const Result& result : results) ++counts[name_of(result.status)];
-  const std::string table = results.empty() ? "" : to_text(report_sheet(results)) + "\n";
-  return {table + cost_text(results) + training_times_text(results) + diagnoses_text(results) +
-              warnings_text(results) + counts_line(counts, "Cells"),
-          cell_cases(results), results};
-}
-
-TestCase case_of_node(const NodeVerdict& node) {
-  if (node.verdict == "pass") return {"nodes", node.name, TestCase::Outcome::kPassed, node.reason};
-  return case_of_faults("nodes", node.name, {fmt::format("{}: {}", node.verdict, node.reason)});
-}
-
-StatusReport node_status(const Submission& submission) {
-  std::vector<NodeVerdict> verdicts = submission.judge();
-  write_file(submission.folder / "nodes.csv", to_csv(nodes_sheet_with_rates(verdicts)));
-  std::map<std::string, int> counts;
-  for (const NodeVerdict& node : verdicts) ++counts[node.verdict];
-  StatusReport status{.cases = each(verdicts, case_of_node), .nodes = verdicts};
-  std::erase_if(verdicts, [](const NodeVerdict& node) { return node.verdict == "pass"; });
-  std::string& text = status.text;
-  text = (verdicts.empty() ? "" : to_text(nodes_sheet(verdicts))) + counts_line(counts, "Nodes");
-  if (!submission.entries.contains(kFabricEntry)) return status;
-  const std::vector<Result> fabric =
-      read_results(submission.attempt_folder(kFabricEntry), IfDamaged::kLost);
-  write_links(submission.folder, fabric);
-  if (!fabric.empty()) text = to_text(report_sheet(fabric)) + "\n" + diagnoses_text(fabric) + text;
-  const std::vector<std::string> faults = submission.judge_fabric();
-  for (const std::string& fault : faults) text += fmt::format("The fabric: {}\n", fault);
-  status.cases.push_back(case_of_faults("status", "fabric", faults));
-  return status;
-}
-
-StatusReport part_status(const Submission& submission) {
-  std::vector<fs::path> parts;
-  int waiting = 0;
-  for (const auto& [name, entry] : submission.entries) {
-    for (int task = 1; task <= entry.tasks; ++task) {
-      parts.push_back(submission.folder / fmt::format("parts/{}-{}", name, task));
-      waiting += exists_on_shared_disk(parts.back() / "results.csv") ? 0 : 1;
-    }
-  }
-  StatusReport status =
-      cell_status(merge_folders(parts, submission.folder, IfDamaged::kLost).results);
-  std::vector<std::string> faults;
-  if (waiting > 0) {
-    faults.push_back(fmt::format("{} of {} tasks have no results; their output is in {}", waiting,
-                                 parts.size(), (submission.folder / "logs").string()));
-    status.text += faults.back() + "\n";
-  }
-  if (status.results.empty()) faults.emplace_back("no cell has started");
-  status.cases.push_back(case_of_faults("status", "tasks", faults));
-  return status;
-}
-
-StatusReport plain_status(const fs::path& folder) {
-  StatusReport status = cell_status(require_results(folder));
-  status.text += usage_line(folder, status.results);
-  return status;
-}
-
-StatusReport submitted_status(const Submission& submission) {
-  StatusReport status = submission.each_node ? node_status(submission) : part_status(submission);
-  try {
-    status.text += fmt::format("Jobs still queued or running: {}\n", submission.queued().size());
-  } catch (const Error& error) {
-    status.text += fmt::format("Slurm cannot be asked from here: {}\n", error.what());
-  }
-  status.text += usage_line(submission.folder, {});
-  return status;
-}
-
 }  // namespace
 
-bool Submission::exists(const fs::path& folder) { return fs::exists(folder / "submission.json"); }
+bool Submission::exists(const fs::path& folder) { return fs::exists(folder / kFile); }
 
 Submission::Submission(fs::path where) : folder(std::move(where)) {
   if (!exists(folder)) return;
   try {
-    const Json json = Json::parse(read_file(folder / "submission.json"));
+    const Json json = Json::parse(read_file(folder / kFile));
     request = json.at("request");
     each_node = json.at("each_node");
     if (json.contains("expect")) {
@@ -180,9 +60,10 @@ Submission::Submission(fs::path where) : folder(std::move(where)) {
     } else if (each_node) {
       expect = expectations_of_request(folder, request);
     }
+    if (json.contains("merge")) decode(json["merge"], merge);
     for (const auto& [name, entry] : json.at("entries").items()) decode(entry, entries[name]);
   } catch (const Json::exception& error) {
-    throw InputError("{}: {}", (folder / "submission.json").string(), error.what());
+    throw InputError("{}: {}", (folder / kFile).string(), error.what());
   }
 }
 
@@ -193,7 +74,18 @@ void Submission::save() const {
             {"expect", encode(expect)},
             {"entries", Json::object()}};
   for (const auto& [name, entry] : entries) json["entries"][name] = encode(entry);
-  write_file(folder / "submission.json", json_document(json));
+  if (!merge.job.empty()) json["merge"] = encode(merge);
+  write_file(folder / kFile, json_document(json));
+}
+
+bool Submission::was_refused() const {
+  // An sbatch that timed out may have submitted its job all the same.
+  const auto is_refused = [](const Entry& entry) {
+    return entry.job.empty() && !entry.excuse.empty() &&
+           entry.excuse.find("timed out") == std::string::npos;
+  };
+  return std::ranges::all_of(values_in(entries), is_refused) &&
+         system_entries(folder / (each_node ? "nodes" : "parts")).empty();
 }
 
 fs::path Submission::attempt_folder(const std::string& node, int attempt) const {
@@ -241,10 +133,6 @@ std::map<std::string, Submission::Entry> Submission::queued() const {
     if (ids->second.contains(entry.job)) own[name] = entry;
   }
   return own;
-}
-
-StatusReport refresh_status(const fs::path& folder) {
-  return Submission::exists(folder) ? submitted_status(Submission(folder)) : plain_status(folder);
 }
 
 }  // namespace cnnbench

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "results/folder/cell_cases.hpp"
 #include "run/slurm/acceptance.hpp"
 #include "run/slurm/jobs.hpp"
 
@@ -19,10 +18,14 @@ class Submission {
     CNNBENCH_RECORD(job, tasks, attempts, excuse, cluster)
   };
 
+  static constexpr const char* kFile = "submission.json";
   static bool exists(const fs::path& folder);
   /// Reads the file, if there is one.
   explicit Submission(fs::path where);
   void save() const;
+
+  /// Whether sbatch has refused every job, so that the folder holds nothing to keep.
+  bool was_refused() const;
 
   /// Of the latest attempt, if none is named.
   fs::path attempt_folder(const std::string& node, int attempt = 0) const;
@@ -38,18 +41,7 @@ class Submission {
   bool each_node = false;
   Expectations expect;
   std::map<std::string, Entry> entries;  ///< by the name of the job or the node
+  Entry merge;                           ///< the job that joins the others' results
 };
-
-struct StatusReport {
-  std::string text{};
-  std::vector<TestCase> cases{};
-  std::vector<Result> results{};
-  std::vector<NodeVerdict> nodes{};  ///< of an acceptance test
-
-  bool all_well() const { return none_failed(cases); }
-};
-
-/// Progress and cost of any folder of results. For a submitted one it first rebuilds the tables.
-StatusReport refresh_status(const fs::path& folder);
 
 }  // namespace cnnbench
