@@ -98,9 +98,10 @@ add_folder(run/audit WITH run/slurm USES system/sensors run/slurm)
 add_folder(run/verify WITH run/slurm USES engine/plan worker/protocol results/statistics
   PRIVATE fccp)
 add_folder(run/campaign WITH run/slurm USES results/folder run/launch run/verify)
+add_folder(run/init WITH run/slurm USES results/compare run/slurm run/launch)
 
-add_folder(cli WITH run/slurm USES engine/data results/page run/slurm run/audit run/campaign EXCEPT main.cpp
-  PRIVATE CLI11::CLI11)
+add_folder(cli WITH run/slurm USES engine/data results/page run/slurm run/audit run/campaign run/init
+  EXCEPT main.cpp PRIVATE CLI11::CLI11)
 
 add_executable(cnnbench cli/main.cpp)
 target_link_libraries(cnnbench PRIVATE cnnbench_cli)

@@ -68,10 +68,10 @@ int Arguments::integer(const std::string& name, int absent, int least, int most)
 
 const std::vector<Command>& all_commands() {
   static const std::vector<Command> kCommands{
-      run_command(),     train_command(),   verify_command(), models_command(), node_command(),
-      compare_command(), history_command(), score_command(),  audit_command(),  tune_command(),
-      submit_command(),  status_command(),  merge_command(),  import_command(), report_command(),
-      dataset_command(), rank_command(),    help_command()};
+      init_command(),   run_command(),     train_command(),   verify_command(), models_command(),
+      node_command(),   compare_command(), history_command(), score_command(),  audit_command(),
+      tune_command(),   submit_command(),  status_command(),  merge_command(),  import_command(),
+      report_command(), dataset_command(), rank_command(),    help_command()};
   return kCommands;
 }
 

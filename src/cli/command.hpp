@@ -98,6 +98,7 @@ struct Overrides;
 Overrides read_overrides(const Arguments& arguments);
 
 Command help_command();
+Command init_command();
 Command run_command();
 Command compare_command();
 Command history_command();

@@ -19,8 +19,9 @@ fs::path find_matrix(const std::string& name) {
   if (is_file(file)) return file;
   const fs::path shipped = install_prefix() / "share/cnnbench/configs";
   if (!is_file(shipped / file)) {
-    const auto names =
+    auto names =
         each(system_entries(shipped), [](const fs::path& path) { return path.stem().string(); });
+    std::ranges::sort(names);
     throw InputError(
         "{} is neither a file here nor a shipped matrix. `cnnbench init` writes a matrix, and "
         "these are "

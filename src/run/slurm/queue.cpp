@@ -25,6 +25,15 @@ Holding read_holding(const std::vector<std::string>& words) {
   return holding;
 }
 
+/// In a list such as `gpu:a100:4(S:0-1),shard:8`.
+int count_gres_gpus(const std::string& gres) {
+  static const std::regex kGpuCounts(R"((?:^|,)gpu:(?:[^:(,]+:)?(\d+)(?=$|[(,]))");
+  int gpus = 0;
+  for (const std::string& count : captures_in(gres, kGpuCounts))
+    gpus += static_cast<int>(parse_integer(count).value_or(0));
+  return gpus;
+}
+
 }  // namespace
 
 std::vector<ListedJob> list_jobs(const std::string& id) {
@@ -83,7 +92,6 @@ std::map<std::string, std::map<std::string, Holding>> list_holdings(const std::s
 }
 
 std::map<std::string, NodeShape> list_node_shapes() {
-  static const std::regex kGpuCounts(R"((?:^|,)gpu:(?:[^:(,]+:)?(\d+)(?=$|[(,]))");
   std::vector<std::string> lines;
   try {
     lines = ask({"sinfo", "--all", "--noheader", "--Node", "--format=%N|%n|%c|%X|%Y|%Z|%T|%G"});
@@ -101,10 +109,33 @@ std::map<std::string, NodeShape> list_node_shapes() {
     NodeShape& shape =
         shapes[fields[0]] = {fields[1], cores, count(5), std::max(1, count(2) / cores)};
     shape.responds = !fields[6].ends_with('*');
-    for (const std::string& gpus : captures_in(fields[7], kGpuCounts))
-      shape.gpus += static_cast<int>(parse_integer(gpus).value_or(0));
+    shape.gpus = count_gres_gpus(fields[7]);
   }
   return shapes;
+}
+
+std::vector<Partition> list_partitions() {
+  std::vector<Partition> partitions;
+  for (const std::string& line :
+       ask({"sinfo", "--noheader", "--exact", "--format=%P|%a|%l|%D|%X|%Y|%G"})) {
+    const auto fields = split(line, '|');
+    if (fields.size() < 7 || fields[1] != "up") continue;
+    const auto count = [&](int field) {
+      return static_cast<int>(parse_integer(fields[field]).value_or(0));
+    };
+    const Partition kind{split(fields[0], '*')[0], fields[0].ends_with('*'),
+                         read_elapsed(fields[2]),  count(3),
+                         count(4) * count(5),      count_gres_gpus(fields[6])};
+    const auto known = std::ranges::find(partitions, kind.name, &Partition::name);
+    if (known == partitions.end()) {
+      if (kind.nodes > 0) partitions.push_back(kind);
+      continue;
+    }
+    known->nodes += kind.nodes;
+    known->cores = std::max(known->cores, kind.cores);
+    known->gpus = std::max(known->gpus, kind.gpus);
+  }
+  return partitions;
 }
 
 }  // namespace cnnbench::slurm

@@ -45,4 +45,16 @@ struct NodeShape {
 /// By name. Empty at a site that keeps its nodes private.
 std::map<std::string, NodeShape> list_node_shapes();
 
+struct Partition {
+  std::string name;
+  bool is_default = false;
+  std::optional<double> limit_seconds{};
+  int nodes = 0;
+  int cores = 0;  ///< this and `gpus` are the most that one of its nodes has
+  int gpus = 0;
+};
+
+/// Those that are up, have nodes, and are shown to this user.
+std::vector<Partition> list_partitions();
+
 }  // namespace cnnbench::slurm
