@@ -14,7 +14,7 @@ fs::path find_matrix(const std::string& name) {
     std::error_code unusable;
     return fs::exists(fs::symlink_status(path, unusable)) && !fs::is_directory(path, unusable);
   };
-  const std::string file = name.ends_with(".yaml") ? name : name + ".yaml";
+  std::string file = name.ends_with(".yaml") ? name : name + ".yaml";
   if (is_file(name)) return name;
   if (is_file(file)) return file;
   const fs::path shipped = install_prefix() / "share/cnnbench/configs";

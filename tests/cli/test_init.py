@@ -44,7 +44,9 @@ def test_it_replaces_a_file_only_when_asked_to(user):
 
 def test_a_gpu_that_does_not_work_is_only_offered(user):
     # No machine has this card.
-    text = user("init", "-", env={"CUDA_VISIBLE_DEVICES": "GPU-00000000", "SLURM_JOB_GPUS": "0"}).stdout
+    text = user(
+        "init", "-", env={"CUDA_VISIBLE_DEVICES": "GPU-00000000", "SLURM_JOB_GPUS": "0"}
+    ).stdout
     assert "could not use a GPU" in text
     assert "\n  # - gpu\n" in text
 

@@ -39,7 +39,9 @@ def test_compare_takes_such_a_folder_on_each_side(user):
         for model in ("alexnet", "vgg16"):
             write(user.folder / side / model, rate(value, model=model))
     pairs = user.json("compare", "before", "after")["pairs"]
-    assert {own["model"]: own["ratio"] for own in pairs} == pytest.approx({"alexnet": 0.5, "vgg16": 0.5})
+    assert {own["model"]: own["ratio"] for own in pairs} == pytest.approx(
+        {"alexnet": 0.5, "vgg16": 0.5}
+    )
 
 
 def test_an_unrelated_run_is_not_the_base_and_is_named(user):

@@ -51,11 +51,15 @@ def test_a_slurm_that_does_not_answer_is_not_taken_for_an_empty_queue(user, stat
 
 
 def test_a_wide_table_is_split_and_loses_no_figure(user):
-    cells = [
-        cell(1000 + n, toolchain=f"toolchain-{n}") for n in range(7)
-    ]
+    cells = [cell(1000 + n, toolchain=f"toolchain-{n}") for n in range(7)]
     write(user.folder / "out", *({**own, "warnings": ["word " * 40]} for own in cells))
     shown = user("status", "out").stdout
     assert max(map(len, shown.splitlines())) <= 100
     assert [shown.count(f"{1000 + n}.00") for n in range(7)] == [1] * 7
     assert shown.count("word") == 40
+
+
+def test_a_file_that_a_running_job_removes_does_not_end_the_status(user, status):
+    part = write(user.folder / "out/parts/cpu1-1", cell(10))
+    (part / "cells/cell0/result.json.1.partial").symlink_to("gone")  # listed, and then absent
+    assert "Cells: 1 ok" in status({"cpu1": "7"}, "7|N/A|RUNNING|n1|0:01|None")

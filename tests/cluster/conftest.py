@@ -228,7 +228,7 @@ def eb(user):
 
 @pytest.fixture(params=["Lmod", "Environment Modules"])
 def module_tool(request, user, monkeypatch):
-    """Leaves only the variables that a shell other than bash hands on. The site's tree is `site`."""
+    """Leaves only the variables that any shell hands on. The site's tree is `site`."""
     for name in [name for name in os.environ if re.search("LMOD|BASH_FUNC|BASH_ENV", name)]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("MODULEPATH", str(user.folder / "site"))

@@ -43,7 +43,7 @@ std::string failure_of(const Toolchain& toolchain, Device device, const Machine&
 
 /// The first of an engine goes by the engine's name, and the others by their versions too.
 std::string unique_name(const EngineModule& module, const std::vector<ToolchainOffer>& offers) {
-  const std::string engine = module.engine == Engine::kNative ? "cnnbench" : name_of(module.engine);
+  std::string engine = module.engine == Engine::kNative ? "cnnbench" : name_of(module.engine);
   const auto is_taken = [&](const std::string& name) {
     return std::ranges::any_of(offers,
                                [&](const auto& offer) { return offer.toolchain.name == name; });
