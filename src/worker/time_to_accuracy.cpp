@@ -62,17 +62,22 @@ double TimeToAccuracy::measure_accuracy() {
   show_life();
   Tally done = evaluate(job_, *training_, validation_, show_life);
   skipped_.merge(done.skipped);
+  left_out_.merge(done.left_out);
   if (done.images == 0) {
+    const input::Faults& faults = skipped_.empty() ? left_out_ : skipped_;
     throw Error("the validation split has no image that can be read{}",
-                skipped_.empty() ? ""
-                                 : fmt::format("; the first is {}: {}", skipped_.begin()->first,
-                                               skipped_.begin()->second));
+                faults.empty() ? ""
+                               : fmt::format("; the first is {}: {}", faults.begin()->first,
+                                             faults.begin()->second));
   }
   return static_cast<double>(done.right) / static_cast<double>(done.images);
 }
 
 void TimeToAccuracy::end_timing(Event& end) {
   for (const auto& [image, fault] : skipped_) end.input.value().skipped.set(image, fault);
+  end.input.value().left_out.merge(left_out_);
+  if (const std::int64_t more = validation_.listing().more_left_out; more > 0)
+    end.input->more_left_out = end.input->more_left_out.value_or(0) + more;
 }
 
 }  // namespace cnnbench

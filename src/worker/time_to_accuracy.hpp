@@ -29,7 +29,8 @@ class TimeToAccuracy final : public Goal {
   input::Dataset validation_;
   std::int64_t interval_ = 0;  ///< the steps between evaluations
   Training* training_ = nullptr;
-  std::map<std::string, std::string> skipped_;
+  input::Faults skipped_;
+  input::Faults left_out_;
 };
 
 }  // namespace cnnbench
