@@ -80,7 +80,7 @@ const Command& find_command(const std::string& name) {
 }
 
 Arguments parse_arguments(const Command& command, std::vector<std::string> words) {
-  if (command.parse) return command.parse(words);
+  if (command.reads_own_words) return Arguments({{"WORDS", words}});
   CLI::App parser;
   parser.set_help_flag();
   for (const Option& option : command.options) declare(parser, option);

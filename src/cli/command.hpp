@@ -74,8 +74,9 @@ struct Command {
   std::vector<Option> options;
   std::function<int(const Arguments&)> run;
   std::vector<std::string> examples = {};  ///< whole command lines, for the help
-  /// For a command whose flags follow another program's rules. It gets the words after the command.
-  std::function<Arguments(const std::vector<std::string>&)> parse = {};
+  /// Its flags follow another program's rules, so it reads them itself, from the argument `WORDS`.
+  bool reads_own_words = false;
+  std::string remarks = {};  ///< a paragraph after the flags in the help
 };
 
 /// In the order of the help.

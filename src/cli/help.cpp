@@ -70,7 +70,8 @@ std::string help_text(const Command& command) {
     (option.is_positional() ? positionals : flags) +=
         help_entry(usage_of(option), meaning_of(option), kColumn);
   if (!positionals.empty()) text += "\nArguments:\n" + positionals;
-  return text + "\nOptions:\n" + flags + help_entry("-h, --help", "Print this help", kColumn);
+  text += "\nOptions:\n" + flags + help_entry("-h, --help", "Print this help", kColumn);
+  return command.remarks.empty() ? text : text + "\n" + wrap_lines(command.remarks + "\n", 0);
 }
 
 Command help_command() {

@@ -43,6 +43,7 @@ std::string commands_in_roff(const std::vector<Command>& commands) {
                         roff_examples(command.examples));
     for (const Option& option : command.options)
       text += fmt::format(".TP\n{}\n{}\n", roff_usage(option), roff_text(meaning_of(option)));
+    if (!command.remarks.empty()) text += fmt::format(".PP\n{}\n", roff_text(command.remarks));
   }
   return text;
 }

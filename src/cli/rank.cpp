@@ -12,7 +12,8 @@ Command rank_command() {
   return {"rank",
           "Supervise one rank of a cell; `run` starts this itself",
           {{"CELL", kPositional, "The cell's folder", true}},
-          rank};
+          rank,
+          {"cnnbench rank results/first/cells/CELL"}};
 }
 
 }  // namespace cnnbench

@@ -1,6 +1,7 @@
 #include <climits>
 #include <iostream>
 
+#include "base/fold.hpp"
 #include "base/process.hpp"
 #include "base/units.hpp"
 #include "cli/command.hpp"
@@ -54,7 +55,7 @@ int train(const Arguments& arguments) {
   const std::optional<OuterLaunch> launch = find_outer_launch();
   if (!launch) slurm::enter_allocation();
   Machine machine = launch ? this_machine(INT_MAX) : this_machine();
-  TrainRequest request = read_train_request(arguments.all("words"), machine, launch);
+  TrainRequest request = read_train_request(arguments.all("WORDS"), machine, launch);
   const Cell& cell = request.cell;
   catch_stop_signals();
   std::optional<JoinedJob> joined;
@@ -90,11 +91,23 @@ int train(const Arguments& arguments) {
 }  // namespace
 
 Command train_command() {
-  std::vector<Option> options = train_options();
-  for (const ForeignFlag& flag : foreign_flags()) options.push_back(flag.option);
-  return {"train", "Run one benchmark, with the flags and output of tf_cnn_benchmarks",
-          options, train,
-          {},      [](const auto& words) { return Arguments({{"words", words}}); }};
+  const auto foreign =
+      each(foreign_flags(), [](const ForeignFlag& flag) { return "--" + flag.option.name; });
+  return {
+      .name = "train",
+      .summary = "Run one benchmark, with the flags and output of tf_cnn_benchmarks",
+      .options = train_options(),
+      .run = train,
+      .examples =
+          {"cnnbench train --model=resnet50 --batch_size=32 --num_batches=20",
+           "cnnbench train --data_name=cifar10 --model=resnet56 --num_epochs=1",
+           "mpirun -n 2 --bind-to none cnnbench train --model=resnet50 --variable_update=horovod"},
+      .reads_own_words = true,
+      .remarks =
+          "The other flags of tf_cnn_benchmarks are noted as having no effect, or refused where "
+          "that "
+          "would change the work that is measured: " +
+          join(foreign, " ")};
 }
 
 }  // namespace cnnbench

@@ -17,27 +17,40 @@ namespace {
 constexpr int kMostSteps = 100'000'000;
 
 const std::vector<Option> kOwnFlags{
-    {"model", kValue, "A name from `cnnbench models`, or a graph file (default: trivial)"},
-    {"data_name", kValue,
-     "imagenet or cifar10: the models' sizes, and the images in an epoch (default: the model's)"},
-    {"batch_size", kValue, "For each GPU or rank. Default, or 0: the model's usual size"},
-    {"num_epochs", kValue, "Passes over --data_name, in place of --num_batches"},
-    {"device", kValue, "cpu or gpu (default: a GPU if there is one)"},
-    {"num_gpus", kValue, "Default: 1"},
-    {"variable_update", kValue,
-     "For several GPUs: replicated (default) or parameter_server. horovod joins the processes of "
-     "mpirun or srun"},
-    {"rendezvous_dir", kValue,
-     "A folder that all those processes see (default: the current one, or on one node $TMPDIR)"},
-    {"num_intra_threads", kValue, "Threads in each pool (default: all cores)"},
-    {"num_inter_threads", kValue, "Pools (default: 1)"},
+    flag_with("model", "NAME", "One of `cnnbench models`, or a graph file (default: trivial)"),
+    flag_with("data_name", "imagenet|cifar10",
+              "Sets the models' sizes, and the images in an epoch (default: the model's)"),
+    flag_with("batch_size", "N", "For each GPU or rank (default, or 0: the model's usual size)"),
+    flag_with("num_epochs", "NUMBER", "Passes over --data_name, in place of --num_batches"),
+    flag_with("device", choices_of<Device>(), "What trains (default: a GPU if there is one)"),
+    flag_with("num_gpus", "N", "The GPUs of this node that train together (default: 1)"),
+    flag_with("variable_update", choices_of<VariableUpdate>(),
+              "How gradients are shared. horovod joins the processes of mpirun or srun (default: "
+              "replicated)"),
+    flag_with(
+        "rendezvous_dir", "DIR",
+        "A folder that all those processes see (default: the current one, or on one node $TMPDIR)"),
+    flag_with("num_intra_threads", "N", "Threads in each pool (default: all cores)"),
+    flag_with("num_inter_threads", "N", "Pools (default: 1)"),
     {"use_fp16", kSwitch, "The same as --precision=fp16"},
     {"forward_only", kSwitch, "Inference: no gradients and no update"},
-    {"learning_rate", kValue, "The older name of --init_learning_rate"},
-    {"display_every", kValue, "Steps between lines (default: 10)"},
+    flag_with("learning_rate", "NUMBER", "The older name of --init_learning_rate"),
+    flag_with("display_every", "N", "Steps between lines (default: 10)"),
     {"print_training_accuracy", kSwitch, "Add the batch's top-1 and top-5 accuracy to each line"},
     {"profile", kSwitch, "Print each operation's time and speed, and write a trace"},
-    {"trace_file", kValue, "Profile, and write the trace to this file"}};
+    flag_with("trace_file", "FILE", "Profile, and write the trace to this file")};
+
+Option flag_of_setting(const Setting& setting) {
+  const std::string initial = setting.show({});
+  if (initial == "false") return {setting.flag, kSwitch, setting.meaning};
+  const std::string choices = replace_all(setting.values, ", ", "|");
+  if (choices.find(' ') == std::string::npos)
+    return flag_with(setting.flag, choices,
+                     fmt::format("{} (default: {})", setting.meaning, initial));
+  return flag_with(
+      setting.flag, setting.values.starts_with("a path") ? "PATH" : "NUMBER",
+      fmt::format("{} Values: {} (default: {})", setting.meaning, setting.values, initial));
+}
 
 bool has_plain_flag(const Setting& setting) {
   return !setting.flag.empty() && std::ranges::count(kOwnFlags, setting.flag, &Option::name) == 0;
@@ -263,11 +276,8 @@ class RequestReader {
 
 std::vector<Option> train_options() {
   std::vector<Option> options = kOwnFlags;
-  for (const Setting& setting : swept_keys() | std::views::filter(has_plain_flag)) {
-    options.push_back({setting.flag, setting.show({}) == "false" ? kSwitch : kValue,
-                       fmt::format("{} Values: {} (default: {})", setting.meaning, setting.values,
-                                   setting.show({}))});
-  }
+  for (const Setting& setting : swept_keys() | std::views::filter(has_plain_flag))
+    options.push_back(flag_of_setting(setting));
   return options;
 }
 

@@ -108,6 +108,12 @@ TEST(TrainFlags, PublicCommandLinesGiveTheirAnswers) {
     EXPECT_EQ(work_asked_by(row[2], std::stoi(row[1])), row[3]) << row[0];
 }
 
+TEST(TrainFlags, TheExamplesOfTheHelpAreTaken) {
+  for (const std::string& example : find_command("train").examples)
+    EXPECT_THAT(problems_with(example.substr(example.find("--", example.find("train"))), 2),
+                IsEmpty());
+}
+
 TEST(TrainFlags, AreRefusedOnlyWhereTheyWouldChangeTheWork) {
   for (const auto& [flag, where] :
        std::map<std::string, std::string>{{"--resize_method=crop", "--data_dir=DATA"},
