@@ -74,6 +74,13 @@ def test_internal_names_and_the_operators_advice_stay_off_it(centre, user):
     assert "--exclusive" in user.last.stderr
 
 
+def test_the_advice_includes_a_private_module_tree(user):
+    own = {"modulepath": ["/opt/own/modules"], "modules": ["b"]}
+    write(user.folder / "out", loaded("a", 100), {**loaded("b", 200), "toolchain_settings": own})
+    user("report", "out", "--out", "site")
+    assert "run module use /opt/own/modules, and load the module b." in prose(user)
+
+
 def test_a_lead_within_the_noise_is_not_called_one(user):
     write(user.folder / "out", loaded("a", 100), loaded("b", 101))
     user("report", "out", "--out", "site")

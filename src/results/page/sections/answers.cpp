@@ -71,6 +71,8 @@ std::string fastest_text(const System& system, const Leader& leader) {
 std::string how_to_load(const Result& result) {
   const Facts& toolchain = result.toolchain_settings;
   std::vector<std::string> steps;
+  if (const auto trees = toolchain.list("modulepath"); !trees.empty())
+    steps.push_back("run module use " + join(trees, " "));
   if (const auto modules = toolchain.list("modules"); !modules.empty())
     steps.push_back(
         fmt::format("load the module{} {}", modules.size() > 1 ? "s" : "", listed(modules, 20)));
