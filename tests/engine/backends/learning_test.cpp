@@ -86,8 +86,8 @@ TEST_P(EveryModel, LowersItsLossInTwentySteps) {
 std::vector<Model> convolutional_models() {
   std::vector<Model> models = all_models();
   std::erase_if(models, [](const Model& model) {
-    const bool deep_for_cifar = model.is_for_cifar && !model.name.starts_with("resnet20") &&
-                                model.name != "densenet40_k12";
+    const bool deep_for_cifar =
+        model.is_for_cifar && !model.name.starts_with("resnet20") && model.name != "densenet40_k12";
     return model.sequence_length > 0 || model.name.starts_with("vit_") || deep_for_cifar;
   });
   return models;

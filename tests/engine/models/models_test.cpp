@@ -50,8 +50,9 @@ TEST(Models, HaveTheLayersOfTheirTables) {
                   rows[id][6]);
       }
       if (node.is("pad_channels")) {
-        EXPECT_EQ(fmt::format("before={},after={}", node.attribute("before"), node.attribute("after")),
-                  rows[id][6]);
+        EXPECT_EQ(
+            fmt::format("before={},after={}", node.attribute("before"), node.attribute("after")),
+            rows[id][6]);
       }
       if (!node.has_window()) continue;
       EXPECT_EQ(fmt::format("{}x{} {}x{} {},{},{},{} {}x{}x{}", y.kernel, x.kernel, y.stride,
