@@ -29,5 +29,5 @@ def test_groff_shows_every_command_and_option_of_the_help(user):
     assert list(sections) == re.findall(r"^  (\w+) ", user("--help").stdout, re.M)
     for command, text in sections.items():
         flags = re.findall(r"^  (--[\w-]+)", user(command, "--help").stdout, re.M)
-        entries = text.partition("The other flags")[0]
+        entries = re.split("The +other +flags", text)[0]
         assert re.findall(r"^ {5,8}(--[\w-]+)", entries, re.M) == flags
