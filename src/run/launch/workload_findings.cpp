@@ -70,7 +70,7 @@ std::string describe_left_out(const InputAccount& input) {
     if (groups.size() < kMostReasons)
       groups.push_back(fmt::format("{}: {}", first_names(names, 8), why));
   }
-  return fmt::format("{} left out of {}, and result.json names {}: {}",
+  return fmt::format("{} left out of {} (`run` names {} in result.json): {}",
                      counted(count_left_out(input), "file was", "files were"), folder,
                      input.more_left_out ? std::to_string(input.left_out.size()) : "all",
                      join(groups, "; "));
@@ -101,7 +101,7 @@ void judge_input(Run& run) {
         "{:.0f}% of the data came from the page cache, not from storage", 100 * cached));
   if (const auto& skipped = run.input->skipped; !skipped.empty()) {
     run.warnings.push_back(fmt::format(
-        "{} corrupt, and skipped; result.json names all: {}: {}",
+        "{} corrupt, and skipped (`run` names all in result.json): {}: {}",
         skipped.size() == 1 ? "1 image was" : fmt::format("{} images were", skipped.size()),
         skipped[0].first, skipped[0].second));
   }
