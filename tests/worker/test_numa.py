@@ -5,6 +5,7 @@ import os
 
 import learnable
 import pytest
+from train_lines import ALONE, figures
 
 
 @pytest.fixture(autouse=True)
@@ -110,3 +111,8 @@ def test_the_largest_batch_is_one_that_divides(user):
         batch_size="max", numa_split="required", env={"SLURM_MEM_PER_NODE": "450"}, **keys
     )
     assert (row["numa_parts"], int(row["batch_size"]) % 2) == ("2", 0)
+
+
+def test_the_accuracy_of_a_split_batch_is_that_of_the_whole(user):
+    split = user(*ALONE, "--num_intra_threads=2", "--numa_split=required")
+    assert figures(split.stdout) == pytest.approx(figures(user(*ALONE).stdout), abs=0.0011)
