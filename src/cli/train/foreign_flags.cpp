@@ -59,7 +59,7 @@ const std::vector<IdleGroup> kIdleGroups{
     {"the rate that is shown is the mean of all steps so far", "", "display_perf_ewma"},
     {"nothing is evaluated", "collect_eval_results_async",
      "eval_interval_secs eval_batch_size num_eval_batches num_eval_epochs"},
-    {"training on --data_dir crops and flips at random, and never changes colours",
+    {"training always crops and flips JPEG and PNG images, and distorts nothing else",
      "distortions distort_color_in_yiq ml_perf", "input_preprocessor"},
     {"the readers follow one plan, and --datasets_num_private_threads says how many there are",
      "use_datasets use_data_sets datasets_use_prefetch datasets_sloppy_parallel_interleave "
