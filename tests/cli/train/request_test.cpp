@@ -124,7 +124,8 @@ TEST(TrainFlags, AreRefusedOnlyWhereTheyWouldChangeTheWork) {
                                           {"--variable_consistency=relaxed", "--num_gpus=2"},
                                           {"--nocross_replica_sync", "--num_gpus=2"}}) {
     EXPECT_THAT(problems_with(flag), IsEmpty());
-    EXPECT_THAT(problems_with(join({flag, where}, " ")), ElementsAre(HasSubstr("would change the work")))
+    EXPECT_THAT(problems_with(join({flag, where}, " ")),
+                ElementsAre(HasSubstr("would change the work")))
         << flag;
   }
   EXPECT_THAT(problems_with("--eval"), ElementsAre(HasSubstr("use --forward_only")));
