@@ -42,7 +42,7 @@ struct Census {
   void add(const std::string& name) {
     ++members;
     pairing.add(name);
-    if (is_image_name(name) || is_other_image_name(name)) {
+    if (is_any_image_name(name)) {
       ++images;
       folders.insert(fs::path(name).parent_path());
     }

@@ -64,7 +64,7 @@ Listing list_class_folders(const fs::path& root, const std::vector<std::string>&
     }
   }
   for (const std::string& name : names) {
-    if (is_image_name(name) || is_other_image_name(name))
+    if (is_any_image_name(name))
       listing.leave_out(root / name, "it lies in no folder of a class, so it has no label");
   }
   return listing;

@@ -47,7 +47,7 @@ class ClassMix final : public Shard {
 
   std::optional<TarMember> next_image() {
     while (auto member = next_member(*file_)) {
-      if (is_image_name(member->name) || is_other_image_name(member->name)) return member;
+      if (is_any_image_name(member->name)) return member;
     }
     return std::nullopt;
   }

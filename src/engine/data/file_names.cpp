@@ -12,10 +12,6 @@ bool has_ending(std::string_view name, std::initializer_list<std::string_view> e
   return std::ranges::find(endings, own) != endings.end();
 }
 
-bool is_any_image_name(std::string_view name) {
-  return is_image_name(name) || is_other_image_name(name);
-}
-
 }  // namespace
 
 std::vector<std::string> names_in(const fs::path& folder) {
@@ -53,6 +49,10 @@ bool is_image_name(std::string_view name) {
 bool is_other_image_name(std::string_view name) {
   return has_ending(name, {".bmp", ".ppm", ".pgm", ".pbm", ".tif", ".tiff", ".webp", ".gif",
                            ".avif", ".heic", ".jp2", ".jxl"});
+}
+
+bool is_any_image_name(std::string_view name) {
+  return is_image_name(name) || is_other_image_name(name);
 }
 
 std::vector<std::string> folders_among(const fs::path& folder,

@@ -21,10 +21,11 @@ std::vector<std::string> names_in(const fs::path& folder);
 Split split_of(std::string_view name);
 bool is_held_out(std::string_view name);
 
-/// These two go by the ending, in any letter case. The first is for JPEG and PNG, and the second
-/// for formats that are not decoded.
+/// These go by the ending, in any letter case. The first is for JPEG and PNG, the second for
+/// formats that are not decoded, and the third for both.
 bool is_image_name(std::string_view name);
 bool is_other_image_name(std::string_view name);
+bool is_any_image_name(std::string_view name);
 
 /// Of `names`, those that are folders in `folder`.
 std::vector<std::string> folders_among(const fs::path& folder,

@@ -29,8 +29,7 @@ Listing list_by_labels(const fs::path& folder, const fs::path& list,
   const std::vector<std::string> names = names_in(folder);
   std::map<std::string, std::string> images;  // by their names, with and without the ending
   for (const std::string& name : names) {
-    if (is_image_name(name) || is_other_image_name(name))
-      images[name] = images[name.substr(0, name.rfind('.'))] = name;
+    if (is_any_image_name(name)) images[name] = images[name.substr(0, name.rfind('.'))] = name;
   }
   Listing listing{.root = folder, .classes = classes};
   std::map<std::string, int> labels;
@@ -69,7 +68,7 @@ Listing list_by_labels(const fs::path& folder, const fs::path& list,
   for (const std::string& name : names) {
     if (labels.contains(name)) {
       listing.parts.push_back({name, labels[name]});
-    } else if (is_image_name(name) || is_other_image_name(name)) {
+    } else if (is_any_image_name(name)) {
       listing.leave_out(folder / name,
                         fmt::format("{} gives it no label", list.filename().string()));
     }
