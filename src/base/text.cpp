@@ -67,6 +67,11 @@ std::string replace_all(std::string text, std::string_view from, std::string_vie
   return text;
 }
 
+std::string counted(std::int64_t count, std::string_view one, std::string_view many) {
+  if (count == 1) return fmt::format("1 {}", one);
+  return many.empty() ? fmt::format("{} {}s", count, one) : fmt::format("{} {}", count, many);
+}
+
 std::string fold_name(std::string_view name) {
   std::string folded = to_lower(trim(name));
   std::replace(folded.begin(), folded.end(), '-', '_');

@@ -14,6 +14,9 @@ std::vector<std::string> split(std::string_view text, char separator);
 std::string join(const std::vector<std::string>& parts, std::string_view separator);
 std::string replace_all(std::string text, std::string_view from, std::string_view to);
 
+/// Such as `1 node` or `2 nodes`. Without `many`, the plural adds an `s`.
+std::string counted(std::int64_t count, std::string_view one, std::string_view many = "");
+
 /// The spelling under which keys and names are compared: trimmed, lower case, `_` for `-`.
 std::string fold_name(std::string_view name);
 

@@ -38,8 +38,7 @@ void list_cells(const std::vector<Cell>& cells, const Machine& machine) {
       std::cout << "unavailable: " << error.what() << "\n\n";
     }
   }
-  std::cerr << fmt::format("{} cell{}; nothing was run\n", cells.size(),
-                           cells.size() == 1 ? "" : "s");
+  std::cerr << fmt::format("{}; nothing was run\n", counted(std::ssize(cells), "cell"));
 }
 
 /// Keeps what `report` shows under Scripts.

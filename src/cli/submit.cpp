@@ -71,9 +71,9 @@ class Submitter {
 
   void print_scripts() const {
     for (const BatchJob& job : jobs_) std::cout << script(job) << '\n';
-    std::cerr << fmt::format("{} cell{} in {} job script{}; nothing was submitted\n",
-                             matrix_.cells.size(), matrix_.cells.size() == 1 ? "" : "s",
-                             jobs_.size(), jobs_.size() == 1 ? "" : "s");
+    std::cerr << fmt::format("{} in {}; nothing was submitted\n",
+                             counted(std::ssize(matrix_.cells), "cell"),
+                             counted(std::ssize(jobs_), "job script"));
   }
 
   /// Returns whether all that was due is submitted.

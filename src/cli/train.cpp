@@ -32,10 +32,9 @@ void fit_threads(TrainRequest& request, const Machine& machine) {
 
 /// By default mpirun binds each of two ranks to one core, which few of its users know.
 std::string describe_joined_job(const JoinedJob& job, const OuterLaunch& launch) {
-  const int cores = job.share().usable_cores();
   return fmt::format(
-      "{} train as one job, and rank 0 has {} core{}{}", job.summary(), cores,
-      cores == 1 ? "" : "s",
+      "{} train as one job, and rank 0 has {}{}", job.summary(),
+      counted(job.share().usable_cores(), "core"),
       job.is_bound() ? fmt::format(", to which {} has bound it", launch.launcher) : "");
 }
 

@@ -74,8 +74,7 @@ std::string layout_in_words(const Listing& listing) {
   const char* kind = listing.layout == Layout::kWebDataset                    ? "WebDataset"
                      : is_gzipped_tfrecord(listing.file_of(listing.parts[0])) ? "gzipped TFRecord"
                                                                               : "TFRecord";
-  return fmt::format("{} {} shard{}", listing.parts.size(), kind,
-                     listing.parts.size() == 1 ? "" : "s");
+  return counted(std::ssize(listing.parts), fmt::format("{} shard", kind));
 }
 
 bool is_quickly_read(const Listing& listing) {

@@ -36,9 +36,8 @@ std::string explained(const std::string& line, const std::string& why) {
   return fmt::format("{:<28} # {}\n", line, why);
 }
 
-std::string counted(int count, const char* what) {
-  if (count == 0) return fmt::format("no {}", what);
-  return fmt::format("{} {}{}", count, what, count == 1 ? "" : "s");
+std::string count_or_none(int count, const char* what) {
+  return count == 0 ? fmt::format("no {}", what) : counted(count, what);
 }
 
 std::string heading_lines(const Survey& survey, const std::string& file) {
@@ -46,8 +45,8 @@ std::string heading_lines(const Survey& survey, const std::string& file) {
   const std::string where =
       survey.partitions.empty()
           ? fmt::format("{}: {}, with {} and {}", survey.host, machine.topology.cpu_name,
-                        counted(machine.usable_cores(), "usable core"),
-                        counted(machine.gpus, "GPU"))
+                        count_or_none(machine.usable_cores(), "usable core"),
+                        count_or_none(machine.gpus, "GPU"))
           : "the Slurm cluster of " + survey.host;
   return remark(fmt::format("A first matrix for {}.", where)) +
          remark("Each combination of a model, a device and a toolchain is benchmarked. To start:") +
@@ -80,7 +79,8 @@ std::string slurm_lines(const std::vector<slurm::Partition>& partitions) {
   for (const auto& own : partitions | std::views::take(kMostPartitions)) {
     text += remark(fmt::format(
         "  {}{}: {}, {}, {}, {}", own.name, own.is_default ? " (the default)" : "",
-        counted(own.nodes, "node"), counted(own.cores, "core"), counted(own.gpus, "GPU"),
+        count_or_none(own.nodes, "node"), count_or_none(own.cores, "core"),
+        count_or_none(own.gpus, "GPU"),
         own.limit_seconds ? "up to " + format_duration(*own.limit_seconds) : "no time limit"));
   }
   if (partitions.size() > kMostPartitions) text += remark("  `sinfo` lists the others.");

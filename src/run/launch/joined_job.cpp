@@ -81,8 +81,7 @@ std::vector<Json> JoinedJob::seat_all(const std::vector<Json>& said, Device devi
     hosts.insert(member.host);
     if (member.host == members[0].host && member.cpus != members[0].cpus) is_bound_ = true;
   }
-  summary_ = fmt::format("{} ranks on {} node{}", members.size(), hosts.size(),
-                         hosts.size() == 1 ? "" : "s");
+  summary_ = fmt::format("{} ranks on {}", members.size(), counted(std::ssize(hosts), "node"));
   return each(seats, [&](const Seat& seat) { return encode(Placing{seat, granted}); });
 }
 

@@ -38,8 +38,8 @@ std::vector<Seat> assign_seats(const std::vector<Member>& members, Device device
   for (const auto& [where, ranks] : by_cpus) {
     const auto cores = std::min<std::int64_t>(members[ranks[0]].cores, granted_cores);
     if (device == Device::kCpu && std::ssize(ranks) > cores) {
-      throw UnavailableError("{} ranks share {} core{} of {}; each needs a core of its own",
-                             ranks.size(), cores, cores == 1 ? "" : "s", where.first);
+      throw UnavailableError("{} ranks share {} of {}; each needs a core of its own", ranks.size(),
+                             counted(cores, "core"), where.first);
     }
     std::vector<std::string> bus_ids;
     for (const int rank : device == Device::kGpu ? ranks : std::vector<int>{})

@@ -42,10 +42,6 @@ void add_input_bound(Run& run) {
     run.audit->findings.insert(run.audit->findings.begin(), {"input_bound", evidence, fix});
 }
 
-std::string counted(std::int64_t count, std::string_view one, std::string_view many) {
-  return fmt::format("{} {}", count, count == 1 ? one : many);
-}
-
 std::int64_t count_left_out(const InputAccount& input) {
   return std::ssize(input.left_out) + input.more_left_out.value_or(0);
 }
@@ -79,14 +75,13 @@ std::string describe_left_out(const InputAccount& input) {
 std::string describe_contents(const InputAccount& input) {
   const std::string classes = counted(input.classes.value_or(0), "class", "classes");
   std::string text =
-      input.images ? fmt::format("found {} of {} in {}", counted(*input.images, "image", "images"),
-                                 classes, *input.layout)
+      input.images ? fmt::format("found {} of {} in {}", counted(*input.images, "image"), classes,
+                                 *input.layout)
       : input.classes ? fmt::format("found {} in {}, with too much data to count the images",
                                     classes, *input.layout)
                       : fmt::format("found {}, with too much data to count the images and classes",
                                     *input.layout);
-  if (!input.left_out.empty())
-    text += "; left out " + counted(count_left_out(input), "file", "files");
+  if (!input.left_out.empty()) text += "; left out " + counted(count_left_out(input), "file");
   if (!input.passed_over.empty()) text += "; passed over " + first_names(input.passed_over, 3);
   return text;
 }
@@ -100,10 +95,10 @@ void judge_input(Run& run) {
     run.warnings.push_back(fmt::format(
         "{:.0f}% of the data came from the page cache, not from storage", 100 * cached));
   if (const auto& skipped = run.input->skipped; !skipped.empty()) {
-    run.warnings.push_back(fmt::format(
-        "{} corrupt, and skipped (`run` names all in result.json): {}: {}",
-        skipped.size() == 1 ? "1 image was" : fmt::format("{} images were", skipped.size()),
-        skipped[0].first, skipped[0].second));
+    run.warnings.push_back(
+        fmt::format("{} corrupt, and skipped (`run` names all in result.json): {}: {}",
+                    counted(std::ssize(skipped), "image was", "images were"), skipped[0].first,
+                    skipped[0].second));
   }
   if (!run.input->left_out.empty()) run.warnings.push_back(describe_left_out(*run.input));
 }
@@ -189,10 +184,10 @@ void judge_target(const Target& target, Run& run) {
     return set_status(run, {{Status::kFailed, "the worker reported no accuracy"}});
   const Evaluation& best = decisive_evaluation(target, run);
   if (best.accuracy >= target.accuracy) return;
-  set_status(run, {{Status::kFailed,
-                    fmt::format("the accuracy was {} at best in {} epoch{}, and the target is {}",
-                                format_figure(best.accuracy), target.epochs,
-                                target.epochs == 1 ? "" : "s", target.accuracy)}});
+  set_status(
+      run, {{Status::kFailed, fmt::format("the accuracy was {} at best in {}, and the target is {}",
+                                          format_figure(best.accuracy),
+                                          counted(target.epochs, "epoch"), target.accuracy)}});
 }
 
 }  // namespace cnnbench

@@ -14,10 +14,6 @@ using Scope = Probe::Scope;
 /// A component, with the share of a device that measures it.
 using Placed = std::pair<Component, DeviceChoice>;
 
-std::string counted(int count, const char* noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
 std::string ranks_name(const DeviceChoice& device) {
   std::string ranks = counted(device.ranks(), device.device == Device::kGpu ? "GPU" : "rank");
   if (device.nodes == 1) return ranks;

@@ -52,8 +52,8 @@ std::string job_verdict(const JobTotals& totals, std::size_t missing) {
         fmt::format(", and {} of {} GPUs", std::ranges::count(totals.gpus, GpuState::kBusy), known);
   const auto leave_out = [&](auto count, const char* thing, const char* why) {
     if (count > 0)
-      more +=
-          fmt::format(", not counting {} {}{} that {}", count, thing, count == 1 ? "" : "s", why);
+      more += fmt::format(", not counting {} that {}",
+                          counted(static_cast<std::int64_t>(count), thing), why);
   };
   leave_out(unknown, "GPU", "cannot be read");
   leave_out(missing, "node", "gave no answer");
