@@ -96,13 +96,8 @@ Run JoinedJob::run(Cell cell, Task task, Watch watch) {
     if (!well && wait_until([&] { return !fs::exists(folder); }, 20)) own.reason.clear();
     return own;
   }
-  int reported = 1;
-  wait_until(
-      [&] {
-        while (reported < launch_.ranks && has_reported(folder, reported)) ++reported;
-        return reported == launch_.ranks;
-      },
-      well ? 120 : 10);
+  wait_for_ranks(
+      launch_.ranks, [&](int rank) { return has_reported(folder, rank); }, well ? 120 : 10);
   if (on_gpus)
     cell.device = {.device = Device::kGpu, .gpus = launch_.ranks, .gpu_ids = gpu_of_rank_};
   Run all = gather_ranks(cell, folder);

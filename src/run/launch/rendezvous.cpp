@@ -35,6 +35,16 @@ bool wait_until(const std::function<bool()>& condition, double seconds) {
   return true;
 }
 
+std::optional<int> wait_for_ranks(int ranks, const std::function<bool(int)>& holds,
+                                  double seconds) {
+  int next = 1;
+  const auto holds_of_all = [&] {
+    while (next < ranks && holds(next)) ++next;
+    return next == ranks;
+  };
+  return wait_until(holds_of_all, seconds) ? std::nullopt : std::optional(next);
+}
+
 Rendezvous::Rendezvous(const OuterLaunch& launch, const fs::path& place, double patience_seconds,
                        const Json& said, const Answer& answer)
     : launch_(launch),
@@ -57,16 +67,13 @@ void Rendezvous::host(const Json& said, const Answer& answer) {
   for (int rank = 0; rank < launch_.ranks; ++rank) fs::create_directory(rank_folder(folder_, rank));
   write_file(folder_ / "abort", "");
   write_file(invitation_, folder_.filename().string());
-  int present = 1;
+
   const auto letter = [&](int rank) { return rank_folder(folder_, rank) / "said.json"; };
-  wait_until(
-      [&] {
-        while (present < launch_.ranks && exists_on_shared_disk(letter(present))) ++present;
-        return present == launch_.ranks;
-      },
+  const auto absent = wait_for_ranks(
+      launch_.ranks, [&](int rank) { return exists_on_shared_disk(letter(rank)); },
       patience_seconds_);
   fs::remove(invitation_);
-  if (present < launch_.ranks) give_up_on(present);
+  if (absent) give_up_on(*absent);
   std::vector<Json> all{said};
   for (int rank = 1; rank < launch_.ranks; ++rank)
     all.push_back(Json::parse(read_file(letter(rank))));
@@ -104,8 +111,7 @@ void Rendezvous::give_up_on(int rank) const {
   throw_if_stopped();
   throw Error(
       "rank {} of {} has not come to {} in {}; all must run this command, and see that folder or "
-      "one "
-      "that --rendezvous_dir names",
+      "one that --rendezvous_dir names",
       rank, launch_.ranks, invitation_.parent_path().string(), format_duration(patience_seconds_));
 }
 

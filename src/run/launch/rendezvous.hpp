@@ -11,6 +11,9 @@ namespace cnnbench {
 /// Whether it has come true within that time. A stop signal ends the wait.
 bool wait_until(const std::function<bool()>& condition, double seconds);
 
+/// Waits for something to hold of each rank after rank 0. Returns the first of which it does not.
+std::optional<int> wait_for_ranks(int ranks, const std::function<bool(int)>& holds, double seconds);
+
 /// Brings the processes of an outer launch together in a new folder, since the driver has no MPI.
 /// Rank 0 makes the folder, and removes it at the end of this object's life.
 class Rendezvous {
