@@ -65,7 +65,9 @@ int models(const Arguments& arguments) {
   for (const char* key : {"image_size", "num_classes", "sequence_length"}) {
     const auto size = arguments.value(key);
     if (size && !name) throw InputError("--{} needs one model", key);
-    if (size) set_from_flag(find_swept_key(key), *size, chosen[0]);
+    if (!size) continue;
+    if (const auto note = set_from_flag(find_swept_key(key), *size, chosen[0]))
+      std::cerr << *note << '\n';
   }
   if (arguments.on("graph")) {
     if (!name || arguments.on("json")) throw InputError("--graph needs one model, and no --json");

@@ -4,6 +4,7 @@
 
 #include "base/fold.hpp"
 #include "base/units.hpp"
+#include "cli/flag_values.hpp"
 #include "cli/train/absl_flags.hpp"
 #include "cli/train/foreign_flags.hpp"
 #include "cli/train/model_choice.hpp"
@@ -143,9 +144,7 @@ class RequestReader {
         // For these, tf_cnn_benchmarks takes 0 to mean its default.
         if ((setting.key == "num_batches" || setting.key == "readers") && parse_integer(text) == 0)
           return;
-        const std::string standard = setting.standardise(text);
-        if (!lacks_size(cell_, setting.key)) return setting.set(cell_, standard);
-        request_.notes.push_back(fmt::format("--{} has no effect on {}", setting.key, cell_.model));
+        if (const auto note = set_from_flag(setting, text, cell_)) request_.notes.push_back(*note);
       });
     }
   }
