@@ -72,9 +72,8 @@ class AbslReader {
   }
 
   void read_switch(const std::string& name, std::optional<std::string> value) {
-    if (!value && value_follows()) value = *next_++;
     // After a switch, an empty word is more likely another variable than its value.
-    if (!value || (trim(*value).empty() && next_[-1] == *value)) value = "true";
+    if (!value) value = value_follows() && !trim(*next_).empty() ? *next_++ : "true";
     if (trim(*value).empty()) return given_.values.set(name, "");
     const std::optional<bool> on = absl_boolean(*value);
     if (!on) throw InputError("--{} must be true or false, not {}", name, quote(*value));
