@@ -24,8 +24,7 @@ fs::path find_matrix(const std::string& name) {
     std::ranges::sort(names);
     throw InputError(
         "{} is neither a file here nor a shipped matrix. `cnnbench init` writes a matrix, and "
-        "these are "
-        "shipped: {}",
+        "these are shipped: {}",
         quote(name), join(names, ", "));
   }
   std::cerr << fmt::format("Using the shipped matrix {}\n", (shipped / file).string());

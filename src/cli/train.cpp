@@ -104,8 +104,7 @@ Command train_command() {
       .reads_own_words = true,
       .remarks =
           "The other flags of tf_cnn_benchmarks are noted as having no effect, or refused where "
-          "that "
-          "would change the work that is measured: " +
+          "that would change the work that is measured: " +
           join(foreign, " ")};
 }
 
